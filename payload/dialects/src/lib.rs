@@ -1,0 +1,1 @@
+//! The payload dialects, one folder each: op definitions, verifiers and folders.
