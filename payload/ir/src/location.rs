@@ -1,5 +1,10 @@
 //! Where an op came from.
 
+use std::fmt;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
 use crate::intern::{Interner, identity_by_address};
 use crate::{Attr, Name};
 
@@ -56,6 +61,30 @@ impl Loc {
         Loc::new(LocKind::File { file: Name::new(file), end: None })
     }
 
+    /// All of these locations at once.
+    pub fn fused(parts: impl IntoIterator<Item = Loc>) -> Loc {
+        Loc::fused_with(parts, None)
+    }
+
+    /// Repeated and unknown parts are dropped, and parts that are fused with the same metadata are opened up.
+    pub fn fused_with(parts: impl IntoIterator<Item = Loc>, metadata: Option<Attr>) -> Loc {
+        let mut distinct = IndexSet::<Loc, FxBuildHasher>::default();
+        for part in parts {
+            match part.kind() {
+                LocKind::Fused { parts, metadata: inner } if *inner == metadata => distinct.extend(parts),
+                LocKind::Unknown => {}
+                _ => distinct.extend([part]),
+            }
+        }
+        if distinct.is_empty() {
+            distinct.insert(Loc::UNKNOWN);
+        }
+        match (distinct.len(), metadata) {
+            (1, None) => distinct[0],
+            _ => Loc::new(LocKind::Fused { parts: distinct.into_iter().collect(), metadata }),
+        }
+    }
+
     pub fn at(self, line: u32, column: u32) -> Loc {
         Loc { line, column, ..self }
     }
@@ -78,5 +107,11 @@ impl Loc {
     /// The line of [`Loc::position`], or 0.
     pub fn line(self) -> u32 {
         self.position().map_or(0, |(_, line, _)| line)
+    }
+}
+
+impl fmt::Display for Loc {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "loc({})", crate::syntax::Printer::render(|printer| printer.location(*self)))
     }
 }

@@ -1,0 +1,158 @@
+//! Reading text. [`Parser`] reads tokens, types and attributes straight from the bytes, as its caller asks for them:
+//! what `4x?xf32` means depends on where it stands, so there is no token stream.
+
+mod affine;
+mod attributes;
+mod dialect;
+mod elements;
+mod locations;
+mod numbers;
+mod tokens;
+mod types;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::attributes::Resource;
+use crate::{Attr, Diagnostic, Loc, Name, Result, Type};
+
+/// How deep regions, types, attributes and affine expressions may nest.
+pub const MAX_NESTING: usize = 4096;
+
+/// Text to read, and where it stands in its file.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    pub first_line: u32,
+}
+
+/// A place in the text, always at the start of a token.
+#[derive(Clone, Copy)]
+struct Cursor {
+    offset: usize,
+    line: u32,
+    line_start: usize,
+    /// The line and column just after the token before: where a missing token is reported.
+    previous_end: (u32, u32),
+}
+
+/// What `#name = …` or `!name = …` defined. A type is held as a type attribute.
+#[derive(Clone, Copy)]
+struct Alias {
+    value: Attr,
+    depth: usize,
+    /// The length of the definition with all the aliases in it written out.
+    size: usize,
+}
+
+pub struct Parser<'a> {
+    text: &'a str,
+    cursor: Cursor,
+    file: Loc,
+    registry: &'a crate::Registry,
+    allow_unregistered: bool,
+    depth: usize,
+    /// The greatest depth, and the size of the aliases used, since the current alias definition began.
+    deepest: usize,
+    expanded: usize,
+    /// By name, with its `#` or `!`.
+    aliases: FxHashMap<&'a str, Alias>,
+    distinct: FxHashMap<u64, Attr>,
+    resources: IndexMap<Name, Resource, FxBuildHasher>,
+    /// Shaped types by their text, which spares most of a file's types from being parsed and interned again.
+    known_types: FxHashMap<&'a str, Type>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(registry: &'a crate::Registry, source: Source<'a>, allow_unregistered: bool) -> Parser<'a> {
+        let mut parser = Parser {
+            text: source.text,
+            cursor: Cursor { offset: 0, line: source.first_line, line_start: 0, previous_end: (0, 0) },
+            file: Loc::file(source.name),
+            registry,
+            allow_unregistered,
+            depth: 0,
+            deepest: 0,
+            expanded: 0,
+            aliases: FxHashMap::default(),
+            distinct: FxHashMap::default(),
+            resources: IndexMap::default(),
+            known_types: FxHashMap::default(),
+        };
+        parser.advance(0);
+        parser
+    }
+
+    /// Where the next token starts.
+    pub fn loc(&self) -> Loc {
+        self.file.at(self.cursor.line, self.column())
+    }
+
+    /// An error at the next token.
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.loc(), message)
+    }
+
+    /// An error that says `expected {what}`, just after the last token.
+    pub fn expected(&self, what: impl std::fmt::Display) -> Diagnostic {
+        let (line, column) = self.cursor.previous_end;
+        Diagnostic::error(self.file.at(line, column), format!("expected {what}"))
+    }
+
+    fn reach_depth(&mut self, depth: usize) -> Result {
+        self.deepest = self.deepest.max(depth);
+        crate::ensure!(depth <= MAX_NESTING, self.loc(), "nesting is deeper than the limit of {MAX_NESTING} levels");
+        Ok(())
+    }
+
+    /// Reads something that may hold more of its own kind.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.reach_depth(self.depth + 1)?;
+        self.depth += 1;
+        let result = crate::recurse(|| read(self));
+        self.depth -= 1;
+        result
+    }
+}
+
+/// The combinators that [`Parser`] and the op parser share; each hands its own type to the closure.
+macro_rules! combinators {
+    () => {
+        /// Reads `open`, the content, and `close`.
+        pub fn enclosed<T>(&mut self, open: &str, close: &str, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+            self.expect(open)?;
+            let content = read(self)?;
+            self.expect(close)?;
+            Ok(content)
+        }
+
+        /// Reads one item or more, with commas between them.
+        pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+            let mut items = vec![read(self)?];
+            while self.eat(",") {
+                items.push(read(self)?);
+            }
+            Ok(items)
+        }
+
+        /// Reads a list, which may be empty, between `open` and `close`.
+        pub fn list_in<T>(
+            &mut self,
+            open: &str,
+            close: &str,
+            read: impl FnMut(&mut Self) -> Result<T>,
+        ) -> Result<Vec<T>> {
+            self.enclosed(open, close, |parser| if parser.at(close) { Ok(Vec::new()) } else { parser.list(read) })
+        }
+
+        /// Reads the rest if `token` is next.
+        pub fn after<T>(&mut self, token: &str, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+            self.eat(token).then(|| read(self)).transpose()
+        }
+    };
+}
+
+impl Parser<'_> {
+    combinators!();
+}
