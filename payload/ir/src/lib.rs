@@ -5,6 +5,7 @@ pub mod attributes;
 mod diagnostic;
 mod intern;
 mod location;
+pub mod syntax;
 pub mod types;
 
 pub use attributes::{Attr, AttrKind, Dict};

@@ -28,36 +28,76 @@ identity_by_address!(Attr);
 pub enum AttrKind {
     Unit,
     /// Made by [`Attr::int`]: sign-extended from the type's width (so `true` is -1), unless the type is unsigned.
-    Int { value: i64, ty: Type },
+    Int {
+        value: i64,
+        ty: Type,
+    },
     /// Only for a value, of a type wider than 64 bits, that `Int` cannot hold.
-    BigInt { value: BigInt, ty: Type },
-    Float { bits: u128, ty: Type },
-    String { bytes: Box<[u8]>, ty: Option<Type> },
+    BigInt {
+        value: BigInt,
+        ty: Type,
+    },
+    Float {
+        bits: u128,
+        ty: Type,
+    },
+    String {
+        bytes: Box<[u8]>,
+        ty: Option<Type>,
+    },
     Type(Type),
     Array(Box<[Attr]>),
     Dict(Dict),
     /// `@root::@nested::…`
     SymbolRef(Box<[Name]>),
     /// `array<i32: 1, 2>`, or `array<i1: true>` with values 0 and 1.
-    IntArray { element: Type, values: Box<[i64]> },
+    IntArray {
+        element: Type,
+        values: Box<[i64]>,
+    },
     /// `array<f32: 1.0>`
-    FloatArray { element: Type, bits: Box<[u128]> },
+    FloatArray {
+        element: Type,
+        bits: Box<[u128]>,
+    },
     Dense(Dense),
     /// One string if all are the same.
-    DenseStrings { ty: Type, values: Box<[Attr]> },
+    DenseStrings {
+        ty: Type,
+        values: Box<[Attr]>,
+    },
     /// `indices` and `values` are dense constants.
-    Sparse { ty: Type, indices: Attr, values: Attr },
+    Sparse {
+        ty: Type,
+        indices: Attr,
+        values: Attr,
+    },
     /// `dense_resource<key>`. The text of the blob follows the file's ops, and belongs to the [`Resource`].
-    Resource { ty: Type, resource: Resource },
-    Strided { strides: Box<[i64]>, offset: i64 },
+    Resource {
+        ty: Type,
+        resource: Resource,
+    },
+    Strided {
+        strides: Box<[i64]>,
+        offset: i64,
+    },
     Map(AffineMap),
     Set(IntegerSet),
     Loc(Loc),
     /// Equal only to itself; `id` is unique in the process.
-    Distinct { id: u64, inner: Attr },
-    Dialect { def: &'static AttrDef, params: Box<[Attr]> },
+    Distinct {
+        id: u64,
+        inner: Attr,
+    },
+    Dialect {
+        def: &'static AttrDef,
+        params: Box<[Attr]>,
+    },
     /// An attribute of a dialect that we lack: its text after the `#`.
-    Opaque { text: Box<str>, ty: Option<Type> },
+    Opaque {
+        text: Box<str>,
+        ty: Option<Type>,
+    },
 }
 
 /// A named blob of one file. Uses come before the blob in the text, so it is filled in later.

@@ -11,8 +11,8 @@ impl Attr {
     pub fn int(value: i64, ty: Type) -> Attr {
         let value = match ty.width() {
             Some(0) => 0,
-            Some(width @ 1..64) if ty.is_unsigned() => value & (u64::MAX >> (64 - width)) as i64,
-            Some(width @ 1..64) => value << (64 - width) >> (64 - width),
+            Some(width @ 1..=63) if ty.is_unsigned() => value & (u64::MAX >> (64 - width)) as i64,
+            Some(width @ 1..=63) => value << (64 - width) >> (64 - width),
             Some(65..) if value < 0 && ty.is_unsigned() => return Attr::big_int(value.into(), ty),
             _ => value,
         };

@@ -37,19 +37,46 @@ pub enum Signedness {
 pub enum TypeKind {
     Index,
     None,
-    Int { width: u32, signedness: Signedness },
+    Int {
+        width: u32,
+        signedness: Signedness,
+    },
     Float(FloatKind),
     Complex(Type),
     Tuple(Box<[Type]>),
-    Function { inputs: Box<[Type]>, results: Box<[Type]> },
-    Tensor { shape: Box<[i64]>, element: Type, encoding: Option<Attr> },
-    UnrankedTensor { element: Type },
+    Function {
+        inputs: Box<[Type]>,
+        results: Box<[Type]>,
+    },
+    Tensor {
+        shape: Box<[i64]>,
+        element: Type,
+        encoding: Option<Attr>,
+    },
+    UnrankedTensor {
+        element: Type,
+    },
     /// An identity layout and memory space 0 are always `None`; [`Type::memref_with`] sees to that.
-    MemRef { shape: Box<[i64]>, element: Type, layout: Option<Attr>, space: Option<Attr> },
-    UnrankedMemRef { element: Type, space: Option<Attr> },
+    MemRef {
+        shape: Box<[i64]>,
+        element: Type,
+        layout: Option<Attr>,
+        space: Option<Attr>,
+    },
+    UnrankedMemRef {
+        element: Type,
+        space: Option<Attr>,
+    },
     /// `scalable` has one entry for each dimension.
-    Vector { shape: Box<[i64]>, scalable: Box<[bool]>, element: Type },
-    Dialect { def: &'static TypeDef, params: Box<[Attr]> },
+    Vector {
+        shape: Box<[i64]>,
+        scalable: Box<[bool]>,
+        element: Type,
+    },
+    Dialect {
+        def: &'static TypeDef,
+        params: Box<[Attr]>,
+    },
     /// A type of a dialect that we lack: its text after the `!`.
     Opaque(Box<str>),
 }

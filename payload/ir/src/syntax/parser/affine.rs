@@ -50,7 +50,9 @@ impl<'a> Parser<'a> {
     fn affine_operand(&mut self, variable: Variable<'_, 'a>) -> Result<AffineExpr> {
         match self.byte(0) {
             b'(' => self.nested(|parser| parser.enclosed("(", ")", |parser| parser.affine_expr(variable))),
-            b'-' if self.eat("-") => Ok(self.nested(|parser| parser.affine_operand(variable))? * AffineExpr::constant(-1)),
+            b'-' if self.eat("-") => {
+                Ok(self.nested(|parser| parser.affine_operand(variable))? * AffineExpr::constant(-1))
+            }
             b'0'..=b'9' => self.integer().map(AffineExpr::constant),
             _ => variable(self),
         }

@@ -72,13 +72,17 @@ impl<'a> Parser<'a> {
         if !self.registry.has_dialect(dialect) {
             if !self.allow_unregistered && !is_upstream_dialect(dialect) {
                 let message = format!("`{token}` {kind} created with unregistered dialect");
-                return Err(Diagnostic::error(loc, message).with_help("pass --allow-unregistered-dialect to keep it as it is"));
+                return Err(
+                    Diagnostic::error(loc, message).with_help("pass --allow-unregistered-dialect to keep it as it is")
+                );
             }
             self.cursor.offset += token.len();
             let body = if has_body { self.opaque_body(is_upstream_dialect(dialect))? } else { self.take(0).into() };
             let inner = body.get(1..body.len().saturating_sub(1)).unwrap_or_default();
             let pretty = mnemonic.is_empty() && is_pretty(inner);
-            return Ok(Extended::Opaque(if pretty { format!("{dialect}.{inner}") } else { format!("{name}{body}") }.into()));
+            return Ok(Extended::Opaque(
+                if pretty { format!("{dialect}.{inner}") } else { format!("{name}{body}") }.into(),
+            ));
         }
         self.advance(token.len());
         let wrapped = mnemonic.is_empty() && self.eat("<");

@@ -73,7 +73,10 @@ impl Parser<'_> {
         ensure!(ty.is_shaped(), loc, "elements literal must be a shaped type");
         ensure!(ty.has_static_shape(), loc, "elements literal type must have static shape");
         if Dense::element_size(ty.element()).is_some_and(|size| size > MAX_ELEMENT_SIZE) {
-            return Err(Diagnostic::unsupported(loc, format_args!("a constant with elements of type {}", ty.element())));
+            return Err(Diagnostic::unsupported(
+                loc,
+                format_args!("a constant with elements of type {}", ty.element()),
+            ));
         }
         Ok((ty, std::mem::replace(&mut self.cursor, start)))
     }
@@ -82,7 +85,9 @@ impl Parser<'_> {
         let bits = match (self.boolean(ty)?, ty.float_kind()) {
             (Some(value), _) => value.into(),
             (None, Some(kind)) => self.number()?.to_float_bits(kind)?,
-            (None, None) if size <= 8 => self.number()?.to_int(ty)? as u128 & ((1 << ty.storage_width().unwrap_or(0)) - 1),
+            (None, None) if size <= 8 => {
+                self.number()?.to_int(ty)? as u128 & ((1 << ty.storage_width().unwrap_or(0)) - 1)
+            }
             (None, None) => return self.scalar(ty).map(|wide| Dense::push_element(bytes, wide)),
         };
         bytes.extend_from_slice(&bits.to_le_bytes()[..size]);
@@ -147,7 +152,9 @@ impl Parser<'_> {
         let mut elements = Elements::new(ty.element());
         match elements.size {
             Some(size) if self.at("\"") => return self.hex_literal(ty, size),
-            _ if self.at(">") => ensure!(ty.element_count() == Some(0), loc, "parsed zero elements, but type is '{ty}'"),
+            _ if self.at(">") => {
+                ensure!(ty.element_count() == Some(0), loc, "parsed zero elements, but type is '{ty}'")
+            }
             _ => {
                 let shape = self.literal(&mut elements)?;
                 let fits = shape.is_empty() || shape == ty.shape();

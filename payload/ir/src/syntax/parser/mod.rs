@@ -50,7 +50,7 @@ pub struct Parser<'a> {
     text: &'a str,
     cursor: Cursor,
     file: Loc,
-    registry: &'a crate::Registry,
+    registry: &'a dyn Dialects,
     allow_unregistered: bool,
     depth: usize,
     /// The greatest depth, and the size of the aliases used, since the current alias definition began.
@@ -65,7 +65,7 @@ pub struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn new(registry: &'a crate::Registry, source: Source<'a>, allow_unregistered: bool) -> Parser<'a> {
+    fn new(registry: &'a dyn Dialects, source: Source<'a>, allow_unregistered: bool) -> Parser<'a> {
         let mut parser = Parser {
             text: source.text,
             cursor: Cursor { offset: 0, line: source.first_line, line_start: 0, previous_end: (0, 0) },
@@ -155,4 +155,11 @@ macro_rules! combinators {
 
 impl Parser<'_> {
     combinators!();
+}
+
+/// Where the parser finds the types and attributes of dialects.
+trait Dialects {
+    fn has_dialect(&self, name: &str) -> bool;
+    fn type_def(&self, name: &str) -> Option<&'static crate::types::TypeDef>;
+    fn attr_def(&self, name: &str) -> Option<&'static crate::attributes::AttrDef>;
 }

@@ -180,7 +180,8 @@ impl<'a> Parser<'a> {
                 AttrKind::Strided { strides, .. } => strides.len(),
                 kind => {
                     use AttrKind::{Dialect, Dict, Int, Opaque, String};
-                    let supported = matches!(kind, Int { .. } | String { .. } | Dict(_) | Dialect { .. } | Opaque { .. });
+                    let supported =
+                        matches!(kind, Int { .. } | String { .. } | Dict(_) | Dialect { .. } | Opaque { .. });
                     ensure!(supported, loc, "unsupported memory space Attribute");
                     ensure!(space.replace(attr).is_none(), loc, "multiple memory spaces specified in memref type");
                     continue;

@@ -38,7 +38,7 @@ impl Printer {
         self.list(elements, |printer, element| {
             printer.buffer().extend(std::iter::repeat_n('[', closed));
             printer.element(element);
-            let carries = |(index, &size): &(&mut i64, &i64)| **index + 1 == size;
+            let carries = |(index, size): &(&mut i64, &i64)| **index + 1 == **size;
             closed = position.iter_mut().zip(shape).rev().take_while(carries).map(|(index, _)| *index = 0).count();
             if let Some(index) = position.iter_mut().rev().nth(closed) {
                 *index += 1;
