@@ -1,9 +1,11 @@
 //! MLIR's text syntax.
 
+mod format;
 mod parser;
 mod printer;
 mod upstream;
 
+pub use format::Format;
 pub use parser::{MAX_NESTING, Parser, Source};
 pub use printer::Printer;
 

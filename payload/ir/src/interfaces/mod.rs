@@ -1,0 +1,20 @@
+//! Behaviour that ops of several dialects share. An interface is a struct of functions, which a definition carries
+//! through [`OpDef::with`](crate::OpDef::with) or the registry attaches, and [`Ir::interface`] finds.
+
+mod effects;
+mod fold;
+
+use smallvec::SmallVec;
+
+pub use effects::{EffectSink, OpEffects, Speculation};
+pub use fold::{ConstantMaker, Fold, Folded, Mixed};
+
+use crate::op::Verifier;
+use crate::{Ir, OpId, ValueId};
+
+/// Checks the op's references to symbols. It runs after the symbols themselves are verified.
+pub struct SymbolUser(pub Verifier);
+
+/// For an op that only repackages other values, such as a reshape: those values, where a handle to a replaced op looks
+/// next for an op of the same kind.
+pub struct ReplacementSources(pub fn(&Ir, OpId) -> SmallVec<[ValueId; 2]>);

@@ -1,0 +1,271 @@
+//! The primitive edits. Each one is journaled; none tells handles what replaces what, which is the rewriter's job.
+
+use smallvec::SmallVec;
+
+use super::{BlockData, BlockId, Change, Ir, OpData, OpId, Point, RegionData, RegionId};
+use super::{Use, UseLink, ValueData, ValueDef, ValueId};
+use crate::{Attr, Dict, Loc, Name, OpDef, Type};
+
+/// The parts of an op, as its generic syntax lists them.
+#[derive(Clone, Debug)]
+pub struct NewOp {
+    pub def: &'static OpDef,
+    pub loc: Loc,
+    pub operands: SmallVec<[ValueId; 2]>,
+    pub result_types: SmallVec<[Type; 4]>,
+    pub attrs: Dict,
+    /// Regions that no op holds yet.
+    pub regions: SmallVec<[RegionId; 2]>,
+    pub successors: Vec<BlockId>,
+}
+
+impl NewOp {
+    pub fn new(def: &'static OpDef, loc: Loc) -> NewOp {
+        let (operands, result_types, regions, successors) = Default::default();
+        NewOp { def, loc, operands, result_types, attrs: Dict::EMPTY, regions, successors }
+    }
+}
+
+/// Ops.
+impl Ir {
+    /// Makes an op that is in no block yet.
+    pub fn create_op(&mut self, new: NewOp) -> OpId {
+        let NewOp { def, loc, operands, result_types, attrs, regions, successors } = new;
+        let operand_count = operands.len();
+        let op = self.ops.insert_with_key(|op| {
+            let result =
+                |(index, ty)| self.values.insert(ValueData::new(ty, ValueDef::Result(op, index), Loc::UNKNOWN));
+            let results = result_types.into_iter().enumerate().map(result).collect();
+            regions.iter().for_each(|&region| self.regions[region].op = Some(op));
+            OpData {
+                def,
+                loc,
+                attrs,
+                block: None,
+                previous: None,
+                next: None,
+                order: 0,
+                operands,
+                use_links: SmallVec::from_elem(UseLink::default(), operand_count),
+                results,
+                regions,
+                successors: successors.into(),
+                erased: false,
+            }
+        });
+        (0..operand_count).for_each(|index| self.link_use(Use::new(op, index), None));
+        self.record(Change::OpCreated(op));
+        op
+    }
+
+    /// Puts `op` at `point`, taking it out of the block that it is in, if any.
+    pub fn move_op(&mut self, op: OpId, point: Point) {
+        if point == Point::Before(op) {
+            return;
+        }
+        self.detach_op(op);
+        let Some(block) = self.point_block(point) else { return };
+        self.link_op(op, block, if let Point::Before(next) = point { Some(next) } else { None });
+        self.record(Change::OpInserted(op));
+    }
+
+    pub fn detach_op(&mut self, op: OpId) {
+        if let Some(block) = self.parent_block(op) {
+            self.record(Change::OpRemoved { op, block, next: self.next_op(op) });
+            self.unlink_op(op);
+        }
+    }
+
+    /// Erases `op` and all that it holds without notice: handles to any of it dangle.
+    pub fn raw_erase(&mut self, op: OpId) {
+        self.erase_tree(op, false);
+    }
+
+    /// Changes the op's kind in place and without notice: handles to it no longer hold what they matched.
+    pub fn raw_rename(&mut self, op: OpId, def: &'static OpDef) {
+        let old = std::mem::replace(&mut self.ops[op].def, def);
+        self.record(Change::OpRenamed { op, old, actor: self.journal.actor });
+    }
+
+    pub(crate) fn erase_tree(&mut self, op: OpId, notified: bool) {
+        if self.contains_op(op) {
+            let watch = self.watch();
+            self.detach_op(op);
+            self.bury_op(op, notified);
+            self.unwatch(watch);
+        }
+    }
+
+    fn bury_op(&mut self, op: OpId, notified: bool) {
+        let blocks: SmallVec<[BlockId; 2]> = self.child_blocks(op).collect();
+        blocks.into_iter().rev().for_each(|block| crate::recurse(|| self.bury_block(block, notified)));
+        self.drop_uses_by(op);
+        self.mark_op(op, true);
+        self.record(Change::OpErased { op, notified, actor: self.journal.actor });
+    }
+
+    fn bury_block(&mut self, block: BlockId, notified: bool) {
+        let mut current = self.last_op(block);
+        while let Some(op) = current {
+            self.bury_op(op, notified);
+            current = self.previous_op(op);
+        }
+        self.mark_block(block, true);
+        self.record(Change::BlockErased(block));
+    }
+
+    pub fn set_attrs(&mut self, op: OpId, attrs: Dict) {
+        if attrs != self.attrs(op) {
+            let old = self.store_attrs(op, attrs);
+            self.record(Change::AttrsSet { op, old });
+        }
+    }
+
+    pub fn set_attr(&mut self, op: OpId, name: impl Into<Name>, value: Attr) {
+        self.set_attrs(op, self.attrs(op).with(name, value));
+    }
+
+    pub fn remove_attr(&mut self, op: OpId, name: &str) {
+        self.set_attrs(op, self.attrs(op).without(name));
+    }
+
+    pub fn set_loc(&mut self, op: OpId, loc: Loc) {
+        let old = std::mem::replace(&mut self.ops[op].loc, loc);
+        self.record(Change::LocSet { op, old });
+    }
+
+    pub fn set_successors(&mut self, op: OpId, successors: &[BlockId]) {
+        let old = std::mem::replace(&mut self.ops[op].successors, successors.into());
+        self.record(Change::SuccessorsSet { op, old });
+    }
+}
+
+/// Values and their uses.
+impl Ir {
+    pub fn set_operand(&mut self, at: Use, value: ValueId) {
+        if self.operand(at) != value {
+            self.drop_use(at);
+            self.ops[at.op].operands[at.index()] = value;
+            self.add_use(at);
+        }
+    }
+
+    /// Replaces the whole operand list. The sizes of operand groups are the caller's to keep right.
+    pub fn set_operands(&mut self, op: OpId, operands: &[ValueId]) {
+        if self.operands(op) != operands {
+            self.drop_uses_by(op);
+            let old = self.store_operands(op, operands.into());
+            self.record(Change::OperandsSet { op, old });
+            (0..operands.len()).for_each(|index| self.add_use(Use::new(op, index)));
+        }
+    }
+
+    pub fn replace_uses(&mut self, old: ValueId, new: ValueId) {
+        while let Some(at) = self.values[old].first_use.filter(|_| old != new) {
+            self.set_operand(at, new);
+        }
+    }
+
+    pub fn replace_uses_if(&mut self, old: ValueId, new: ValueId, mut wanted: impl FnMut(&Ir, Use) -> bool) {
+        let uses: SmallVec<[Use; 8]> = self.uses(old).filter(|&at| wanted(self, at)).collect();
+        uses.into_iter().for_each(|at| self.set_operand(at, new));
+    }
+
+    fn add_use(&mut self, at: Use) {
+        self.link_use(at, None);
+        self.record(Change::UseAdded(at));
+    }
+
+    fn drop_use(&mut self, at: Use) {
+        let previous = self.unlink_use(at);
+        self.record(Change::UseDropped { at, value: self.operand(at), previous });
+    }
+
+    fn drop_uses_by(&mut self, op: OpId) {
+        (0..self.operands(op).len()).for_each(|index| self.drop_use(Use::new(op, index)));
+    }
+
+    pub fn set_type(&mut self, value: ValueId, ty: Type) {
+        let old = std::mem::replace(&mut self.values[value].ty, ty);
+        self.record(Change::TypeSet { value, old });
+    }
+
+    /// A value that nothing defines, to stand for a forward reference until [`Ir::replace_uses`] resolves it.
+    pub fn create_placeholder(&mut self, ty: Type, loc: Loc) -> ValueId {
+        let value = self.values.insert(ValueData::new(ty, ValueDef::Missing, loc));
+        self.record(Change::PlaceholderCreated(value));
+        value
+    }
+
+    pub fn add_argument(&mut self, block: BlockId, ty: Type, loc: Loc) -> ValueId {
+        self.insert_argument(block, self.arguments(block).len(), ty, loc)
+    }
+
+    pub fn insert_argument(&mut self, block: BlockId, index: usize, ty: Type, loc: Loc) -> ValueId {
+        let value = self.values.insert(ValueData::new(ty, ValueDef::Missing, loc));
+        self.blocks[block].arguments.insert(index, value);
+        self.renumber_arguments(block, index);
+        self.record(Change::ArgumentAdded { block, index });
+        value
+    }
+
+    pub fn erase_argument(&mut self, block: BlockId, index: usize) {
+        let watch = self.watch();
+        let value = self.blocks[block].arguments.remove(index);
+        self.values[value].erased = true;
+        self.renumber_arguments(block, index);
+        self.record(Change::ArgumentErased { block, index, value });
+        self.unwatch(watch);
+    }
+}
+
+/// Blocks and regions.
+impl Ir {
+    /// Makes an empty region for a [`NewOp`] to take.
+    pub fn create_region(&mut self) -> RegionId {
+        let region = self.regions.insert(RegionData::default());
+        self.record(Change::RegionCreated(region));
+        region
+    }
+
+    /// Makes an empty block that is in no region yet.
+    pub fn create_block(&mut self) -> BlockId {
+        let block = self.blocks.insert(BlockData::default());
+        self.record(Change::BlockCreated(block));
+        block
+    }
+
+    /// Puts `block` at the end of `region`, taking it out of the region that it is in, if any.
+    pub fn append_block(&mut self, region: RegionId, block: BlockId) {
+        self.detach_block(block);
+        self.insert_block(region, self.blocks(region).len(), block);
+    }
+
+    /// Puts `block`, which is in no region, at `position` among the blocks of `region`.
+    pub fn insert_block(&mut self, region: RegionId, position: usize, block: BlockId) {
+        self.regions[region].blocks.insert(position, block);
+        self.blocks[block].region = Some(region);
+        self.record(Change::BlockInserted { block, region, position });
+    }
+
+    pub fn detach_block(&mut self, block: BlockId) {
+        let Some(region) = self.blocks[block].region.take() else { return };
+        if let Some(position) = self.blocks(region).iter().rposition(|&other| other == block) {
+            self.regions[region].blocks.remove(position);
+            self.record(Change::BlockRemoved { block, region, position });
+        }
+    }
+
+    pub(crate) fn erase_block_tree(&mut self, block: BlockId) {
+        let watch = self.watch();
+        self.detach_block(block);
+        self.bury_block(block, true);
+        self.unwatch(watch);
+    }
+}
+
+impl ValueData {
+    fn new(ty: Type, def: ValueDef, loc: Loc) -> ValueData {
+        ValueData { ty, def, loc, first_use: None, erased: false }
+    }
+}

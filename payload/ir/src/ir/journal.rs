@@ -1,0 +1,270 @@
+//! The one record of every change, and exact rollback from it.
+//!
+//! The journal records only while a watch or a transaction is open. When the last one closes, its entries are dropped
+//! and the slots of what was erased are freed.
+
+use smallvec::SmallVec;
+
+use super::{BlockId, Ir, OpId, RegionId, Use, UseLink, ValueDef, ValueId};
+use crate::{Dict, Loc, OpDef, Type};
+
+/// One step of an edit, with what it takes to undo it.
+#[derive(Debug)]
+pub enum Change {
+    /// The op, its results and its uses of other values came to be.
+    OpCreated(OpId),
+    OpInserted(OpId),
+    /// The op left `block`, where it stood before `next`, to be moved or erased.
+    OpRemoved {
+        op: OpId,
+        block: BlockId,
+        next: Option<OpId>,
+    },
+    /// The op and its results are gone. Each nested op has an entry of its own, before its parent's.
+    OpErased {
+        op: OpId,
+        notified: bool,
+        actor: Option<&'static str>,
+    },
+    /// A notice, which changes nothing: `values` take the place of the op's results, and `heir` that of the op.
+    OpReplaced {
+        op: OpId,
+        values: SmallVec<[ValueId; 2]>,
+        heir: Option<OpId>,
+    },
+    OpRenamed {
+        op: OpId,
+        old: &'static OpDef,
+        actor: Option<&'static str>,
+    },
+    AttrsSet {
+        op: OpId,
+        old: Dict,
+    },
+    LocSet {
+        op: OpId,
+        old: Loc,
+    },
+    SuccessorsSet {
+        op: OpId,
+        old: Box<[BlockId]>,
+    },
+    /// Stands between the `UseDropped` of each old operand and the `UseAdded` of each new one.
+    OperandsSet {
+        op: OpId,
+        old: SmallVec<[ValueId; 2]>,
+    },
+    UseAdded(Use),
+    UseDropped {
+        at: Use,
+        value: ValueId,
+        previous: Option<Use>,
+    },
+    TypeSet {
+        value: ValueId,
+        old: Type,
+    },
+    ArgumentAdded {
+        block: BlockId,
+        index: usize,
+    },
+    ArgumentErased {
+        block: BlockId,
+        index: usize,
+        value: ValueId,
+    },
+    PlaceholderCreated(ValueId),
+    RegionCreated(RegionId),
+    BlockCreated(BlockId),
+    BlockInserted {
+        block: BlockId,
+        region: RegionId,
+        position: usize,
+    },
+    BlockRemoved {
+        block: BlockId,
+        region: RegionId,
+        position: usize,
+    },
+    /// The block and its arguments are gone.
+    BlockErased(BlockId),
+}
+
+#[derive(Default)]
+pub(super) struct Journal {
+    changes: Vec<Change>,
+    readers: usize,
+    pub(super) actor: Option<&'static str>,
+}
+
+/// A reader's position in the journal. Hand it back with [`Ir::unwatch`].
+#[must_use]
+#[derive(Debug)]
+pub struct Watch(usize);
+
+/// Changes that can still be taken back. Transactions nest, and end in the reverse order of their beginning.
+#[must_use]
+#[derive(Debug)]
+pub struct Transaction(Watch);
+
+impl Ir {
+    pub(crate) fn record(&mut self, change: Change) {
+        if self.journal.readers > 0 {
+            self.journal.changes.push(change);
+        }
+    }
+
+    pub fn watch(&mut self) -> Watch {
+        self.journal.readers += 1;
+        Watch(self.journal.changes.len())
+    }
+
+    /// What has changed since the watch began or last caught up.
+    pub fn changes(&self, watch: &Watch) -> &[Change] {
+        self.journal.changes.get(watch.0..).unwrap_or_default()
+    }
+
+    pub fn catch_up(&self, watch: &mut Watch) {
+        watch.0 = self.journal.changes.len();
+    }
+
+    pub fn unwatch(&mut self, _watch: Watch) {
+        self.journal.readers -= 1;
+        if self.journal.readers == 0 {
+            while let Some(change) = self.journal.changes.pop() {
+                self.reclaim(change);
+            }
+        }
+    }
+
+    /// Names the pattern or pass that makes the next changes, for the entries that assign blame. Returns the last one.
+    pub fn set_actor(&mut self, actor: Option<&'static str>) -> Option<&'static str> {
+        std::mem::replace(&mut self.journal.actor, actor)
+    }
+
+    pub fn begin(&mut self) -> Transaction {
+        Transaction(self.watch())
+    }
+
+    pub fn has_changed(&self, transaction: &Transaction) -> bool {
+        !self.changes(&transaction.0).is_empty()
+    }
+
+    pub fn commit(&mut self, transaction: Transaction) {
+        self.unwatch(transaction.0);
+    }
+
+    /// Restores the IR as it was, IDs, locations and use order included, at the cost of what changed.
+    pub fn rollback(&mut self, transaction: Transaction) {
+        while self.has_changed(&transaction) {
+            let Some(change) = self.journal.changes.pop() else { break };
+            self.undo(change);
+        }
+        self.unwatch(transaction.0);
+    }
+
+    fn undo(&mut self, change: Change) {
+        match change {
+            Change::OpCreated(op) => self.uncreate(op),
+            Change::OpInserted(op) => self.unlink_op(op),
+            Change::OpRemoved { op, block, next } => self.link_op(op, block, next),
+            Change::OpErased { op, .. } => self.mark_op(op, false),
+            Change::OpReplaced { .. } => {}
+            Change::OpRenamed { op, old, .. } => self.ops[op].def = old,
+            Change::AttrsSet { op, old } => drop(self.store_attrs(op, old)),
+            Change::LocSet { op, old } => self.ops[op].loc = old,
+            Change::SuccessorsSet { op, old } => self.ops[op].successors = old,
+            Change::OperandsSet { op, old } => drop(self.store_operands(op, old)),
+            Change::UseAdded(at) => drop(self.unlink_use(at)),
+            Change::UseDropped { at, value, previous } => {
+                self.ops[at.op].operands[at.index()] = value;
+                self.link_use(at, previous);
+            }
+            Change::TypeSet { value, old } => self.values[value].ty = old,
+            Change::ArgumentAdded { block, index } => {
+                self.values.remove(self.blocks[block].arguments.remove(index));
+                self.renumber_arguments(block, index);
+            }
+            Change::ArgumentErased { block, index, value } => {
+                self.blocks[block].arguments.insert(index, value);
+                self.values[value].erased = false;
+                self.renumber_arguments(block, index);
+            }
+            Change::PlaceholderCreated(value) => drop(self.values.remove(value)),
+            Change::RegionCreated(region) => drop(self.regions.remove(region)),
+            Change::BlockCreated(block) => drop(self.blocks.remove(block)),
+            Change::BlockInserted { block, region, position } => {
+                self.regions[region].blocks.remove(position);
+                self.blocks[block].region = None;
+            }
+            Change::BlockRemoved { block, region, position } => {
+                self.regions[region].blocks.insert(position, block);
+                self.blocks[block].region = Some(region);
+            }
+            Change::BlockErased(block) => self.mark_block(block, false),
+        }
+    }
+
+    fn uncreate(&mut self, op: OpId) {
+        for index in 0..self.operands(op).len() {
+            self.unlink_use(Use::new(op, index));
+        }
+        let Some(data) = self.ops.remove(op) else { return };
+        for result in data.results {
+            self.values.remove(result);
+        }
+        for region in data.regions {
+            self.regions[region].op = None;
+        }
+    }
+
+    pub(super) fn store_operands(&mut self, op: OpId, operands: SmallVec<[ValueId; 2]>) -> SmallVec<[ValueId; 2]> {
+        let data = &mut self.ops[op];
+        data.use_links.resize(operands.len(), UseLink::default());
+        std::mem::replace(&mut data.operands, operands)
+    }
+
+    pub(super) fn mark_op(&mut self, op: OpId, erased: bool) {
+        let data = &mut self.ops[op];
+        data.erased = erased;
+        for &result in &data.results {
+            self.values[result].erased = erased;
+        }
+    }
+
+    pub(super) fn mark_block(&mut self, block: BlockId, erased: bool) {
+        let data = &mut self.blocks[block];
+        data.erased = erased;
+        for &argument in &data.arguments {
+            self.values[argument].erased = erased;
+        }
+    }
+
+    fn reclaim(&mut self, change: Change) {
+        match change {
+            Change::OpErased { op, .. } => {
+                self.unindex_symbol(op);
+                let Some(data) = self.ops.remove(op) else { return };
+                data.results.into_iter().for_each(|result| self.reclaim_value(result));
+                for region in data.regions {
+                    self.regions.remove(region);
+                }
+            }
+            Change::BlockErased(block) => {
+                let arguments = self.blocks.remove(block).map(|data| data.arguments).unwrap_or_default();
+                arguments.into_iter().for_each(|argument| self.reclaim_value(argument));
+            }
+            Change::ArgumentErased { value, .. } => self.reclaim_value(value),
+            _ => {}
+        }
+    }
+
+    /// A value that is still in use keeps its slot, so that the verifier can point at the use.
+    fn reclaim_value(&mut self, value: ValueId) {
+        if self.has_uses(value) {
+            self.values[value].def = ValueDef::Missing;
+        } else {
+            self.values.remove(value);
+        }
+    }
+}

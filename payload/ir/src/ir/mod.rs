@@ -1,0 +1,430 @@
+//! The arenas that hold ops, blocks, regions and values, and the queries over them.
+//!
+//! An ID is a slot and a generation. [`Ir::contains_op`] and [`Ir::contains_value`] are the lookups: they fail once the
+//! entity is erased, whatever takes its slot. The other queries expect a live ID, but still read what an erased entity
+//! last held while a [`Watch`] or a [`Transaction`] that saw the erasure is open.
+
+mod clone;
+mod edit;
+mod journal;
+mod links;
+mod walk;
+
+use std::any::Any;
+
+use rustc_hash::FxHashMap;
+use slotmap::SlotMap;
+use smallvec::SmallVec;
+
+pub use clone::Mapping;
+pub use edit::NewOp;
+pub use journal::{Change, Transaction, Watch};
+pub use walk::Walk;
+
+use crate::{Attr, Diagnostic, Dict, Loc, Name, Op, OpDef, Registry, Traits, Type};
+
+slotmap::new_key_type! {
+    pub struct OpId;
+    pub struct BlockId;
+    pub struct RegionId;
+    pub struct ValueId;
+}
+
+/// One operand of one op.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Use {
+    pub op: OpId,
+    index: u32,
+}
+
+impl Use {
+    pub fn new(op: OpId, index: usize) -> Use {
+        Use { op, index: index as u32 }
+    }
+
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ValueDef {
+    Result(OpId, usize),
+    Argument(BlockId, usize),
+    /// Nothing defines it: a forward reference while parsing, or a value that was erased while still in use.
+    Missing,
+}
+
+/// A place in a block: before an op, or at the block's end.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Point {
+    Before(OpId),
+    End(BlockId),
+}
+
+#[derive(Clone, Copy, Default)]
+struct UseLink {
+    previous: Option<Use>,
+    next: Option<Use>,
+}
+
+struct OpData {
+    def: &'static OpDef,
+    loc: Loc,
+    attrs: Dict,
+    block: Option<BlockId>,
+    previous: Option<OpId>,
+    next: Option<OpId>,
+    /// Grows along the block, with gaps, so that two ops compare without a scan.
+    order: u64,
+    operands: SmallVec<[ValueId; 2]>,
+    use_links: SmallVec<[UseLink; 2]>,
+    results: SmallVec<[ValueId; 2]>,
+    regions: SmallVec<[RegionId; 2]>,
+    successors: Box<[BlockId]>,
+    erased: bool,
+}
+
+#[derive(Default)]
+struct BlockData {
+    region: Option<RegionId>,
+    first: Option<OpId>,
+    last: Option<OpId>,
+    arguments: SmallVec<[ValueId; 3]>,
+    erased: bool,
+}
+
+#[derive(Default)]
+struct RegionData {
+    op: Option<OpId>,
+    blocks: SmallVec<[BlockId; 2]>,
+}
+
+struct ValueData {
+    ty: Type,
+    def: ValueDef,
+    /// Of a block argument; a result has its op's.
+    loc: Loc,
+    first_use: Option<Use>,
+    erased: bool,
+}
+
+/// A program. It has one writer, and every change to it goes through its journal.
+pub struct Ir {
+    registry: Registry,
+    ops: SlotMap<OpId, OpData>,
+    blocks: SlotMap<BlockId, BlockData>,
+    regions: SlotMap<RegionId, RegionData>,
+    values: SlotMap<ValueId, ValueData>,
+    /// The ops of each block that have a `sym_name`. More than one under a key is a redefinition.
+    symbols: FxHashMap<(BlockId, Name), SmallVec<[OpId; 1]>>,
+    journal: journal::Journal,
+}
+
+impl Ir {
+    pub fn new(registry: &Registry) -> Ir {
+        Ir {
+            registry: registry.clone(),
+            ops: SlotMap::default(),
+            blocks: SlotMap::default(),
+            regions: SlotMap::default(),
+            values: SlotMap::default(),
+            symbols: FxHashMap::default(),
+            journal: journal::Journal::default(),
+        }
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    pub fn contains_op(&self, op: OpId) -> bool {
+        self.ops.get(op).is_some_and(|data| !data.erased)
+    }
+
+    pub fn contains_block(&self, block: BlockId) -> bool {
+        self.blocks.get(block).is_some_and(|data| !data.erased)
+    }
+
+    pub fn contains_value(&self, value: ValueId) -> bool {
+        self.values.get(value).is_some_and(|data| !data.erased)
+    }
+
+    /// How many op slots are taken, by live ops and by erased ones that the journal still holds.
+    pub fn op_count(&self) -> usize {
+        self.ops.len()
+    }
+}
+
+/// Ops.
+impl Ir {
+    pub fn def(&self, op: OpId) -> &'static OpDef {
+        self.ops[op].def
+    }
+
+    pub fn name(&self, op: OpId) -> &'static str {
+        self.def(op).name
+    }
+
+    pub fn loc(&self, op: OpId) -> Loc {
+        self.ops[op].loc
+    }
+
+    /// Whether the op has all of `traits`.
+    pub fn has(&self, op: OpId, traits: Traits) -> bool {
+        self.def(op).traits.contains(traits)
+    }
+
+    pub fn is<T: Op>(&self, op: OpId) -> bool {
+        self.def(op) == T::def()
+    }
+
+    /// The typed view of `op`, if it is a `T`.
+    pub fn cast<T: Op>(&self, op: OpId) -> Option<T> {
+        self.is::<T>(op).then(|| T::from_id(op))
+    }
+
+    /// The op's implementation of an interface, from its definition or attached through the registry.
+    pub fn interface<T: Any>(&self, op: OpId) -> Option<&'static T> {
+        let def = self.def(op);
+        def.interface().or_else(|| self.registry.attached(def).next())
+    }
+
+    /// An error at `op` that starts with `'its.name' op`.
+    pub fn op_error(&self, op: impl Into<OpId>, message: impl std::fmt::Display) -> Diagnostic {
+        let op = op.into();
+        Diagnostic::error(self.loc(op), format!("'{}' op {message}", self.name(op)))
+    }
+
+    /// Inherent and discardable attributes alike; the op's definition tells them apart.
+    pub fn attrs(&self, op: OpId) -> Dict {
+        self.ops[op].attrs
+    }
+
+    pub fn attr(&self, op: OpId, name: &str) -> Option<Attr> {
+        self.attrs(op).get(name)
+    }
+
+    pub fn operands(&self, op: OpId) -> &[ValueId] {
+        &self.ops[op].operands
+    }
+
+    pub fn operand(&self, at: Use) -> ValueId {
+        self.operands(at.op)[at.index()]
+    }
+
+    pub fn results(&self, op: OpId) -> &[ValueId] {
+        &self.ops[op].results
+    }
+
+    pub fn regions(&self, op: OpId) -> &[RegionId] {
+        &self.ops[op].regions
+    }
+
+    pub fn successors(&self, op: OpId) -> &[BlockId] {
+        &self.ops[op].successors
+    }
+
+    pub fn next_op(&self, op: OpId) -> Option<OpId> {
+        self.ops[op].next
+    }
+
+    pub fn previous_op(&self, op: OpId) -> Option<OpId> {
+        self.ops[op].previous
+    }
+
+    pub fn parent_block(&self, op: OpId) -> Option<BlockId> {
+        self.ops[op].block
+    }
+
+    pub fn parent_region(&self, op: OpId) -> Option<RegionId> {
+        self.block_region(self.parent_block(op)?)
+    }
+
+    pub fn parent_op(&self, op: OpId) -> Option<OpId> {
+        self.block_owner(self.parent_block(op)?)
+    }
+
+    /// The ops around `op`, innermost first.
+    pub fn ancestors(&self, op: OpId) -> impl Iterator<Item = OpId> {
+        self.op_and_ancestors(op).skip(1)
+    }
+
+    pub fn op_and_ancestors(&self, op: OpId) -> impl Iterator<Item = OpId> {
+        std::iter::successors(Some(op), |&op| self.parent_op(op))
+    }
+
+    pub fn parent_of_kind<T: Op>(&self, op: OpId) -> Option<T> {
+        self.ancestors(op).find_map(|parent| self.cast(parent))
+    }
+
+    /// Whether `inner` is `outer` or is nested in it.
+    pub fn encloses(&self, outer: OpId, inner: OpId) -> bool {
+        self.op_and_ancestors(inner).any(|op| op == outer)
+    }
+
+    /// `op` or the op around it that sits directly in `block`.
+    pub fn ancestor_in_block(&self, op: OpId, block: BlockId) -> Option<OpId> {
+        self.op_and_ancestors(op).find(|&op| self.parent_block(op) == Some(block))
+    }
+
+    /// Whether `first` comes before `second`, which is in the same block.
+    pub fn is_before(&self, first: OpId, second: OpId) -> bool {
+        self.ops[first].order < self.ops[second].order
+    }
+
+    /// The place just after `op`, unless it is in no block.
+    pub fn point_after(&self, op: OpId) -> Option<Point> {
+        self.next_op(op).map(Point::Before).or(self.parent_block(op).map(Point::End))
+    }
+
+    /// Whether none of the op's results has a use.
+    pub fn is_unused(&self, op: OpId) -> bool {
+        self.results(op).iter().all(|&result| !self.has_uses(result))
+    }
+
+    /// The ops directly in `block` whose `sym_name` is `name`.
+    pub fn symbols_in(&self, block: BlockId, name: Name) -> &[OpId] {
+        self.symbols.get(&(block, name)).map_or(&[], |ops| ops)
+    }
+}
+
+/// Blocks and regions.
+impl Ir {
+    pub fn arguments(&self, block: BlockId) -> &[ValueId] {
+        &self.blocks[block].arguments
+    }
+
+    pub fn first_op(&self, block: BlockId) -> Option<OpId> {
+        self.blocks[block].first
+    }
+
+    /// The block's terminator, where it has one.
+    pub fn last_op(&self, block: BlockId) -> Option<OpId> {
+        self.blocks[block].last
+    }
+
+    pub fn ops_in(&self, block: BlockId) -> impl Iterator<Item = OpId> + Clone {
+        std::iter::successors(self.first_op(block), |&op| self.next_op(op))
+    }
+
+    pub fn ops_before_terminator(&self, block: BlockId) -> impl Iterator<Item = OpId> + Clone {
+        self.ops_in(block).filter(|&op| self.next_op(op).is_some())
+    }
+
+    pub fn block_start(&self, block: BlockId) -> Point {
+        self.first_op(block).map_or(Point::End(block), Point::Before)
+    }
+
+    pub fn point_block(&self, point: Point) -> Option<BlockId> {
+        match point {
+            Point::Before(op) => self.parent_block(op),
+            Point::End(block) => Some(block),
+        }
+    }
+
+    pub fn block_region(&self, block: BlockId) -> Option<RegionId> {
+        self.blocks[block].region
+    }
+
+    pub fn block_owner(&self, block: BlockId) -> Option<OpId> {
+        self.region_owner(self.block_region(block)?)
+    }
+
+    pub fn block_successors(&self, block: BlockId) -> &[BlockId] {
+        self.last_op(block).map_or(&[], |last| self.successors(last))
+    }
+
+    pub fn blocks(&self, region: RegionId) -> &[BlockId] {
+        &self.regions[region].blocks
+    }
+
+    pub fn entry_block(&self, region: RegionId) -> Option<BlockId> {
+        self.blocks(region).first().copied()
+    }
+
+    pub fn region_owner(&self, region: RegionId) -> Option<OpId> {
+        self.regions[region].op
+    }
+
+    /// The blocks of all of the op's regions.
+    pub fn child_blocks(&self, op: OpId) -> impl Iterator<Item = BlockId> {
+        self.regions(op).iter().flat_map(|&region| self.blocks(region)).copied()
+    }
+
+    /// The ops directly inside `op`.
+    pub fn children(&self, op: OpId) -> impl Iterator<Item = OpId> {
+        self.child_blocks(op).flat_map(|block| self.ops_in(block))
+    }
+}
+
+/// Values.
+impl Ir {
+    pub fn ty(&self, value: ValueId) -> Type {
+        self.values[value].ty
+    }
+
+    pub fn types(&self, values: &[ValueId]) -> SmallVec<[Type; 4]> {
+        values.iter().map(|&value| self.ty(value)).collect()
+    }
+
+    pub fn value_def(&self, value: ValueId) -> ValueDef {
+        self.values[value].def
+    }
+
+    pub fn defining_op(&self, value: ValueId) -> Option<OpId> {
+        match self.value_def(value) {
+            ValueDef::Result(op, _) => Some(op),
+            _ => None,
+        }
+    }
+
+    /// The op that defines `value`, if it is a `T`.
+    pub fn defined_by<T: Op>(&self, value: ValueId) -> Option<T> {
+        self.cast(self.defining_op(value)?)
+    }
+
+    /// The op of which `value` is a result, or that holds the block of which it is an argument.
+    pub fn value_owner(&self, value: ValueId) -> Option<OpId> {
+        match self.value_def(value) {
+            ValueDef::Result(op, _) => Some(op),
+            ValueDef::Argument(block, _) => self.block_owner(block),
+            ValueDef::Missing => None,
+        }
+    }
+
+    pub fn value_block(&self, value: ValueId) -> Option<BlockId> {
+        match self.value_def(value) {
+            ValueDef::Result(op, _) => self.parent_block(op),
+            ValueDef::Argument(block, _) => Some(block),
+            ValueDef::Missing => None,
+        }
+    }
+
+    pub fn value_loc(&self, value: ValueId) -> Loc {
+        self.defining_op(value).map_or(self.values[value].loc, |op| self.loc(op))
+    }
+
+    /// Whether `value` is defined somewhere in the regions of `op`.
+    pub fn is_defined_inside(&self, value: ValueId, op: OpId) -> bool {
+        self.value_block(value).and_then(|block| self.block_owner(block)).is_some_and(|owner| self.encloses(op, owner))
+    }
+
+    /// The newest use first, as in MLIR.
+    pub fn uses(&self, value: ValueId) -> impl Iterator<Item = Use> + Clone {
+        std::iter::successors(self.values[value].first_use, |at| self.ops[at.op].use_links[at.index()].next)
+    }
+
+    /// One op for each use.
+    pub fn users(&self, value: ValueId) -> impl Iterator<Item = OpId> + Clone {
+        self.uses(value).map(|at| at.op)
+    }
+
+    pub fn has_uses(&self, value: ValueId) -> bool {
+        self.values[value].first_use.is_some()
+    }
+
+    pub fn has_one_use(&self, value: ValueId) -> bool {
+        self.uses(value).take(2).count() == 1
+    }
+}

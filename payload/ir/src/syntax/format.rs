@@ -1,0 +1,4 @@
+//! Op formats.
+
+/// A compiled format.
+pub struct Format;

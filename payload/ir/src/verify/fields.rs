@@ -1,0 +1,130 @@
+//! Holds an op to the fields of its definition.
+
+use crate::op::{OPERAND_SEGMENTS, RESULT_SEGMENTS};
+use crate::{Arity, Attr, Blocks, Field, FieldKind, Ir, OpId, Result, Traits, Type, TypeOrigin, ValueId, require};
+
+pub(super) fn verify(ir: &Ir, op: OpId) -> Result {
+    for (index, &operand) in ir.operands(op).iter().enumerate() {
+        require!(ir.contains_value(operand), ir, op, "operand #{index} was erased while still in use");
+    }
+    let def = ir.def(op);
+    if !def.is_registered() {
+        return Ok(());
+    }
+    verify_count(ir, op, false)?;
+    verify_count(ir, op, true)?;
+    verify_nested_parts(ir, op)?;
+    for field in def.fields {
+        let (FieldKind::Attr { rule, default }, key) = (&field.kind, field.key) else { continue };
+        match ir.attr(op, key) {
+            Some(attr) => {
+                require!(
+                    (rule.accepts)(attr),
+                    ir,
+                    op,
+                    "attribute '{key}' failed to satisfy constraint: {}",
+                    rule.summary
+                )
+            }
+            None => require!(field.arity != Arity::One || default.is_some(), ir, op, "requires attribute '{key}'"),
+        }
+    }
+    ir.value_fields(op).try_for_each(|(field, values)| verify_types(ir, op, field, values))?;
+    ir.value_fields(op).try_for_each(|(field, values)| verify_derived_types(ir, op, field, values))
+}
+
+fn verify_count(ir: &Ir, op: OpId, results: bool) -> Result {
+    let def = ir.def(op);
+    let (groups, found, what, key) = match results {
+        true => (def.result_groups, ir.results(op).len(), "results", RESULT_SEGMENTS),
+        false => (def.operand_groups, ir.operands(op).len(), "operands", OPERAND_SEGMENTS),
+    };
+    let (varying, fixed) = (groups.varying_count(), groups.count - groups.varying_count());
+    if def.has_segments(results) {
+        let sizes = ir.segment_sizes(op, results).unwrap_or_default();
+        require!(sizes.len() == groups.count, ir, op, "'{key}' attribute must have {} elements", groups.count);
+        let total = sizes.iter().try_fold(0usize, |total, &size| total.checked_add(size.try_into().ok()?));
+        require!(total == Some(found), ir, op, "has {found} {what}, which does not match the sizes in '{key}'");
+    } else if varying == 0 {
+        require!(found == fixed, ir, op, "expected {fixed} {what}, but found {found}");
+    } else {
+        require!(found >= fixed, ir, op, "expected {fixed} or more {what}, but found {found}");
+        require!((found - fixed) % varying == 0, ir, op, "expected variadic groups of {what} of one length");
+    }
+    Ok(())
+}
+
+fn verify_nested_parts(ir: &Ir, op: OpId) -> Result {
+    let (mut regions, mut successors) = (ir.regions(op), ir.successors(op));
+    for field in ir.def(op).fields {
+        let wanted = |left: usize| if field.arity == Arity::Many { left } else { 1 };
+        match field.kind {
+            FieldKind::Region(blocks) => {
+                let Some(own) = regions.split_off(..wanted(regions.len())) else {
+                    return Err(ir.op_error(op, format_args!("requires a region for '{}'", field.name)));
+                };
+                for count in own.iter().map(|&region| ir.blocks(region).len()) {
+                    let (fits, expected) = match blocks {
+                        Blocks::Any => (true, ""),
+                        Blocks::One => (count == 1, "1 block"),
+                        Blocks::AtMostOne => (count <= 1, "0 or 1 blocks"),
+                    };
+                    require!(fits, ir, op, "expects region '{}' to have {expected}, but it has {count}", field.name);
+                }
+            }
+            FieldKind::Successor => {
+                let own = successors.split_off(..wanted(successors.len()));
+                require!(own.is_some(), ir, op, "requires a successor for '{}'", field.name);
+            }
+            _ => {}
+        }
+    }
+    require!(regions.is_empty(), ir, op, "requires {} regions", ir.regions(op).len() - regions.len());
+    require!(successors.is_empty(), ir, op, "requires {} successors", ir.successors(op).len() - successors.len());
+    if ir.def(op).terminator.is_some() && !ir.has(op, Traits::NO_TERMINATOR) {
+        require!(ir.child_blocks(op).all(|block| ir.last_op(block).is_some()), ir, op, "expects a non-empty block");
+    }
+    Ok(())
+}
+
+fn verify_types(ir: &Ir, op: OpId, field: &Field, values: &[ValueId]) -> Result {
+    let (what, rule) = match &field.kind {
+        FieldKind::Operand(rule) => ("operand", rule),
+        FieldKind::Result(rule) => ("result", rule),
+        _ => return Ok(()),
+    };
+    let fits = match field.arity {
+        Arity::One => values.len() == 1,
+        Arity::Optional => values.len() <= 1,
+        Arity::Many => true,
+    };
+    require!(fits, ir, op, "{what} group '{}' cannot have {} values", field.name, values.len());
+    for (offset, &value) in values.iter().enumerate() {
+        let ty = ir.ty(value);
+        if !(rule.accepts)(ty) {
+            let index = ir.field_range(op, field.name).start + offset;
+            let many = if field.arity == Arity::Many { "variadic of " } else { "" };
+            return Err(ir.op_error(op, format_args!("{what} #{index} must be {many}{}, but got '{ty}'", rule.summary)));
+        }
+    }
+    Ok(())
+}
+
+fn verify_derived_types(ir: &Ir, op: OpId, field: &Field, values: &[ValueId]) -> Result {
+    let Some(TypeOrigin::Derived(name, derive)) = field.type_rule().map(|rule| rule.origin) else { return Ok(()) };
+    let Some(source) = ir.def(op).fields.iter().find(|source| source.name == name) else { return Ok(()) };
+    let sources = ir.field_values(op, name);
+    let is_pairwise = source.arity == Arity::Many && field.arity == Arity::Many;
+    require!(!is_pairwise || sources.len() == values.len(), ir, op, "requires as many '{}' as '{name}'", field.name);
+    for (index, &value) in values.iter().enumerate() {
+        let from: Option<Type> = match source.kind {
+            FieldKind::Attr { .. } => ir.field_attr(op, source).and_then(Attr::ty),
+            _ => sources.get(if is_pairwise { index } else { 0 }).map(|&source| ir.ty(source)),
+        };
+        if let Some(from) = from.filter(|&from| derive(from) != Some(ir.ty(value))) {
+            let (own, ty) = (field.name, ir.ty(value));
+            return Err(ir.op_error(op, format_args!("type '{ty}' of '{own}' does not fit type '{from}' of '{name}'")));
+        }
+    }
+    Ok(())
+}

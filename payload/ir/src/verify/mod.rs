@@ -1,0 +1,104 @@
+//! The verifier. It holds every op to these invariants, in this order:
+//!
+//! 1. Its operands, results, attributes, regions and successors fit its declared fields. This is checked for all ops
+//!    first, so that later checks may read any op through its typed view.
+//! 2. It sits where it may: in the right parent, last in its block if it is a terminator, with successors in its own
+//!    region, and under a name of its own if it is a symbol. Its blocks end as they must.
+//! 3. Its own verifier passes; then the ops inside it do; then its verifier of regions does.
+//! 4. Its references to symbols resolve.
+//! 5. Each of its operands is defined before it, and not beyond an op that is isolated from above.
+//!
+//! Isolated ops verify in parallel. Each gives at most one error, and errors come in the order of the text.
+
+mod fields;
+mod structure;
+
+use rayon::prelude::*;
+
+use crate::interfaces::SymbolUser;
+use crate::{Diagnostic, Dominance, Ir, OpId, Result, Traits};
+
+/// Below this many isolated ops in one parent, starting threads costs more than it saves.
+const FEWEST_FOR_THREADS: usize = 256;
+
+/// Returns early from a verifier with an error about `op`, unless the condition holds.
+#[macro_export]
+macro_rules! require {
+    ($condition:expr, $ir:expr, $op:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($ir.op_error($op, format_args!($($message)+)).into());
+        }
+    };
+}
+
+/// One sweep over the ops: what to check of each before and after the ops inside it.
+struct Sweep {
+    enter: fn(&Ir, OpId, &mut Dominance) -> Result,
+    leave: fn(&Ir, OpId) -> Result,
+}
+
+const SWEEPS: [Sweep; 3] = [
+    Sweep { enter: |ir, op, _| fields::verify(ir, op), leave: |_, _| Ok(()) },
+    Sweep {
+        enter: |ir, op, _| {
+            structure::verify_place(ir, op)?;
+            structure::verify_blocks(ir, op)?;
+            ir.def(op).verify.map_or(Ok(()), |verify| verify(ir, op))
+        },
+        leave: |ir, op| ir.def(op).verify_regions.map_or(Ok(()), |verify| verify(ir, op)),
+    },
+    Sweep {
+        enter: |ir, op, dominance| {
+            verify_symbol_uses(ir, op)?;
+            structure::verify_operands(ir, op, dominance)
+        },
+        leave: |_, _| Ok(()),
+    },
+];
+
+/// Verifies `root` and all that it holds. No errors means that it is valid.
+pub fn verify(ir: &Ir, root: OpId) -> Vec<Diagnostic> {
+    SWEEPS.iter().map(|sweep| sweep.isolated(ir, root)).find(|errors| !errors.is_empty()).unwrap_or_default()
+}
+
+/// Verifies each of `ops` but not the ops inside them, which are taken to be valid.
+pub fn verify_ops(ir: &Ir, ops: &[OpId]) -> Result {
+    let mut dominance = Dominance::default();
+    for sweep in &SWEEPS {
+        ops.iter().try_for_each(|&op| (sweep.enter)(ir, op, &mut dominance))?;
+        ops.iter().try_for_each(|&op| (sweep.leave)(ir, op))?;
+    }
+    Ok(())
+}
+
+/// Checks only the references of `op` to symbols.
+pub fn verify_symbol_uses(ir: &Ir, op: OpId) -> Result {
+    ir.def(op).interface().map_or(Ok(()), |SymbolUser(verify)| verify(ir, op))
+}
+
+impl Sweep {
+    fn isolated(&self, ir: &Ir, op: OpId) -> Vec<Diagnostic> {
+        self.tree(ir, op, &mut Dominance::default()).err().unwrap_or_default()
+    }
+
+    fn tree(&self, ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result<(), Vec<Diagnostic>> {
+        (self.enter)(ir, op, dominance).map_err(|error| vec![error])?;
+        if !ir.regions(op).is_empty() {
+            crate::recurse(|| self.children(ir, op, dominance))?;
+        }
+        (self.leave)(ir, op).map_err(|error| vec![error])
+    }
+
+    fn children(&self, ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result<(), Vec<Diagnostic>> {
+        let mut isolated = Vec::new();
+        for child in ir.children(op) {
+            if ir.has(child, Traits::ISOLATED) { isolated.push(child) } else { self.tree(ir, child, dominance)? }
+        }
+        let errors: Vec<Diagnostic> = if isolated.len() < FEWEST_FOR_THREADS {
+            isolated.iter().flat_map(|&child| self.isolated(ir, child)).collect()
+        } else {
+            isolated.par_iter().flat_map_iter(|&child| self.isolated(ir, child)).collect()
+        };
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
+    }
+}

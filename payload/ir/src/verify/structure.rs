@@ -1,0 +1,108 @@
+//! The invariants that hold between an op and its surroundings, whatever its dialect.
+
+use crate::symbols::SYMBOL_VISIBILITY;
+use crate::{Diagnostic, Dominance, Ir, OpId, Result, Traits, ValueId, bail, require};
+
+pub(super) fn verify_place(ir: &Ir, op: OpId) -> Result {
+    let def = ir.def(op);
+    if !def.parents.is_empty() && !ir.parent_op(op).is_some_and(|parent| def.parents.contains(&ir.name(parent))) {
+        let choice = if def.parents.len() > 1 { "to be one of " } else { "" };
+        return Err(ir.op_error(op, format_args!("expects parent op {choice}'{}'", def.parents.join(", "))));
+    }
+    if ir.next_op(op).is_some() {
+        require!(!ir.has(op, Traits::TERMINATOR), ir, op, "must be the last operation in the parent block");
+        require!(ir.successors(op).is_empty(), ir, op, "with block successors must terminate its parent block");
+    }
+    for &successor in ir.successors(op) {
+        let region = ir.parent_region(op).filter(|_| ir.contains_block(successor));
+        let is_local = region.is_some() && ir.block_region(successor) == region;
+        require!(is_local, ir, op, "is branching to a block of a different region");
+        if region.and_then(|region| ir.entry_block(region)) == Some(successor) {
+            let owner = ir.parent_op(op).unwrap_or(op);
+            bail!(ir.loc(owner), "entry block of region may not have predecessors");
+        }
+    }
+    verify_symbol(ir, op)
+}
+
+fn verify_symbol(ir: &Ir, op: OpId) -> Result {
+    let Some(name) = ir.symbol_name(op) else { return Ok(()) };
+    let is_symbol = ir.has(op, Traits::SYMBOL);
+    if let Some(visibility) = ir.attr(op, SYMBOL_VISIBILITY).filter(|_| is_symbol) {
+        let is_known = matches!(visibility.as_str(), Some("public" | "private" | "nested"));
+        let choices = r#"["public", "private", "nested"]"#;
+        require!(is_known, ir, op, "visibility expected to be one of {choices}, but got {visibility}");
+    }
+    let (Some(block), Some(parent)) = (ir.parent_block(op), ir.parent_op(op)) else { return Ok(()) };
+    if !ir.has(parent, Traits::SYMBOL_TABLE) {
+        let is_misplaced = is_symbol && ir.def(parent).is_registered();
+        require!(!is_misplaced, ir, op, "symbol's parent must have the SymbolTable trait");
+        return Ok(());
+    }
+    let Some(&other) = ir.symbols_in(block, name).iter().find(|&&other| other != op) else { return Ok(()) };
+    let (first, second) = if ir.is_before(op, other) { (op, other) } else { (other, op) };
+    Err(Diagnostic::error(ir.loc(second), format!("redefinition of symbol named '{name}'"))
+        .with_note(ir.loc(first), "see existing symbol definition here"))
+}
+
+pub(super) fn verify_blocks(ir: &Ir, op: OpId) -> Result {
+    let def = ir.def(op);
+    for &region in ir.regions(op) {
+        let blocks = ir.blocks(region);
+        let is_one_block = blocks.len() <= 1;
+        require!(is_one_block || !ir.has(op, Traits::GRAPH_REGIONS), ir, op, "expects graph regions of 0 or 1 blocks");
+        if is_one_block && def.traits.intersects(Traits::NO_TERMINATOR | Traits::UNREGISTERED) {
+            continue;
+        }
+        for &block in blocks {
+            let Some(last) = ir.last_op(block) else { bail!(ir.loc(op), "empty block: expect at least a terminator") };
+            let found = ir.name(last);
+            if let Some(expected) = def.terminator.filter(|&expected| expected != found) {
+                let note = format!("in custom textual format, the absence of terminator implies '{expected}'");
+                let error = ir.op_error(op, format_args!("expects regions to end with '{expected}', found '{found}'"));
+                return Err(error.with_note(ir.loc(op), note));
+            }
+            if !ir.def(last).traits.intersects(Traits::TERMINATOR | Traits::UNREGISTERED) {
+                bail!(ir.loc(last), "block with no terminator, has '{found}'");
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn verify_operands(ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result {
+    let Some(block) = ir.parent_block(op) else { return Ok(()) };
+    for (index, &value) in ir.operands(op).iter().enumerate() {
+        if !dominance.value_dominates(ir, value, op) && dominance.is_reachable(ir, block) {
+            return Err(Diagnostic::error(ir.loc(op), format!("operand #{index} does not dominate this use"))
+                .with_note(ir.value_loc(value), format!("operand defined here ({})", describe_place(ir, value, op))));
+        }
+        let home = ir.value_block(value).filter(|&home| home != block).and_then(|home| ir.block_region(home));
+        let Some(home) = home else { continue };
+        let mut crossed = ir.op_and_ancestors(op).take_while(|&inner| ir.parent_region(inner) != Some(home));
+        if let Some(wall) = crossed.find_map(|inner| ir.parent_op(inner).filter(|&op| ir.has(op, Traits::ISOLATED))) {
+            let error = ir.op_error(op, "using value defined outside the region");
+            return Err(error.with_note(ir.loc(wall), "required by region isolation constraints"));
+        }
+    }
+    Ok(())
+}
+
+fn describe_place(ir: &Ir, value: ValueId, user: OpId) -> &'static str {
+    let (home, region) = (ir.value_block(value), ir.parent_region(user));
+    let home_region = home.and_then(|home| ir.block_region(home));
+    let owner = home.and_then(|home| ir.block_owner(home));
+    if ir.defining_op(value).is_none() {
+        "a block argument"
+    } else if home == ir.parent_block(user) {
+        "op in the same block"
+    } else if home_region == region {
+        "op in the same region"
+    } else if ir.ancestors(user).any(|outer| ir.parent_region(outer) == home_region) {
+        "op in a parent region"
+    } else if owner.is_some_and(|owner| ir.op_and_ancestors(owner).any(|outer| ir.parent_region(outer) == region)) {
+        "op in a child region"
+    } else {
+        "op is neither in a parent nor in a child region"
+    }
+}
