@@ -1,1 +1,3 @@
 //! The payload dialects, one folder each: op definitions, verifiers and folders.
+
+pub mod common;

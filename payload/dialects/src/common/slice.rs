@@ -1,0 +1,139 @@
+//! Ops that name a slice by offsets, sizes and strides, and the unit dimensions that such a slice may drop.
+
+use handhold_ir::{Attr, DYNAMIC, Ir, OpId, OpState, Result, Type, ValueId, ensure, require};
+
+use super::{Index, verify_mixed_list};
+
+/// The operand field and the attribute of each list. Every op with a slice gives them these names.
+const LISTS: [(&str, &str); 3] =
+    [("offsets", "static_offsets"), ("sizes", "static_sizes"), ("strides", "static_strides")];
+
+#[derive(Clone, PartialEq, Eq, Default, Debug)]
+pub struct Slice {
+    pub offsets: Vec<Index>,
+    pub sizes: Vec<Index>,
+    pub strides: Vec<Index>,
+}
+
+fn halves(ir: &Ir, op: OpId) -> [(&'static [i64], &[ValueId]); 3] {
+    let statics = |key| ir.attr(op, key).and_then(Attr::as_int_array).unwrap_or_default();
+    LISTS.map(|(field, key)| (statics(key), ir.field_values(op, field)))
+}
+
+impl Slice {
+    /// With strides of 1.
+    pub fn new(offsets: Vec<Index>, sizes: Vec<Index>) -> Slice {
+        Slice { strides: vec![Index::ONE; sizes.len()], offsets, sizes }
+    }
+
+    /// With offsets of 0 and strides of 1.
+    pub fn at_origin(sizes: Vec<Index>) -> Slice {
+        Slice::new(vec![Index::ZERO; sizes.len()], sizes)
+    }
+
+    pub fn of(ir: &Ir, op: impl Into<OpId>) -> Slice {
+        let [offsets, sizes, strides] = halves(ir, op.into()).map(|(statics, values)| Index::join(statics, values));
+        Slice { offsets, sizes, strides }
+    }
+
+    /// Fills in the six fields of an op under construction.
+    pub fn store(&self, state: &mut OpState) {
+        for ((field, key), list) in LISTS.into_iter().zip([&self.offsets, &self.sizes, &self.strides]) {
+            if let Some(field) = state.def.field_index(field) {
+                state.set_operands(field, &Index::values(list));
+                state.set_attr(key, Some(Attr::i64_array(&Index::statics(list))));
+            }
+        }
+    }
+
+    /// The sizes, as those of a type.
+    pub fn shape(&self) -> Vec<i64> {
+        Index::statics(&self.sizes)
+    }
+
+    /// With constant values as numbers, but for the negative offsets and sizes that no op may state.
+    pub fn folded(&self, ir: &Ir) -> Slice {
+        let fold = |list: &[Index]| list.iter().map(|index| index.folded_from(ir, 0)).collect();
+        Slice { offsets: fold(&self.offsets), sizes: fold(&self.sizes), strides: Index::fold_all(ir, &self.strides) }
+    }
+
+    pub fn equals(&self, ir: &Ir, other: &Slice) -> bool {
+        self == other || self.folded(ir) == other.folded(ir)
+    }
+
+    pub fn has_unit_strides(&self, ir: &Ir) -> bool {
+        self.strides.iter().all(|stride| stride.is(ir, 1))
+    }
+
+    pub fn has_zero_offsets(&self, ir: &Ir) -> bool {
+        self.offsets.iter().all(|offset| offset.is(ir, 0))
+    }
+
+    /// Whether this is all of something with the static shape `shape`.
+    pub fn is_whole(&self, ir: &Ir, shape: &[i64]) -> bool {
+        let is_full = |(size, &extent): (&Index, &i64)| extent != DYNAMIC && size.is(ir, extent);
+        self.has_zero_offsets(ir) && self.has_unit_strides(ir) && self.sizes.iter().zip(shape).all(is_full)
+    }
+
+    /// Says how the static part of this slice leaves `shape`, if it does.
+    pub fn overrun(&self, shape: &[i64]) -> Option<String> {
+        let lists = self.offsets.iter().zip(&self.sizes).zip(&self.strides);
+        shape.iter().zip(lists).enumerate().find_map(|(dim, (&extent, ((offset, size), stride)))| {
+            let offset = offset.as_static().filter(|_| extent != DYNAMIC);
+            if offset? >= extent && (offset?, extent) != (0, 0) {
+                return Some(format!("offset {dim} is out-of-bounds: {} >= {extent}", offset?));
+            }
+            let last = i128::from(offset?) + (i128::from(size.as_static()?) - 1) * i128::from(stride.as_static()?);
+            (last >= extent.into())
+                .then(|| format!("slice along dimension {dim} runs out-of-bounds: {last} >= {extent}"))
+        })
+    }
+
+    /// Checks that the op has this many offsets, sizes and strides, and that no offset or size is negative.
+    pub fn verify_lists(ir: &Ir, op: OpId, lengths: [usize; 3]) -> Result {
+        let lists = ["offset", "size", "stride"].into_iter().zip(lengths).zip(halves(ir, op));
+        for ((what, length), (statics, values)) in lists {
+            verify_mixed_list(ir, op, what, length, statics, values)?;
+            let is_valid = what == "stride" || statics.iter().all(|&number| number >= 0 || number == DYNAMIC);
+            require!(is_valid, ir, op, "expected {what}s to be non-negative");
+        }
+        Ok(())
+    }
+
+    /// Checks the op's slice of `whole`, which has the sizes of `part` but for unit ones that `part` may drop.
+    pub fn verify(ir: &Ir, op: OpId, whole: Type, part: Type) -> Result {
+        Slice::verify_lists(ir, op, [whole.rank(); 3])?;
+        let slice = Slice::of(ir, op);
+        verify_rank_reduction(ir, op, &slice.shape(), whole.element(), part)?;
+        slice.overrun(whole.shape()).map_or(Ok(()), |overrun| Err(ir.op_error(op, overrun)))
+    }
+}
+
+/// Which dimensions of `full` must go, all of size 1, to leave `reduced`. Of equal candidates, the last go.
+pub fn rank_reduction_mask(full: &[i64], reduced: &[i64]) -> Option<Vec<bool>> {
+    let mut rest = reduced.iter().peekable();
+    let dropped = full.iter().map(|size| rest.next_if_eq(&size).map_or((*size == 1).then_some(true), |_| Some(false)));
+    let mask = dropped.collect::<Option<_>>()?;
+    rest.next().is_none().then_some(mask)
+}
+
+/// Which of the static `sizes` of a valid tensor slice its type, of shape `reduced`, drops. Of equal candidates, the first.
+pub fn dropped_dims(sizes: &[i64], reduced: &[i64]) -> Vec<bool> {
+    let mut rest = reduced.iter().rev().peekable();
+    let mut mask: Vec<bool> =
+        sizes.iter().rev().map(|&size| rest.next_if(|&&kept| size != 1 || kept == 1).is_none()).collect();
+    mask.reverse();
+    mask
+}
+
+/// Checks that `part` has `element` and the sizes `full`, but for unit ones that it may drop.
+pub fn verify_rank_reduction(ir: &Ir, op: OpId, full: &[i64], element: Type, part: Type) -> Result {
+    let loc = ir.loc(op);
+    ensure!(part.rank() <= full.len(), loc, "expected rank to be smaller or equal to the other rank");
+    if full != part.shape() && rank_reduction_mask(full, part.shape()).is_none() {
+        let expected = if part.is_memref() { Type::memref(full, element) } else { Type::tensor(full, element) };
+        handhold_ir::bail!(loc, "expected type to be '{expected}' or a rank-reduced version. (size mismatch)");
+    }
+    ensure!(part.element() == element, loc, "expected element type to be '{element}'");
+    Ok(())
+}
