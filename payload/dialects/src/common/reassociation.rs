@@ -1,6 +1,6 @@
 //! Reassociations: for each dimension of a collapsed shape, the run of expanded dimensions that it stands for.
 
-use handhold_ir::attributes::codec::{AttrCodec, I64List};
+use handhold_ir::attributes::codec::I64List;
 use handhold_ir::types::dynamic_mul;
 use handhold_ir::{Attr, DYNAMIC, Ir, OpId, Result, codecs, require};
 

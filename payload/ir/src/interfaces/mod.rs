@@ -1,13 +1,17 @@
 //! Behaviour that ops of several dialects share. An interface is a struct of functions, which a definition carries
 //! through [`OpDef::with`](crate::OpDef::with) or the registry attaches, and [`Ir::interface`] finds.
 
+mod destination;
 mod effects;
 mod fold;
+mod loops;
 
 use smallvec::SmallVec;
 
+pub use destination::DestinationStyle;
 pub use effects::{EffectSink, OpEffects, Speculation};
 pub use fold::{ConstantMaker, Fold, Folded, Mixed};
+pub use loops::LoopLike;
 
 use crate::op::Verifier;
 use crate::{Ir, OpId, ValueId};
