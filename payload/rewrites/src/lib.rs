@@ -1,1 +1,21 @@
 //! Rewrites of a payload, usable without a script.
+
+pub mod canonicalize;
+pub mod cse;
+pub mod dce;
+pub mod fold;
+pub mod greedy;
+mod limits;
+pub mod passes;
+mod pattern;
+
+use handhold_ir::RegistryBuilder;
+
+pub use limits::Limits;
+pub use pattern::{Pattern, PatternSet};
+
+/// Registers the passes, the canonicalization patterns and the interfaces that rewrites give to payload ops.
+pub fn register(builder: &mut RegistryBuilder) {
+    canonicalize::register(builder);
+    passes::register(builder);
+}

@@ -1,0 +1,23 @@
+//! The canonicalization patterns, one module for each dialect.
+
+use handhold_ir::{OpDef, Registry, RegistryBuilder};
+
+use crate::{Pattern, PatternSet};
+
+/// Provided to the registry: patterns that `canonicalize` applies.
+pub struct Canonicalization(pub &'static [Pattern]);
+
+/// Prefixes of the ops whose folders and patterns are not written. The driver refuses them: leaving them as they are
+/// would be valid, but would silently differ from `mlir-opt`.
+const NOT_CANONICALIZED: &[&str] = &["bufferization.", "cf.", "complex.", "index.", "math.", "vector."];
+
+pub(crate) fn register(_builder: &mut RegistryBuilder) {}
+
+/// Adds every canonicalization pattern of `registry` to `set`.
+pub fn add_patterns(registry: &Registry, set: &mut PatternSet) {
+    registry.provided().for_each(|Canonicalization(patterns)| set.add(patterns));
+}
+
+pub(crate) fn is_implemented_for(def: &OpDef) -> bool {
+    !NOT_CANONICALIZED.iter().any(|prefix| def.name.starts_with(prefix))
+}

@@ -1,0 +1,73 @@
+//! Rewrite patterns, and sets of them indexed by the ops that they start from.
+
+use handhold_ir::{Op, OpDef, OpId, Rewriter};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// Gets a rewriter focused on the op. It runs in a transaction: `None` means no match, and takes any change back.
+pub type Rewrite = fn(&mut Rewriter, OpId) -> Option<()>;
+
+#[derive(Clone, Copy)]
+enum Root {
+    Op(fn() -> &'static OpDef),
+    Where(fn(&'static OpDef) -> bool),
+}
+
+#[derive(Clone, Copy)]
+pub struct Pattern {
+    /// What findings and statistics call it.
+    pub name: &'static str,
+    pub rewrite: Rewrite,
+    root: Root,
+    benefit: u8,
+}
+
+impl Pattern {
+    pub const fn on<O: Op>(name: &'static str, rewrite: Rewrite) -> Pattern {
+        Pattern { name, rewrite, root: Root::Op(O::def), benefit: 1 }
+    }
+
+    /// A pattern for every kind of op that `kinds` accepts.
+    pub const fn on_any(name: &'static str, kinds: fn(&'static OpDef) -> bool, rewrite: Rewrite) -> Pattern {
+        Pattern { name, rewrite, root: Root::Where(kinds), benefit: 1 }
+    }
+
+    /// Patterns of higher benefit are tried first. The default is 1.
+    pub const fn benefit(self, benefit: u8) -> Pattern {
+        Pattern { benefit, ..self }
+    }
+}
+
+#[derive(Default)]
+pub struct PatternSet {
+    lists: Vec<&'static [Pattern]>,
+    /// Filled as ops are met, so that a large set costs nothing for the ops that a payload lacks.
+    by_op: FxHashMap<&'static OpDef, SmallVec<[&'static Pattern; 4]>>,
+}
+
+impl PatternSet {
+    pub fn add(&mut self, patterns: &'static [Pattern]) {
+        self.lists.push(patterns);
+        self.by_op.clear();
+    }
+
+    /// In the order to try them: by benefit, then those for this op alone, then as they were added.
+    pub fn patterns_for(&mut self, def: &'static OpDef) -> &[&'static Pattern] {
+        self.by_op.entry(def).or_insert_with(|| {
+            let applies = |pattern: &&Pattern| match pattern.root {
+                Root::Op(root) => root() == def,
+                Root::Where(accepts) => accepts(def),
+            };
+            let mut patterns: SmallVec<[&Pattern; 4]> = self.lists.iter().copied().flatten().filter(applies).collect();
+            patterns
+                .sort_by_key(|pattern| (std::cmp::Reverse(pattern.benefit), matches!(pattern.root, Root::Where(_))));
+            patterns
+        })
+    }
+}
+
+impl From<&'static [Pattern]> for PatternSet {
+    fn from(patterns: &'static [Pattern]) -> PatternSet {
+        PatternSet { lists: vec![patterns], ..PatternSet::default() }
+    }
+}
