@@ -3,12 +3,22 @@
 
 mod affine;
 mod attributes;
+mod custom;
 mod dialect;
+mod draft;
 mod elements;
 mod locations;
+mod metadata;
 mod numbers;
+mod operands;
+mod ops;
+mod scopes;
 mod tokens;
 mod types;
+
+pub use draft::Draft;
+pub use operands::{AffineOperands, Argument, MixedList, Operand};
+pub use ops::{OpParser, ParseOptions, parse};
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -50,7 +60,7 @@ pub struct Parser<'a> {
     text: &'a str,
     cursor: Cursor,
     file: Loc,
-    registry: &'a dyn Dialects,
+    registry: crate::Registry,
     allow_unregistered: bool,
     depth: usize,
     /// The greatest depth, and the size of the aliases used, since the current alias definition began.
@@ -65,12 +75,12 @@ pub struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn new(registry: &'a dyn Dialects, source: Source<'a>, allow_unregistered: bool) -> Parser<'a> {
+    fn new(registry: &crate::Registry, source: Source<'a>, allow_unregistered: bool) -> Parser<'a> {
         let mut parser = Parser {
             text: source.text,
             cursor: Cursor { offset: 0, line: source.first_line, line_start: 0, previous_end: (0, 0) },
             file: Loc::file(source.name),
-            registry,
+            registry: registry.clone(),
             allow_unregistered,
             depth: 0,
             deepest: 0,
@@ -157,9 +167,22 @@ impl Parser<'_> {
     combinators!();
 }
 
-/// Where the parser finds the types and attributes of dialects.
-trait Dialects {
-    fn has_dialect(&self, name: &str) -> bool;
-    fn type_def(&self, name: &str) -> Option<&'static crate::types::TypeDef>;
-    fn attr_def(&self, name: &str) -> Option<&'static crate::attributes::AttrDef>;
+impl OpParser<'_> {
+    combinators!();
+}
+
+fn parse_all<'a, T>(registry: &crate::Registry, text: &'a str, read: fn(&mut Parser<'a>) -> Result<T>) -> Result<T> {
+    let mut parser = Parser::new(registry, Source { name: "<text>", text, first_line: 1 }, true);
+    let value = read(&mut parser)?;
+    if parser.at_end() { Ok(value) } else { Err(parser.error("found trailing characters")) }
+}
+
+/// Reads a text that is one attribute.
+pub fn parse_attribute(registry: &crate::Registry, text: &str) -> Result<Attr> {
+    parse_all(registry, text, Parser::attr)
+}
+
+/// Reads a text that is one type.
+pub fn parse_type(registry: &crate::Registry, text: &str) -> Result<Type> {
+    parse_all(registry, text, Parser::ty)
 }

@@ -130,6 +130,11 @@ impl<'a> Parser<'a> {
         })
     }
 
+    /// Reads a location, if one is next, that there is nothing to attach to.
+    pub fn skip_location(&mut self) -> Result {
+        self.trailing_location().map(drop)
+    }
+
     /// Reads a name, for an argument whose type is written elsewhere, and perhaps a location.
     pub fn argument_of_type(&mut self, ty: Type) -> Result<Argument> {
         Ok(Argument { name: self.value_name()?, ty, attrs: Dict::EMPTY, loc: self.trailing_location()? })

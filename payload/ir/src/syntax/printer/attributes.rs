@@ -148,6 +148,14 @@ impl Printer {
         }
     }
 
+    /// Writes the location of a block argument, which gets an alias and yet is written out.
+    pub(super) fn location_in_place(&mut self, loc: Loc) {
+        let length = self.buffer().len();
+        self.location(loc);
+        self.out.truncate(length);
+        self.location_in_full(loc);
+    }
+
     pub(super) fn location_in_full(&mut self, loc: Loc) {
         match loc.kind() {
             LocKind::Unknown => self.text("unknown"),

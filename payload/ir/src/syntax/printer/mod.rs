@@ -2,8 +2,14 @@
 
 mod aliases;
 mod attributes;
+mod custom;
 mod elements;
+mod names;
+mod ops;
+mod parts;
 mod types;
+
+pub use ops::{OpPrinter, PrintOptions, RegionStyle, print, write};
 
 use std::fmt::{self, Write};
 
@@ -54,6 +60,10 @@ macro_rules! combinators {
             self.text(close);
         }
     };
+}
+
+impl OpPrinter<'_> {
+    combinators!();
 }
 
 impl Printer {

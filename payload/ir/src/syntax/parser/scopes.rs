@@ -1,0 +1,192 @@
+//! Regions and blocks, and the names of the values and blocks in them.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::operands::WrittenLoc;
+use super::{Argument, Draft, OpParser, Operand};
+use crate::{BlockId, Blocks, Diagnostic, FieldKind, OpId, OpState, Point, RegionId, Result, Traits, Type, ValueId};
+use crate::{bail, ensure};
+
+/// What `%name` stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Named {
+    One(ValueId),
+    Results { op: OpId, first: u32, count: u32 },
+}
+
+#[derive(Default)]
+pub(super) struct Scopes<'a> {
+    values: FxHashMap<&'a str, Named>,
+    /// The keys of `values`, oldest first, so that a region can take its own away.
+    defined: Vec<&'a str>,
+    /// Placeholders for values that were used before their definition, with the first such use.
+    awaited: FxHashMap<(&'a str, u32), (ValueId, Operand)>,
+    /// The blocks of the innermost region, each with its first use if it is not defined yet.
+    blocks: FxHashMap<&'a str, (BlockId, Option<Operand>)>,
+}
+
+fn earliest(uses: impl Iterator<Item = Operand>) -> Option<Operand> {
+    uses.min_by_key(|operand| (operand.line, operand.column))
+}
+
+impl OpParser<'_> {
+    fn value_of(&self, named: Named, result: u32) -> Option<ValueId> {
+        match named {
+            Named::One(value) => (result == 0).then_some(value),
+            Named::Results { op, first, count } => (result < count).then(|| self.ir.results(op)[(first + result) as usize]),
+        }
+    }
+
+    /// The value that `operand` names, which must be of type `ty`. It may be defined later.
+    pub fn resolve(&mut self, operand: Operand, ty: Type) -> Result<ValueId> {
+        let (name, loc) = (self.name_of(operand), self.loc_of(operand));
+        let value = match self.scopes.values.get(name) {
+            Some(&named) => self.value_of(named, operand.result),
+            None => {
+                let awaited = self.scopes.awaited.entry((name, operand.result));
+                Some(awaited.or_insert_with(|| (self.ir.create_placeholder(ty, loc), operand)).0)
+            }
+        };
+        let Some(value) = value else { bail!(loc, "reference to invalid result number") };
+        let known = self.ir.ty(value);
+        if known != ty {
+            let message = format!("use of value '{name}' expects different type than prior uses: '{ty}' vs '{known}'");
+            return Err(Diagnostic::error(loc, message).with_note(self.ir.value_loc(value), "prior use here"));
+        }
+        Ok(value)
+    }
+
+    pub(super) fn define(&mut self, operand: Operand, named: Named) -> Result {
+        let (name, loc) = (self.name_of(operand), self.loc_of(operand));
+        match self.scopes.values.entry(name) {
+            Entry::Occupied(_) => bail!(loc, "redefinition of SSA value '{name}'"),
+            Entry::Vacant(free) => free.insert(named),
+        };
+        self.scopes.defined.push(name);
+        let mut result = 0;
+        while let Some(value) = self.value_of(named, result).filter(|_| !self.scopes.awaited.is_empty()) {
+            if let Some((placeholder, _)) = self.scopes.awaited.remove(&(name, result)) {
+                let (ty, used) = (self.ir.ty(value), self.ir.ty(placeholder));
+                if ty != used {
+                    let error = Diagnostic::error(loc, format!("definition of SSA value '{name}#{result}' has type '{ty}'"));
+                    return Err(error.with_note(self.ir.value_loc(placeholder), format!("previously used here with type '{used}'")));
+                }
+                self.ir.replace_uses(placeholder, value);
+            }
+            result += 1;
+        }
+        Ok(())
+    }
+
+    /// Fails if a value was used and never defined.
+    pub(super) fn check_all_defined(&self) -> Result {
+        match earliest(self.scopes.awaited.values().map(|&(_, first_use)| first_use)) {
+            Some(operand) => bail!(self.loc_of(operand), "use of undeclared SSA value name"),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn check_blocks_defined(&self) -> Result {
+        match earliest(self.scopes.blocks.values().filter_map(|&(_, first_use)| first_use)) {
+            Some(label) => bail!(self.loc_of(label), "reference to an undefined block"),
+            None => Ok(()),
+        }
+    }
+
+    /// Reads `^name`.
+    pub fn successor(&mut self) -> Result<BlockId> {
+        let label = self.prefixed_name(b'^', "block name")?;
+        let name = self.name_of(label);
+        Ok(self.scopes.blocks.entry(name).or_insert_with(|| (self.ir.create_block(), Some(label))).0)
+    }
+
+    fn add_argument(&mut self, block: BlockId, argument: &Argument) -> Result {
+        let loc = match argument.loc {
+            Some(WrittenLoc::Known(loc)) => loc,
+            _ => self.loc_of(argument.name),
+        };
+        let value = self.ir.add_argument(block, argument.ty, loc);
+        if let Some(WrittenLoc::Later(alias)) = argument.loc {
+            self.late_argument_locs.push((value, alias));
+        }
+        self.define(argument.name, Named::One(value))
+    }
+
+    /// Reads `^name(arguments):`.
+    fn label(&mut self) -> Result<BlockId> {
+        let (loc, name) = (self.loc(), self.peek_prefixed()?);
+        let block = self.successor()?;
+        let first_use = self.scopes.blocks.insert(name, (block, None)).and_then(|(_, first_use)| first_use);
+        ensure!(first_use.is_some(), loc, "redefinition of block '{name}'");
+        if self.at("(") {
+            self.list_in("(", ")", |parser| parser.argument().and_then(|argument| parser.add_argument(block, &argument)))?;
+        }
+        self.expect(":")?;
+        Ok(block)
+    }
+
+    /// Reads `{ … }`. If there are `arguments`, they are those of its entry block.
+    pub fn region(&mut self, arguments: &[Argument]) -> Result<RegionId> {
+        self.expect("{")?;
+        let depth = self.depth + 1;
+        self.reach_depth(depth)?;
+        self.depth = depth;
+        let outer = (self.scopes.defined.len(), std::mem::take(&mut self.scopes.blocks));
+        let region = self.ir.create_region();
+        crate::recurse(|| self.blocks(region, arguments))?;
+        self.check_blocks_defined()?;
+        self.depth -= 1;
+        self.scopes.blocks = outer.1;
+        for name in self.scopes.defined.drain(outer.0..) {
+            self.scopes.values.remove(name);
+        }
+        Ok(region)
+    }
+
+    fn blocks(&mut self, region: RegionId, arguments: &[Argument]) -> Result {
+        let mut current = None;
+        if !arguments.is_empty() || !(self.at("^") || self.at("}")) {
+            ensure!(!self.at("^"), self.loc(), "invalid block name in region with named arguments");
+            let entry = self.ensure_block(region);
+            arguments.iter().try_for_each(|argument| self.add_argument(entry, argument))?;
+            current = Some(entry);
+        }
+        while !self.eat("}") {
+            match current.filter(|_| !self.at("^")) {
+                Some(block) => self.operation(block)?,
+                None => {
+                    let block = self.label()?;
+                    self.ir.append_block(region, block);
+                    current = Some(block);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The last block of `region`, which gets one if it has none.
+    pub fn ensure_block(&mut self, region: RegionId) -> BlockId {
+        self.ir.blocks(region).last().copied().unwrap_or_else(|| {
+            let block = self.ir.create_block();
+            self.ir.append_block(region, block);
+            block
+        })
+    }
+
+    /// Ends `region` with the terminator that the op declares, unless it has a terminator or the op declares none.
+    pub fn ensure_terminator(&mut self, region: RegionId, draft: &Draft) -> Result {
+        let Some(def) = draft.state.def.terminator.and_then(|name| self.registry.op(name)) else { return Ok(()) };
+        let block = self.ensure_block(region);
+        if !self.ir.last_op(block).is_some_and(|last| self.ir.has(last, Traits::TERMINATOR)) {
+            let new = OpState::new(def, draft.loc()).finish(self.ir)?;
+            if def.fields.iter().any(|field| matches!(field.kind, FieldKind::Region(Blocks::One))) {
+                new.regions.iter().for_each(|&inner| _ = self.ensure_block(inner));
+            }
+            let terminator = self.ir.create_op(new);
+            self.ir.move_op(terminator, Point::End(block));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,237 @@
+//! The names of values and blocks. A region is numbered whole before any region inside it, and regions side by side
+//! start from the same numbers, as in `mlir-opt`.
+
+use std::fmt::Write;
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use slotmap::SecondaryMap;
+
+use super::Printer;
+use crate::syntax::{ArgumentNames, ResultNames, is_suffix_char};
+use crate::{BlockId, Ir, OpId, RegionId, Traits, ValueId};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Label {
+    Number(u32),
+    Argument(u32),
+    /// An index into the texts.
+    Text(u32),
+}
+
+/// Results that follow an unnamed or named one share its label, and are told apart by `#position`.
+#[derive(Clone, Copy)]
+pub(super) struct ValueName {
+    pub(super) label: Label,
+    position: u32,
+}
+
+/// The position of a value that is alone under its label.
+const ALONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Default)]
+struct Counters {
+    values: u32,
+    arguments: u32,
+    conflicts: u32,
+}
+
+/// A table with a slot for every value of the IR suits a whole module, and would make printing one op slow.
+enum Table {
+    Whole(SecondaryMap<ValueId, ValueName>),
+    Part(FxHashMap<ValueId, ValueName>),
+}
+
+pub(super) struct Names {
+    values: Table,
+    pub(super) blocks: FxHashMap<BlockId, usize>,
+    texts: Texts,
+}
+
+/// Many short strings in one.
+#[derive(Default)]
+struct Texts {
+    all: String,
+    ends: Vec<usize>,
+}
+
+impl Texts {
+    fn get(&self, index: u32) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        &self.all[start..self.ends[index as usize]]
+    }
+
+    fn hash(&self, index: u32) -> u64 {
+        FxBuildHasher.hash_one(self.get(index))
+    }
+}
+
+impl Names {
+    /// Names all that printing `op` can mention.
+    pub(super) fn new(ir: &Ir, op: OpId, generic: bool) -> Names {
+        let mut path = vec![op];
+        for ancestor in ir.ancestors(op) {
+            let last = path[path.len() - 1];
+            if ir.has(last, Traits::ISOLATED) && (last != op || ir.operands(op).is_empty() && ir.results(op).is_empty()) {
+                break;
+            }
+            path.push(ancestor);
+        }
+        let values = if ir.parent_op(op).is_none() { Table::Whole(SecondaryMap::new()) } else { Table::Part(FxHashMap::default()) };
+        let names = Names { values, blocks: FxHashMap::default(), texts: Texts::default() };
+        let mut namer = Namer { ir, names, generic, counters: Counters::default(), taken: HashTable::new(), scope: Vec::new() };
+        let root = path.pop().unwrap_or(op);
+        namer.name_results(root);
+        namer.name_regions(root, &path);
+        namer.names
+    }
+
+    pub(super) fn get(&self, value: ValueId) -> Option<ValueName> {
+        match &self.values {
+            Table::Whole(table) => table.get(value).copied(),
+            Table::Part(table) => table.get(&value).copied(),
+        }
+    }
+
+    fn set(&mut self, value: ValueId, label: Label, position: u32) {
+        match &mut self.values {
+            Table::Whole(table) => table.insert(value, ValueName { label, position }),
+            Table::Part(table) => table.insert(value, ValueName { label, position }),
+        };
+    }
+
+    pub(super) fn write_label(&self, label: Label, printer: &mut Printer) {
+        printer.text(if let Label::Argument(_) = label { "%arg" } else { "%" });
+        match label {
+            Label::Number(number) | Label::Argument(number) => printer.int(number),
+            Label::Text(index) => printer.text(self.texts.get(index)),
+        }
+    }
+
+    pub(super) fn write(&self, value: ValueId, printer: &mut Printer) {
+        let Some(name) = self.get(value) else { return printer.text("<<UNKNOWN SSA VALUE>>") };
+        self.write_label(name.label, printer);
+        if name.position != ALONE {
+            printer.text("#");
+            printer.int(name.position);
+        }
+    }
+}
+
+struct Namer<'a> {
+    ir: &'a Ir,
+    names: Names,
+    /// In generic form there are no hints, and no number is used twice.
+    generic: bool,
+    counters: Counters,
+    /// The texts in use in the regions around, as a set and in order.
+    taken: HashTable<u32>,
+    scope: Vec<u32>,
+}
+
+impl Namer<'_> {
+    fn number(&mut self) -> Label {
+        self.counters.values += 1;
+        Label::Number(self.counters.values - 1)
+    }
+
+    /// `hint`, with a suffix if it is taken.
+    fn unique(&mut self, hint: &str) -> Label {
+        let texts = &mut self.names.texts;
+        let start = texts.all.len();
+        for byte in hint.bytes() {
+            match byte {
+                b' ' => texts.all.push('_'),
+                _ if is_suffix_char(byte) => texts.all.push(byte.into()),
+                _ => _ = write!(texts.all, "{byte:X}"),
+            }
+        }
+        let stem = texts.all.len();
+        let hash = loop {
+            let candidate = &texts.all[start..];
+            let hash = FxBuildHasher.hash_one(candidate);
+            if self.taken.find(hash, |&other| texts.get(other) == candidate).is_none() {
+                break hash;
+            }
+            texts.all.truncate(stem);
+            texts.all.extend(["_", itoa::Buffer::new().format(self.counters.conflicts)]);
+            self.counters.conflicts += 1;
+        };
+        let index = texts.ends.len() as u32;
+        texts.ends.push(texts.all.len());
+        self.taken.insert_unique(hash, index, |&other| texts.hash(other));
+        self.scope.push(index);
+        Label::Text(index)
+    }
+
+    fn name_group(&mut self, values: &[ValueId], hint: &str) {
+        if values.is_empty() {
+            return;
+        }
+        let label = if hint.is_empty() { self.number() } else { self.unique(hint) };
+        for (position, &value) in values.iter().enumerate() {
+            self.names.set(value, label, if values.len() == 1 { ALONE } else { position as u32 });
+        }
+    }
+
+    fn name_results(&mut self, op: OpId) {
+        let ir = self.ir;
+        match ir.def(op).interface::<ResultNames>().filter(|_| !self.generic) {
+            Some(ResultNames::Fields(hints)) => {
+                hints.iter().enumerate().for_each(|(field, hint)| self.name_group(ir.result_group(op, field), hint));
+            }
+            Some(ResultNames::Computed(hint)) => self.name_group(ir.results(op), &hint(ir, op)),
+            None => self.name_group(ir.results(op), ""),
+        }
+    }
+
+    /// Names the regions of `op`. While `path` has ops, it goes only toward the last of them.
+    fn name_regions(&mut self, op: OpId, path: &[OpId]) {
+        let ir = self.ir;
+        for &region in ir.regions(op).iter().rev() {
+            let (counters, scope) = (self.counters, self.scope.len());
+            self.name_own_values(op, region);
+            crate::recurse(|| match path.split_last() {
+                Some((&next, rest)) if ir.parent_region(next) == Some(region) => self.name_regions(next, rest),
+                Some(_) => {}
+                None => {
+                    for &block in ir.blocks(region).iter().rev() {
+                        let backwards = std::iter::successors(ir.last_op(block), |&inner| ir.previous_op(inner));
+                        backwards.for_each(|inner| self.name_regions(inner, &[]));
+                    }
+                }
+            });
+            if !self.generic {
+                self.counters = counters;
+            }
+            for index in self.scope.drain(scope..) {
+                if let Ok(entry) = self.taken.find_entry(self.names.texts.hash(index), |&other| other == index) {
+                    entry.remove();
+                }
+            }
+        }
+    }
+
+    fn name_own_values(&mut self, owner: OpId, region: RegionId) {
+        let ir = self.ir;
+        let hints = ir.def(owner).interface::<ArgumentNames>().filter(|_| !self.generic);
+        for (number, &block) in ir.blocks(region).iter().enumerate() {
+            if number > 0 {
+                self.names.blocks.insert(block, number);
+            }
+            for (index, &argument) in ir.arguments(block).iter().enumerate() {
+                let label = match hints.and_then(|hints| hints.0(ir, owner, index)) {
+                    _ if number > 0 => self.number(),
+                    Some(hint) => self.unique(hint),
+                    None => {
+                        self.counters.arguments += 1;
+                        Label::Argument(self.counters.arguments - 1)
+                    }
+                };
+                self.names.set(argument, label, ALONE);
+            }
+            ir.ops_in(block).for_each(|op| self.name_results(op));
+        }
+    }
+}

@@ -1,0 +1,314 @@
+//! Files, ops in generic form, regions and blocks.
+
+use std::io;
+use std::ops::{Deref, DerefMut};
+
+use rustc_hash::FxHashMap;
+
+use super::Printer;
+use super::aliases::Aliases;
+use super::names::Names;
+use crate::syntax::{Format, PROPERTIES, default_dialect};
+use crate::{Attr, BlockId, Ir, Loc, Name, OpId, RegionId, Traits};
+
+#[derive(Clone, Copy, Default, Debug)]
+pub struct PrintOptions {
+    /// Use no op's custom syntax. Only this form is safe for IR that does not verify.
+    pub generic: bool,
+    /// Write locations.
+    pub debug_info: bool,
+    /// Use no aliases.
+    pub local_scope: bool,
+    pub skip_regions: bool,
+}
+
+/// Which parts of a region are written.
+#[derive(Clone, Copy, Debug)]
+pub struct RegionStyle {
+    /// False if the op's own syntax has named the entry block's arguments.
+    pub entry_arguments: bool,
+    /// False to leave out the entry block's terminator.
+    pub terminator: bool,
+}
+
+/// A [`Printer`] that also writes regions, and knows the names of values.
+pub struct OpPrinter<'a> {
+    pub(super) printer: Printer,
+    pub ir: &'a Ir,
+    /// The fields that the format lists for the hook that is running.
+    pub listed: &'static [&'static str],
+    pub(super) names: Names,
+    pub(super) options: PrintOptions,
+    indent: usize,
+    default_dialect: &'static str,
+    /// Aliases are numbered as if an op in generic form had its regions first and its attributes last. A pass that only
+    /// collects them writes it so; any other notes when that would have made a difference.
+    collecting: bool,
+    misnumbered: bool,
+}
+
+impl Deref for OpPrinter<'_> {
+    type Target = Printer;
+
+    fn deref(&self) -> &Printer {
+        &self.printer
+    }
+}
+
+impl DerefMut for OpPrinter<'_> {
+    fn deref_mut(&mut self) -> &mut Printer {
+        &mut self.printer
+    }
+}
+
+/// The text of `op`. If it has no parent, that is a whole file: with aliases, resources and a final newline.
+pub fn print(ir: &Ir, op: OpId, options: &PrintOptions) -> String {
+    let (head, mut body) = render(ir, op, options);
+    body.insert_str(0, &head);
+    body
+}
+
+/// Writes what [`print`] gives.
+pub fn write(ir: &Ir, op: OpId, options: &PrintOptions, out: &mut dyn io::Write) -> io::Result<()> {
+    let (head, body) = render(ir, op, options);
+    out.write_all(head.as_bytes())?;
+    out.write_all(body.as_bytes())
+}
+
+/// The alias definitions, which are only known last, and the rest.
+fn render(ir: &Ir, op: OpId, options: &PrintOptions) -> (String, String) {
+    let mut printer = OpPrinter {
+        printer: Printer::default(),
+        ir,
+        listed: &[],
+        names: Names::new(ir, op, options.generic),
+        options: *options,
+        indent: 0,
+        default_dialect: "builtin",
+        collecting: false,
+        misnumbered: false,
+    };
+    if options.local_scope || ir.parent_block(op).is_some() {
+        printer.operation(op);
+        return (String::new(), printer.printer.out);
+    }
+    printer.aliases = Some(Aliases::default());
+    printer.operation(op);
+    let mut stale = printer.misnumbered;
+    if stale {
+        printer.printer = Printer { aliases: Some(Aliases::default()), ..Printer::default() };
+        printer.collecting = true;
+        printer.operation(op);
+        printer.collecting = false;
+    }
+    stale |= printer.aliases.as_mut().is_some_and(Aliases::settle);
+    let mut body = std::mem::take(&mut printer.out);
+    stale |= !printer.distinct.is_empty();
+    printer.distinct.clear();
+    printer.alias_definitions(false);
+    if stale {
+        body.clear();
+    }
+    let head = std::mem::replace(&mut printer.out, body);
+    if stale {
+        printer.operation(op);
+    }
+    printer.text("\n");
+    printer.alias_definitions(true);
+    printer.resource_section();
+    (head, printer.printer.out)
+}
+
+impl OpPrinter<'_> {
+    fn resource_section(&mut self) {
+        let blobs: Vec<_> = self.resources.iter().filter_map(|resource| Some((resource.key(), resource.blob()?))).collect();
+        if blobs.is_empty() {
+            return;
+        }
+        self.text("\n{-#\n  dialect_resources: {\n    builtin: {");
+        for (index, (key, blob)) in blobs.into_iter().enumerate() {
+            self.text(if index > 0 { ",\n      " } else { "\n      " });
+            self.keyword_or_string(&key);
+            self.out.extend([": \"", blob, "\""]);
+        }
+        self.text("\n    }\n  }\n#-}\n");
+    }
+
+    /// Starts a line at the current indentation.
+    pub fn newline(&mut self) {
+        self.newline_at(self.indent);
+    }
+
+    fn newline_at(&mut self, mut indent: usize) {
+        const SPACES: &str = "                                ";
+        self.space_owed = false;
+        self.out.push('\n');
+        while indent > 0 {
+            let step = indent.min(SPACES.len());
+            self.out.push_str(&SPACES[..step]);
+            indent -= step;
+        }
+    }
+
+    /// Runs `write` one level further in.
+    pub fn indented(&mut self, write: impl FnOnce(&mut Self)) {
+        self.indent += 2;
+        write(self);
+        self.indent -= 2;
+    }
+
+    /// Writes ` loc(…)` if locations are wanted.
+    pub(super) fn trailing_location(&mut self, loc: Loc, deferred: bool) {
+        if self.options.debug_info {
+            self.set_deferring(deferred);
+            self.text(" loc(");
+            if deferred { self.location(loc) } else { self.location_in_place(loc) }
+            self.text(")");
+            self.set_deferring(false);
+        }
+    }
+
+    fn set_deferring(&mut self, deferring: bool) {
+        if let Some(aliases) = &mut self.aliases {
+            aliases.deferring = deferring;
+        }
+    }
+
+    fn result_names(&mut self, op: OpId) {
+        let names = &self.names;
+        let label = |value| names.get(value).map(|name| name.label);
+        let groups = self.ir.results(op).chunk_by(|&a, &b| label(a) == label(b));
+        self.printer.list(groups, |printer, group| {
+            label(group[0]).into_iter().for_each(|label| names.write_label(label, printer));
+            if group.len() > 1 {
+                printer.text(":");
+                printer.int(group.len());
+            }
+        });
+        self.text(" = ");
+    }
+
+    fn operation(&mut self, op: OpId) {
+        if self.options.debug_info {
+            // The alias of an op's location comes before any that the op itself uses.
+            let length = self.out.len();
+            self.trailing_location(self.ir.loc(op), true);
+            self.out.truncate(length);
+        }
+        if !self.ir.results(op).is_empty() {
+            self.result_names(op);
+        }
+        self.op_without_results(op);
+        self.trailing_location(self.ir.loc(op), true);
+    }
+
+    /// Writes an op from its name on.
+    pub fn op_without_results(&mut self, op: OpId) {
+        let def = self.ir.def(op);
+        match (!self.options.generic).then(|| Format::of(def)).flatten() {
+            Some(format) => {
+                let short = def.name.strip_prefix(self.default_dialect).and_then(|rest| rest.strip_prefix('.'));
+                self.text(short.filter(|short| !short.contains('.')).unwrap_or(def.name));
+                self.formatted(&format.elements, format, op);
+                self.space_owed = false;
+            }
+            None => self.generic(op),
+        }
+    }
+
+    fn generic(&mut self, op: OpId) {
+        let (ir, def) = (self.ir, self.ir.def(op));
+        let entries = ir.attrs(op).entries().iter().copied();
+        let is_property = |&(name, _): &(Name, Attr)| name.as_str() == PROPERTIES || def.is_inherent(&name);
+        if self.collecting {
+            self.generic_regions(op);
+            self.op_signature(op);
+            return self.dict(entries);
+        }
+        self.string(def.name);
+        self.list_in("(", ir.operands(op).iter().copied(), ")", OpPrinter::value);
+        if !ir.successors(op).is_empty() {
+            self.list_in("[", ir.successors(op).iter().copied(), "]", OpPrinter::successor);
+        }
+        let before_properties = self.alias_count();
+        match ir.attr(op, PROPERTIES) {
+            Some(properties) => self.printer.list_in(" <", [properties], ">", Printer::attr),
+            None if entries.clone().any(|entry| is_property(&entry)) => {
+                self.printer.list_in(" <", [entries.clone().filter(is_property)], ">", Printer::dict);
+            }
+            None => {}
+        }
+        self.misnumbered |= self.alias_count() > before_properties;
+        self.generic_regions(op);
+        let before_attrs = self.alias_count();
+        self.optional_dict(" ", entries.filter(|entry| !is_property(entry)));
+        self.misnumbered |= self.alias_count() > before_attrs;
+        self.text(" : ");
+        self.op_signature(op);
+    }
+
+    fn alias_count(&self) -> usize {
+        self.aliases.as_ref().map_or(0, Aliases::len)
+    }
+
+    fn generic_regions(&mut self, op: OpId) {
+        if !self.ir.regions(op).is_empty() {
+            let style = RegionStyle { entry_arguments: true, terminator: true };
+            self.list_in(" (", self.ir.regions(op), ")", |printer, &region| printer.region_with(region, style, true));
+        }
+    }
+
+    /// Writes `{ … }`.
+    pub fn region(&mut self, region: RegionId, style: RegionStyle) {
+        self.region_with(region, style, false);
+    }
+
+    fn region_with(&mut self, region: RegionId, style: RegionStyle, label_empty_entry: bool) {
+        if self.options.skip_regions {
+            return self.text("{...}");
+        }
+        let ir = self.ir;
+        let inner = ir.region_owner(region).map_or("", |owner| default_dialect(ir.def(owner)));
+        let outer = (std::mem::replace(&mut self.default_dialect, inner), self.listed);
+        let mut predecessors = FxHashMap::<BlockId, Vec<BlockId>>::default();
+        for &block in ir.blocks(region) {
+            ir.block_successors(block).iter().for_each(|&next| predecessors.entry(next).or_default().push(block));
+        }
+        self.text("{");
+        for (number, &block) in ir.blocks(region).iter().enumerate() {
+            let has_arguments = style.entry_arguments && !ir.arguments(block).is_empty();
+            if number > 0 || has_arguments || label_empty_entry && ir.first_op(block).is_none() {
+                self.label(block, predecessors.get(&block).map_or(&[], |all| all), number == 0);
+            }
+            let hidden = ir.last_op(block).filter(|&last| number == 0 && !style.terminator && ir.has(last, Traits::TERMINATOR));
+            crate::recurse(|| {
+                self.indented(|printer| {
+                    for op in ir.ops_in(block).filter(|&op| Some(op) != hidden) {
+                        printer.newline();
+                        printer.operation(op);
+                    }
+                });
+            });
+        }
+        self.newline();
+        self.text("}");
+        (self.default_dialect, self.listed) = outer;
+    }
+
+    fn label(&mut self, block: BlockId, predecessors: &[BlockId], is_entry: bool) {
+        self.newline();
+        self.successor(block);
+        let arguments = self.ir.arguments(block);
+        if !arguments.is_empty() {
+            self.list_in("(", arguments, ")", |printer, &argument| printer.argument(argument, crate::Dict::EMPTY));
+        }
+        self.text(":");
+        match predecessors.len() {
+            0 if is_entry => {}
+            0 => self.text("  // no predecessors"),
+            1 => self.text("  // pred: "),
+            count => self.display(format_args!("  // {count} preds: ")),
+        }
+        self.list(predecessors.iter().copied(), OpPrinter::successor);
+    }
+}
