@@ -13,6 +13,7 @@ ops! {
     } [.traits(Traits::ISOLATED.union(Traits::SYMBOL).union(Traits::SYMBOL_TABLE).union(Traits::AFFINE_SCOPE))
         .traits(Traits::NO_TERMINATOR.union(Traits::GRAPH_REGIONS))
         .format(" {?$sym_name?} keyword-attrs $body")
+        .with(&crate::syntax::DefaultDialect("builtin"))
         .verify(|ir, op| Module(op).verify(ir))]
 }
 

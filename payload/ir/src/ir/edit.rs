@@ -190,6 +190,11 @@ impl Ir {
         self.record(Change::TypeSet { value, old });
     }
 
+    /// For the parser alone, whose arguments are newer than any transaction: a rollback removes them whole.
+    pub(crate) fn set_argument_loc(&mut self, argument: ValueId, loc: Loc) {
+        self.values[argument].loc = loc;
+    }
+
     /// A value that nothing defines, to stand for a forward reference until [`Ir::replace_uses`] resolves it.
     pub fn create_placeholder(&mut self, ty: Type, loc: Loc) -> ValueId {
         let value = self.values.insert(ValueData::new(ty, ValueDef::Missing, loc));

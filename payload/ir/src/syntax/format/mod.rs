@@ -28,9 +28,19 @@ pub(super) enum Element {
     Literal(&'static str),
     Field(Slot),
     Types(Vec<Slot>),
-    Signature { inputs: Vec<Slot>, results: Vec<Slot>, semi: bool },
-    Mixed { operands: Slot, statics: Slot, scalable: Option<Slot> },
-    Attrs { keyword: bool },
+    Signature {
+        inputs: Vec<Slot>,
+        results: Vec<Slot>,
+        semi: bool,
+    },
+    Mixed {
+        operands: Slot,
+        statics: Slot,
+        scalable: Option<Slot>,
+    },
+    Attrs {
+        keyword: bool,
+    },
     Hook(&'static Hook, Names),
     /// One optional group, or several that may come in any order.
     Groups(Vec<Group>),
@@ -88,7 +98,12 @@ impl Compiler {
             if !is_named && !matches!(name, "operands" | "results") {
                 return Err(format!("there is no field `{name}`"));
             }
-            let slot = |index: usize| Slot { field: &fields[index], key: Name::new(fields[index].key), index, ordinal: Field::ordinal(fields, index) };
+            let slot = |index: usize| Slot {
+                field: &fields[index],
+                key: Name::new(fields[index].key),
+                index,
+                ordinal: Field::ordinal(fields, index),
+            };
             self.mentioned.extend((0..fields.len()).filter(wanted).map(slot));
         }
         Ok(self.mentioned[first..].to_vec())

@@ -12,8 +12,14 @@ pub(super) enum Part {
     Field(&'static str),
     /// `name(…)`, where the name is a directive or `@hook`.
     Call(&'static str, Names),
-    Attrs { keyword: bool },
-    Group { any_order: bool, then: Vec<Part>, otherwise: Vec<Part> },
+    Attrs {
+        keyword: bool,
+    },
+    Group {
+        any_order: bool,
+        then: Vec<Part>,
+        otherwise: Vec<Part>,
+    },
 }
 
 const DIRECTIVES: [&str; 4] = ["type", "fn-type", "semi-fn-type", "mixed"];
@@ -51,13 +57,18 @@ fn arguments(text: &mut &'static str) -> Result<Names, String> {
 fn group(text: &mut &'static str, close: &str) -> Result<Part, String> {
     let then = sequence(text)?;
     let otherwise = if eat(text, "|") { sequence(text)? } else { Vec::new() };
-    if eat(text, close) { Ok(Part::Group { any_order: close == "*}", then, otherwise }) } else { Err(format!("`{close}` is missing")) }
+    if eat(text, close) {
+        Ok(Part::Group { any_order: close == "*}", then, otherwise })
+    } else {
+        Err(format!("`{close}` is missing"))
+    }
 }
 
 fn sequence(text: &mut &'static str) -> Result<Vec<Part>, String> {
     let mut parts = Vec::new();
     while let Some(first) = text.bytes().next().filter(|_| !["?}", "*}", "|"].iter().any(|end| text.starts_with(end))) {
-        let directive = DIRECTIVES.iter().find(|name| text.strip_prefix(**name).is_some_and(|rest| rest.starts_with('(')));
+        let directive =
+            DIRECTIVES.iter().find(|name| text.strip_prefix(**name).is_some_and(|rest| rest.starts_with('(')));
         parts.push(match (first, directive) {
             (_, Some(name)) => Part::Call(take(text, name.len()), arguments(text)?),
             (b'@', _) => Part::Call(take(text, 1 + word_length(&text[1..])), arguments(text)?),

@@ -107,7 +107,12 @@ impl Draft {
             }
         }
         let (op, name) = (self.state.def.name, self.state.def.fields[field].name);
-        ensure!(types.len() == count, self.loc(), "'{op}' op has {count} operands in `{name}`, but {} types", types.len());
+        ensure!(
+            types.len() == count,
+            self.loc(),
+            "'{op}' op has {count} operands in `{name}`, but {} types",
+            types.len()
+        );
         let mut values = SmallVec::new();
         for (operand, ty) in of_field(&self.operands, field).zip(types) {
             values.push(parser.resolve(operand, ty)?);
@@ -122,7 +127,9 @@ impl Draft {
                     let values = self.resolve_operands(parser, index)?;
                     self.state.set_operands(index, &values);
                 }
-                FieldKind::Result(_) if !self.types.is_empty() => self.state.set_result_types(index, &self.types_at(index)),
+                FieldKind::Result(_) if !self.types.is_empty() => {
+                    self.state.set_result_types(index, &self.types_at(index))
+                }
                 FieldKind::Region(_) => {
                     let before = self.state.regions.len();
                     self.state.regions.extend(of_field(&self.regions, index));

@@ -115,7 +115,13 @@ impl<'a> Parser<'a> {
         }
         self.expect(":")?;
         let (loc, types) = (self.loc(), self.types()?);
-        ensure!(types.len() == operands.len(), loc, "expected {} operand types but had {}", operands.len(), types.len());
+        ensure!(
+            types.len() == operands.len(),
+            loc,
+            "expected {} operand types but had {}",
+            operands.len(),
+            types.len()
+        );
         Ok((operands, types))
     }
 
@@ -181,7 +187,9 @@ impl<'a> Parser<'a> {
             let operand = if is_symbol { parser.enclosed("(", ")", Parser::operand)? } else { parser.operand()? };
             let key = |operand: Operand| (parser.name_of(operand), operand.result);
             let find = |known: &[Operand]| known.iter().position(|&known| key(known) == key(operand));
-            if let Some(known) = find(&inputs.dims).map(AffineExpr::dim).or(find(&inputs.symbols).map(AffineExpr::symbol)) {
+            if let Some(known) =
+                find(&inputs.dims).map(AffineExpr::dim).or(find(&inputs.symbols).map(AffineExpr::symbol))
+            {
                 return Ok(known);
             }
             let list = if is_symbol { &mut inputs.symbols } else { &mut inputs.dims };

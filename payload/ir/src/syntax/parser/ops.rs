@@ -11,7 +11,9 @@ use crate::builtin::Module;
 use crate::op::OPERAND_SEGMENTS;
 use crate::syntax::upstream::is_upstream_dialect;
 use crate::syntax::{Format, PROPERTIES, default_dialect};
-use crate::{Arity, Attr, BlockId, Diagnostic, Dict, Ir, Loc, Name, NewOp, Op, OpDef, OpId, Point, Result, Traits, ValueId};
+use crate::{
+    Arity, Attr, BlockId, Diagnostic, Dict, Ir, Loc, Name, NewOp, Op, OpDef, OpId, Point, Result, Traits, ValueId,
+};
 use crate::{bail, ensure};
 
 #[derive(Clone, Copy, Default, Debug)]
@@ -52,8 +54,7 @@ pub fn parse(ir: &mut Ir, source: Source, options: &ParseOptions) -> Result<OpId
     OpParser { parser, ir, scopes, default_dialect: "builtin", late_op_locs, late_argument_locs }.file()
 }
 
-const GENERIC_FORM_HELP: &str =
-    "print the file with `--mlir-print-op-generic` in a tool that knows this op: in generic form, any op passes through";
+const GENERIC_FORM_HELP: &str = "print the file with `--mlir-print-op-generic` in a tool that knows this op: in generic form, any op passes through";
 
 impl OpParser<'_> {
     fn file(mut self) -> Result<OpId> {
@@ -123,7 +124,11 @@ impl OpParser<'_> {
         }
         let (defined, bound) = (new.result_types.len(), names.iter().map(|&(_, count)| count as usize).sum::<usize>());
         ensure!(bound == 0 || defined > 0, start, "cannot name an operation with no results");
-        ensure!(bound == 0 || bound == defined, start, "operation defines {defined} results but was provided {bound} to bind");
+        ensure!(
+            bound == 0 || bound == defined,
+            start,
+            "operation defines {defined} results but was provided {bound} to bind"
+        );
         let op = self.ir.create_op(new);
         self.ir.move_op(op, Point::End(block));
         if let Some(WrittenLoc::Later(alias)) = written {
@@ -211,7 +216,13 @@ impl OpParser<'_> {
                 None => bail!(loc, "expected function type"),
             },
         };
-        ensure!(inputs.len() == operands.len(), loc, "expected {} operand types but had {}", operands.len(), inputs.len());
+        ensure!(
+            inputs.len() == operands.len(),
+            loc,
+            "expected {} operand types but had {}",
+            operands.len(),
+            inputs.len()
+        );
         for (operand, ty) in operands.into_iter().zip(inputs) {
             new.operands.push(self.resolve(operand, ty)?);
         }

@@ -35,7 +35,9 @@ impl OpParser<'_> {
     fn value_of(&self, named: Named, result: u32) -> Option<ValueId> {
         match named {
             Named::One(value) => (result == 0).then_some(value),
-            Named::Results { op, first, count } => (result < count).then(|| self.ir.results(op)[(first + result) as usize]),
+            Named::Results { op, first, count } => {
+                (result < count).then(|| self.ir.results(op)[(first + result) as usize])
+            }
         }
     }
 
@@ -70,8 +72,12 @@ impl OpParser<'_> {
             if let Some((placeholder, _)) = self.scopes.awaited.remove(&(name, result)) {
                 let (ty, used) = (self.ir.ty(value), self.ir.ty(placeholder));
                 if ty != used {
-                    let error = Diagnostic::error(loc, format!("definition of SSA value '{name}#{result}' has type '{ty}'"));
-                    return Err(error.with_note(self.ir.value_loc(placeholder), format!("previously used here with type '{used}'")));
+                    let error =
+                        Diagnostic::error(loc, format!("definition of SSA value '{name}#{result}' has type '{ty}'"));
+                    return Err(error.with_note(
+                        self.ir.value_loc(placeholder),
+                        format!("previously used here with type '{used}'"),
+                    ));
                 }
                 self.ir.replace_uses(placeholder, value);
             }
@@ -121,7 +127,9 @@ impl OpParser<'_> {
         let first_use = self.scopes.blocks.insert(name, (block, None)).and_then(|(_, first_use)| first_use);
         ensure!(first_use.is_some(), loc, "redefinition of block '{name}'");
         if self.at("(") {
-            self.list_in("(", ")", |parser| parser.argument().and_then(|argument| parser.add_argument(block, &argument)))?;
+            self.list_in("(", ")", |parser| {
+                parser.argument().and_then(|argument| parser.add_argument(block, &argument))
+            })?;
         }
         self.expect(":")?;
         Ok(block)

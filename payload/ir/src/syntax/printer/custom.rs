@@ -51,7 +51,9 @@ impl OpPrinter<'_> {
                 Element::Signature { inputs, results, semi: true } if types_of(results, ir, op).next().is_none() => {
                     self.types(types_of(inputs, ir, op));
                 }
-                Element::Signature { inputs, results, .. } => self.signature(types_of(inputs, ir, op), types_of(results, ir, op)),
+                Element::Signature { inputs, results, .. } => {
+                    self.signature(types_of(inputs, ir, op), types_of(results, ir, op))
+                }
                 Element::Mixed { operands, statics, scalable } => {
                     let statics = statics.attr(ir, op).and_then(Attr::as_int_array).unwrap_or_default();
                     let scalable = scalable.and_then(|slot| DenseBool::decode(slot.attr(ir, op)?)).unwrap_or_default();
@@ -61,7 +63,9 @@ impl OpPrinter<'_> {
                     let fields = ir.def(op).fields;
                     self.attrs_after(if *keyword { " attributes " } else { " " }, op, |&(name, value)| {
                         !format.covered.contains(&name.as_str())
-                            && !fields.iter().any(|field| field.key == name.as_str() && field.default_attr() == Some(value))
+                            && !fields
+                                .iter()
+                                .any(|field| field.key == name.as_str() && field.default_attr() == Some(value))
                     });
                 }
                 Element::Hook(hook, listed) => {
@@ -83,7 +87,8 @@ impl OpPrinter<'_> {
         match slot.field.kind {
             FieldKind::Operand(_) | FieldKind::Result(_) => self.values(slot.values(ir, op)),
             FieldKind::Attr { rule, .. } => {
-                if let Some(attr) = slot.attr(ir, op).or_else(|| slot.field.default_attr()).filter(|_| !slot.is_flag()) {
+                if let Some(attr) = slot.attr(ir, op).or_else(|| slot.field.default_attr()).filter(|_| !slot.is_flag())
+                {
                     (rule.print)(attr, self);
                 }
             }

@@ -73,14 +73,20 @@ impl Names {
         let mut path = vec![op];
         for ancestor in ir.ancestors(op) {
             let last = path[path.len() - 1];
-            if ir.has(last, Traits::ISOLATED) && (last != op || ir.operands(op).is_empty() && ir.results(op).is_empty()) {
+            if ir.has(last, Traits::ISOLATED) && (last != op || ir.operands(op).is_empty() && ir.results(op).is_empty())
+            {
                 break;
             }
             path.push(ancestor);
         }
-        let values = if ir.parent_op(op).is_none() { Table::Whole(SecondaryMap::new()) } else { Table::Part(FxHashMap::default()) };
+        let values = if ir.parent_op(op).is_none() {
+            Table::Whole(SecondaryMap::new())
+        } else {
+            Table::Part(FxHashMap::default())
+        };
         let names = Names { values, blocks: FxHashMap::default(), texts: Texts::default() };
-        let mut namer = Namer { ir, names, generic, counters: Counters::default(), taken: HashTable::new(), scope: Vec::new() };
+        let mut namer =
+            Namer { ir, names, generic, counters: Counters::default(), taken: HashTable::new(), scope: Vec::new() };
         let root = path.pop().unwrap_or(op);
         namer.name_results(root);
         namer.name_regions(root, &path);

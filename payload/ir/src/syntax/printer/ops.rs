@@ -121,7 +121,8 @@ fn render(ir: &Ir, op: OpId, options: &PrintOptions) -> (String, String) {
 
 impl OpPrinter<'_> {
     fn resource_section(&mut self) {
-        let blobs: Vec<_> = self.resources.iter().filter_map(|resource| Some((resource.key(), resource.blob()?))).collect();
+        let blobs: Vec<_> =
+            self.resources.iter().filter_map(|resource| Some((resource.key(), resource.blob()?))).collect();
         if blobs.is_empty() {
             return;
         }
@@ -162,7 +163,11 @@ impl OpPrinter<'_> {
         if self.options.debug_info {
             self.set_deferring(deferred);
             self.text(" loc(");
-            if deferred { self.location(loc) } else { self.location_in_place(loc) }
+            if deferred {
+                self.location(loc)
+            } else {
+                self.location_in_place(loc)
+            }
             self.text(")");
             self.set_deferring(false);
         }
@@ -280,7 +285,8 @@ impl OpPrinter<'_> {
             if number > 0 || has_arguments || label_empty_entry && ir.first_op(block).is_none() {
                 self.label(block, predecessors.get(&block).map_or(&[], |all| all), number == 0);
             }
-            let hidden = ir.last_op(block).filter(|&last| number == 0 && !style.terminator && ir.has(last, Traits::TERMINATOR));
+            let hidden =
+                ir.last_op(block).filter(|&last| number == 0 && !style.terminator && ir.has(last, Traits::TERMINATOR));
             crate::recurse(|| {
                 self.indented(|printer| {
                     for op in ir.ops_in(block).filter(|&op| Some(op) != hidden) {

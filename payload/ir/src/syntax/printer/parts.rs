@@ -34,7 +34,10 @@ impl OpPrinter<'_> {
     /// Writes `(operand types) -> result types`.
     pub fn op_signature(&mut self, op: OpId) {
         let ir = self.ir;
-        self.signature(ir.operands(op).iter().map(|&value| ir.ty(value)), ir.results(op).iter().map(|&value| ir.ty(value)));
+        self.signature(
+            ir.operands(op).iter().map(|&value| ir.ty(value)),
+            ir.results(op).iter().map(|&value| ir.ty(value)),
+        );
     }
 
     /// Writes `^bb1`.

@@ -1,4 +1,0 @@
-//! Op formats.
-
-/// A compiled format.
-pub struct Format;
