@@ -14,3 +14,20 @@ pub const TENSOR_OR_MEMREF: TypeRule =
 pub const fn element_of(field: &'static str) -> TypeRule {
     handhold_ir::ANY.derived(field, |ty| Some(ty.element()))
 }
+
+pub const FLOAT: TypeRule = TypeRule::new("floating-point", Type::is_float);
+pub const MEMREF: TypeRule = TypeRule::new("ranked or unranked memref of any type values", Type::is_memref);
+pub const VECTOR: TypeRule = TypeRule::new("vector of any type values", Type::is_vector);
+pub const INT_LIKE: TypeRule = TypeRule::new("signless-integer-like", |ty| is_like(ty, Type::is_signless_or_index));
+pub const FLOAT_LIKE: TypeRule = TypeRule::new("floating-point-like", |ty| is_like(ty, Type::is_float));
+pub const BOOL_LIKE: TypeRule = TypeRule::new("bool-like", |ty| is_like(ty, Type::is_bool));
+
+/// Whether `ty` passes `test`, or is a vector or tensor of elements that do.
+pub fn is_like(ty: Type, test: fn(Type) -> bool) -> bool {
+    !ty.is_memref() && test(ty.element())
+}
+
+/// One boolean for each element of the field `field`.
+pub const fn bools_like(field: &'static str) -> TypeRule {
+    BOOL_LIKE.derived(field, |ty| Some(ty.with_element(Type::i1())))
+}

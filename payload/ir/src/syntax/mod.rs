@@ -12,7 +12,7 @@
 //! |---|---|
 //! | a space | One space, if any text follows; so an absent part leaves no gap |
 //! | `~` | A space that is always written |
-//! | `$field` | Operands, an attribute in its codec's short form, regions or successors |
+//! | `$field`, `${field}` | Operands, an attribute in its codec's short form, regions or successors |
 //! | `type($field)`, `type(operands)`, `type(results)` | Types, with commas between them |
 //! | `fn-type($a, $b)`, `fn-type(operands, results)` | `(types) -> types` |
 //! | `semi-fn-type($a, $b)` | The same, or `type` alone if there are no results |

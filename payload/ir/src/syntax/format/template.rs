@@ -74,6 +74,7 @@ fn sequence(text: &mut &'static str) -> Result<Vec<Part>, String> {
             (b'@', _) => Part::Call(take(text, 1 + word_length(&text[1..])), arguments(text)?),
             _ if eat(text, " ") => Part::Space,
             _ if eat(text, "~") => Part::HardSpace,
+            _ if eat(text, "${") => Part::Field(until(text, '}')?),
             _ if eat(text, "$") => Part::Field(take(text, word_length(text))),
             _ if eat(text, "`") => Part::Literal(until(text, '`')?),
             _ if eat(text, "{?") => group(text, "?}")?,

@@ -1,0 +1,57 @@
+//! The enumerations and flags of `arith`.
+
+use handhold_ir::{enum_attr, flags_attr};
+
+flags_attr! {
+    pub struct FastMath: "arith.fastmath", "," {
+        NONE = 0 => "none", REASSOC = 1 => "reassoc", NNAN = 2 => "nnan", NINF = 4 => "ninf", NSZ = 8 => "nsz",
+        ARCP = 16 => "arcp", CONTRACT = 32 => "contract", AFN = 64 => "afn", FAST = 127 => "fast",
+    }
+}
+
+flags_attr! {
+    pub struct Overflow: "arith.overflow", ", " { NONE = 0 => "none", NSW = 1 => "nsw", NUW = 2 => "nuw" }
+}
+
+enum_attr! {
+    pub enum IntPredicate: i64 {
+        Eq => "eq", Ne => "ne", Slt => "slt", Sle => "sle", Sgt => "sgt", Sge => "sge",
+        Ult => "ult", Ule => "ule", Ugt => "ugt", Uge => "uge",
+    }
+}
+
+enum_attr! {
+    pub enum FloatPredicate: i64 {
+        False => "false", Oeq => "oeq", Ogt => "ogt", Oge => "oge", Olt => "olt", Ole => "ole", One => "one",
+        Ord => "ord", Ueq => "ueq", Ugt => "ugt", Uge => "uge", Ult => "ult", Ule => "ule", Une => "une",
+        Uno => "uno", True => "true",
+    }
+}
+
+enum_attr! {
+    pub enum RoundingMode: i32 {
+        ToNearestEven => "to_nearest_even", Downward => "downward", Upward => "upward",
+        TowardZero => "toward_zero", ToNearestAway => "to_nearest_away",
+    }
+}
+
+enum_attr! {
+    /// How an atomic update or a parallel reduction combines two values.
+    pub enum AtomicKind: i64 {
+        AddF => "addf", AddI => "addi", AndI => "andi", Assign => "assign", MaximumF => "maximumf",
+        MaxNumF => "maxnumf", MaxS => "maxs", MaxU => "maxu", MinimumF => "minimumf", MinNumF => "minnumf",
+        MinS => "mins", MinU => "minu", MulF => "mulf", MulI => "muli", OrI => "ori", XOrI => "xori",
+    }
+}
+
+impl AtomicKind {
+    /// Whether it can combine values of the scalar type `ty`.
+    pub fn accepts(self, ty: handhold_ir::Type) -> bool {
+        use AtomicKind::{AddF, Assign, MaxNumF, MaximumF, MinNumF, MinimumF, MulF};
+        match self {
+            Assign => true,
+            AddF | MulF | MaximumF | MaxNumF | MinimumF | MinNumF => ty.is_float(),
+            _ => ty.is_int(),
+        }
+    }
+}
