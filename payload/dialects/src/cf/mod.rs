@@ -1,0 +1,123 @@
+//! The `cf` dialect: branches between blocks.
+
+use handhold_ir::attributes::codec::{DenseI32, Elements, Str};
+use handhold_ir::interfaces::OpEffects;
+use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
+use handhold_ir::{ANY, Attr, BOOL, BlockId, Dialect, Effects, Ir, OpId, Result, Traits, Type, TypeRule, ValueId};
+use handhold_ir::{ops, require};
+
+use crate::common::verify_types;
+
+pub static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("cf") };
+
+const BRANCH: Traits = Traits::PURE.union(Traits::TERMINATOR);
+
+ops! {
+    Assert = "cf.assert" { condition: operand(BOOL), message as "msg": attr(Str) }
+    [.format(" $condition, $message attrs").with(&OpEffects(|_, _, report| report(Effects::WRITE, None)))]
+
+    Branch = "cf.br" { arguments: operands(ANY), dest: successor() }
+    [.traits(BRANCH).format(" $dest{?($arguments : type($arguments))?} attrs").verify(verify_branch)]
+
+    CondBranch = "cf.cond_br" {
+        condition: operand(BOOL), true_arguments: operands(ANY), false_arguments: operands(ANY),
+        branch_weights: optional_attr(DenseI32), true_dest: successor(), false_dest: successor(),
+    } [.traits(BRANCH).verify(verify_cond_branch).format(
+        " $condition{? weights($branch_weights)?}, $true_dest{?($true_arguments : type($true_arguments))?}, \
+        $false_dest{?($false_arguments : type($false_arguments))?} attrs")]
+
+    Switch = "cf.switch" {
+        flag: operand(TypeRule::new("integer", Type::is_int)), default_arguments: operands(ANY),
+        case_arguments: operands(ANY), case_values: optional_attr(Elements), case_operand_segments: attr(DenseI32),
+        default_dest: successor(), case_dests: successors(),
+    } [.traits(BRANCH).verify(verify_switch).with(&Hook { name: "cases", parse: parse_cases, print: print_cases })
+        .format(" $flag : type($flag), [@cases($case_values, $case_operand_segments)] attrs")]
+}
+
+/// The values that a branch passes to each of its successors, in order. `None` if `op` is not one of this dialect's.
+pub fn successor_arguments(ir: &Ir, op: OpId) -> Option<Vec<&[ValueId]>> {
+    if let Some(switch) = ir.cast::<Switch>(op) {
+        let mut rest = switch.case_arguments(ir);
+        let cases = switch.case_operand_segments(ir).iter().map(|&size| rest.split_off(..size.try_into().ok()?));
+        return [Some(switch.default_arguments(ir))].into_iter().chain(cases).collect();
+    }
+    match ir.cast::<CondBranch>(op) {
+        Some(branch) => Some(vec![branch.true_arguments(ir), branch.false_arguments(ir)]),
+        None => ir.is::<Branch>(op).then(|| vec![ir.operands(op)]),
+    }
+}
+
+fn verify_branch(ir: &Ir, op: OpId) -> Result {
+    let passed = successor_arguments(ir, op).unwrap_or_default();
+    require!(passed.len() == ir.successors(op).len(), ir, op, "needs one list of operands for each successor");
+    let mut edges = passed.into_iter().zip(ir.successors(op));
+    edges.try_for_each(|(values, &block)| verify_types(ir, op, "branch operands", values, &ir.types(ir.arguments(block))))
+}
+
+fn verify_cond_branch(ir: &Ir, op: OpId) -> Result {
+    let weights = CondBranch(op).branch_weights(ir).unwrap_or_default();
+    require!(matches!(weights.len(), 0 | 2), ir, op, "expects one branch weight for each successor");
+    require!(weights != [0, 0], ir, op, "branch weights cannot all be zero");
+    verify_branch(ir, op)
+}
+
+fn verify_switch(ir: &Ir, op: OpId) -> Result {
+    let (switch, flag) = (Switch(op), ir.ty(Switch(op).flag(ir)));
+    let found = switch.case_values(ir).map_or(Some((flag, 0)), |values| values.as_dense().map(|all| (all.ty().element(), all.len())));
+    let cases = switch.case_dests(ir).len();
+    require!(found == Some((flag, cases)), ir, op, "needs {cases} case values of type '{flag}'");
+    let total: i64 = switch.case_operand_segments(ir).iter().sum();
+    require!(total == switch.case_arguments(ir).len() as i64, ir, op, "has case operands that do not match their segments");
+    verify_branch(ir, op)
+}
+
+/// Reads `: ^block(operands)`, and gives the block and how many operands it added to `field`.
+fn parse_edge(parser: &mut OpParser, draft: &mut Draft, field: &str) -> Result<(BlockId, i64)> {
+    parser.expect(":")?;
+    let block = parser.successor()?;
+    let typed = parser.at("(").then(|| parser.enclosed("(", ")", |parser| parser.typed_operands())).transpose()?.unwrap_or_default();
+    let count = typed.0.len() as i64;
+    draft.add_typed(field, typed);
+    Ok((block, count))
+}
+
+fn parse_cases(parser: &mut OpParser, draft: &mut Draft) -> Result {
+    let flag = draft.types("flag")[0];
+    handhold_ir::ensure!(flag.is_int(), draft.loc(), "'cf.switch' op needs an integer flag, but got '{flag}'");
+    parser.expect("default")?;
+    let (default, _) = parse_edge(parser, draft, "default_arguments")?;
+    let (mut values, mut edges) = (Vec::new(), Vec::new());
+    while parser.eat(",") {
+        values.push(Attr::int(parser.integer()?, flag));
+        edges.push(parse_edge(parser, draft, "case_arguments")?);
+    }
+    if !values.is_empty() {
+        draft.set_attr("case_values", Attr::dense(Type::vector(&[values.len() as i64], flag), values));
+    }
+    let (blocks, sizes): (Vec<BlockId>, Vec<i64>) = edges.into_iter().unzip();
+    draft.set_attr("case_operand_segments", Attr::int_array(Type::i32(), sizes));
+    draft.set_successors("default_dest", &[default]);
+    draft.set_successors("case_dests", &blocks);
+    Ok(())
+}
+
+fn print_cases(printer: &mut OpPrinter, op: OpId) {
+    let ir = printer.ir;
+    let values = Switch(op).case_values(ir).and_then(Attr::as_dense).into_iter().flat_map(|all| all.elements());
+    let labels = ["default".into()].into_iter().chain(values.map(|value| value.as_uint().unwrap_or(u64::MAX).to_string()));
+    let edges = labels.zip(ir.successors(op)).zip(successor_arguments(ir, op).unwrap_or_default());
+    printer.indented(|printer| {
+        for (index, ((label, &block), passed)) in edges.enumerate() {
+            printer.text(if index > 0 { "," } else { "" });
+            printer.newline();
+            printer.display(format_args!("{label}: "));
+            printer.successor(block);
+            if !passed.is_empty() {
+                printer.list_in("(", [passed], ")", OpPrinter::typed_values);
+            }
+        }
+    });
+    if Switch(op).case_values(ir).is_some() {
+        printer.newline();
+    }
+}
