@@ -1,3 +1,31 @@
 //! The payload dialects, one folder each: op definitions, verifiers and folders.
 
+pub mod arith;
+pub mod bufferization;
+pub mod builtin;
+pub mod cf;
 pub mod common;
+pub mod complex;
+pub mod func;
+pub mod index;
+pub mod math;
+pub mod memref;
+pub mod pdl;
+pub mod ub;
+
+use handhold_ir::RegistryBuilder;
+
+/// Adds every payload dialect.
+pub fn register(builder: &mut RegistryBuilder) {
+    builder.dialect(&arith::DIALECT);
+    builder.dialect(&bufferization::DIALECT);
+    builder.dialect(&builtin::DIALECT);
+    builder.dialect(&cf::DIALECT);
+    builder.dialect(&complex::DIALECT);
+    builder.dialect(&func::DIALECT);
+    builder.dialect(&index::DIALECT);
+    builder.dialect(&math::DIALECT);
+    builder.dialect(&memref::DIALECT);
+    builder.dialect(&pdl::DIALECT);
+    builder.dialect(&ub::DIALECT);
+}

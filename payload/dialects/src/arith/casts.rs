@@ -9,12 +9,12 @@ use crate::common::{have_same_container, verify_cast};
 const CAST: Traits = PURE_ELEMENTWISE.union(Traits::CAST);
 const PLAIN: &str = " $input attrs : type($input) to type($result)";
 const FIXED_INT: TypeRule = TypeRule::new("signless-fixed-width-integer-like", |ty| is_like(ty, Type::is_signless));
-const INT_OR_INDEX: TypeRule = TypeRule::new("signless-integer-like or memref of signless-integer", |ty| {
-    ty.element().is_signless_or_index()
-});
-const INT_OR_FLOAT: TypeRule = TypeRule::new("signless-integer-or-float-like or memref of signless-integer or float", |ty| {
-    ty.element().is_signless() || ty.element().is_float()
-});
+const INT_OR_INDEX: TypeRule =
+    TypeRule::new("signless-integer-like or memref of signless-integer", |ty| ty.element().is_signless_or_index());
+const INT_OR_FLOAT: TypeRule =
+    TypeRule::new("signless-integer-or-float-like or memref of signless-integer or float", |ty| {
+        ty.element().is_signless() || ty.element().is_float()
+    });
 
 ops! {
     ExtUI = "arith.extui", ExtSI = "arith.extsi" { input: operand(FIXED_INT), result: result(FIXED_INT) }

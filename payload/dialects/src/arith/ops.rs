@@ -16,7 +16,8 @@ const INT: TypeRule = INT_LIKE.same_as("lhs");
 const FLOAT: TypeRule = FLOAT_LIKE.same_as("lhs");
 
 const UNSIGNED_DIVISION: Speculation = Speculation(|ir, op| divisor(ir, op).is_some_and(|value| value != 0));
-const SIGNED_DIVISION: Speculation = Speculation(|ir, op| divisor(ir, op).is_some_and(|value| value != 0 && value != -1));
+const SIGNED_DIVISION: Speculation =
+    Speculation(|ir, op| divisor(ir, op).is_some_and(|value| value != 0 && value != -1));
 
 ops! {
     Constant = "arith.constant" { value: attr(TypedAttr), result: result(ANY.same_as("value")) }
@@ -99,7 +100,9 @@ impl Constant {
     /// Whether an `arith.constant` of type `ty` can hold `value`.
     pub fn can_hold(value: Attr, ty: Type) -> bool {
         let is_number = matches!(value.kind(), AttrKind::Int { .. } | AttrKind::BigInt { .. } | AttrKind::Float { .. });
-        value.ty() == Some(ty) && (!ty.element().is_int() || ty.element().is_signless()) && (is_number || value.is_elements())
+        value.ty() == Some(ty)
+            && (!ty.element().is_int() || ty.element().is_signless())
+            && (is_number || value.is_elements())
     }
 }
 
@@ -127,7 +130,9 @@ fn constant_name(ir: &Ir, op: OpId) -> String {
 fn vscale_multiple_name(ir: &Ir, op: OpId) -> String {
     let (lhs, rhs) = (MulI(op).lhs(ir), MulI(op).rhs(ir));
     let factor = |(constant, other)| {
-        ir.defining_op(other).filter(|&source| ir.name(source) == "vector.vscale").and_then(|_| ir.constant_int(constant))
+        ir.defining_op(other)
+            .filter(|&source| ir.name(source) == "vector.vscale")
+            .and_then(|_| ir.constant_int(constant))
     };
     [(lhs, rhs), (rhs, lhs)].into_iter().find_map(factor).map_or(String::new(), |factor| format!("c{factor}_vscale"))
 }

@@ -74,8 +74,15 @@ fn verify_materialize(ir: &Ir, op: OpId) -> Result {
     require!(!dest.is_vector(), ir, op, "'dest' must be a tensor or a memref");
     verify_types(ir, op, "results", ir.results(op), dest.is_tensor().then_some(dest).as_slice())?;
     require!(dest.is_memref() || !view.restrict(ir), ir, op, "'restrict' is valid only for memref destinations");
-    require!(view.writable(ir) == dest.is_memref(), ir, op, "'writable' must be specified if and only if the destination is a memref");
-    let fits = source.element() == dest.element() && source.is_ranked() == dest.is_ranked() && source.shape_is_compatible(dest);
+    require!(
+        view.writable(ir) == dest.is_memref(),
+        ir,
+        op,
+        "'writable' must be specified if and only if the destination is a memref"
+    );
+    let fits = source.element() == dest.element()
+        && source.is_ranked() == dest.is_ranked()
+        && source.shape_is_compatible(dest);
     require!(fits, ir, op, "source '{source}' does not fit destination '{dest}'");
     Ok(())
 }

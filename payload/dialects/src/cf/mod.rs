@@ -51,7 +51,9 @@ fn verify_branch(ir: &Ir, op: OpId) -> Result {
     let passed = successor_arguments(ir, op).unwrap_or_default();
     require!(passed.len() == ir.successors(op).len(), ir, op, "needs one list of operands for each successor");
     let mut edges = passed.into_iter().zip(ir.successors(op));
-    edges.try_for_each(|(values, &block)| verify_types(ir, op, "branch operands", values, &ir.types(ir.arguments(block))))
+    edges.try_for_each(|(values, &block)| {
+        verify_types(ir, op, "branch operands", values, &ir.types(ir.arguments(block)))
+    })
 }
 
 fn verify_cond_branch(ir: &Ir, op: OpId) -> Result {
@@ -63,11 +65,18 @@ fn verify_cond_branch(ir: &Ir, op: OpId) -> Result {
 
 fn verify_switch(ir: &Ir, op: OpId) -> Result {
     let (switch, flag) = (Switch(op), ir.ty(Switch(op).flag(ir)));
-    let found = switch.case_values(ir).map_or(Some((flag, 0)), |values| values.as_dense().map(|all| (all.ty().element(), all.len())));
+    let found = switch
+        .case_values(ir)
+        .map_or(Some((flag, 0)), |values| values.as_dense().map(|all| (all.ty().element(), all.len())));
     let cases = switch.case_dests(ir).len();
     require!(found == Some((flag, cases)), ir, op, "needs {cases} case values of type '{flag}'");
     let total: i64 = switch.case_operand_segments(ir).iter().sum();
-    require!(total == switch.case_arguments(ir).len() as i64, ir, op, "has case operands that do not match their segments");
+    require!(
+        total == switch.case_arguments(ir).len() as i64,
+        ir,
+        op,
+        "has case operands that do not match their segments"
+    );
     verify_branch(ir, op)
 }
 
@@ -75,7 +84,11 @@ fn verify_switch(ir: &Ir, op: OpId) -> Result {
 fn parse_edge(parser: &mut OpParser, draft: &mut Draft, field: &str) -> Result<(BlockId, i64)> {
     parser.expect(":")?;
     let block = parser.successor()?;
-    let typed = parser.at("(").then(|| parser.enclosed("(", ")", |parser| parser.typed_operands())).transpose()?.unwrap_or_default();
+    let typed = parser
+        .at("(")
+        .then(|| parser.enclosed("(", ")", |parser| parser.typed_operands()))
+        .transpose()?
+        .unwrap_or_default();
     let count = typed.0.len() as i64;
     draft.add_typed(field, typed);
     Ok((block, count))
@@ -104,7 +117,8 @@ fn parse_cases(parser: &mut OpParser, draft: &mut Draft) -> Result {
 fn print_cases(printer: &mut OpPrinter, op: OpId) {
     let ir = printer.ir;
     let values = Switch(op).case_values(ir).and_then(Attr::as_dense).into_iter().flat_map(|all| all.elements());
-    let labels = ["default".into()].into_iter().chain(values.map(|value| value.as_uint().unwrap_or(u64::MAX).to_string()));
+    let labels =
+        ["default".into()].into_iter().chain(values.map(|value| value.as_uint().unwrap_or(u64::MAX).to_string()));
     let edges = labels.zip(ir.successors(op)).zip(successor_arguments(ir, op).unwrap_or_default());
     printer.indented(|printer| {
         for (index, ((label, &block), passed)) in edges.enumerate() {

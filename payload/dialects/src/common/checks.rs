@@ -1,6 +1,6 @@
 //! Checks that the verifiers of several dialects make.
 
-use handhold_ir::attributes::codec::{AttrCodec, I64};
+use handhold_ir::attributes::codec::I64;
 use handhold_ir::{Attr, Ir, OpId, Result, Type, ValueId, codecs, require};
 
 codecs! {

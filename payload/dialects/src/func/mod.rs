@@ -68,7 +68,9 @@ pub fn verify_function(ir: &Ir, op: OpId) -> Result {
     }
     match ir.child_blocks(op).next() {
         Some(entry) => verify_types(ir, op, "entry block arguments", ir.arguments(entry), inputs),
-        None if ir.visibility(op) == "public" => Err(ir.op_error(op, "symbol declaration cannot have public visibility")),
+        None if ir.visibility(op) == "public" => {
+            Err(ir.op_error(op, "symbol declaration cannot have public visibility"))
+        }
         None => Ok(()),
     }
 }

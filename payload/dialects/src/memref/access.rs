@@ -102,7 +102,8 @@ pub const PREFETCH_CHOICE: Hook = Hook {
     },
     print: |printer, op| {
         let (ir, name) = (printer.ir, printer.listed[0]);
-        let value = ir.def(op).field_index(name).and_then(|index| ir.field_attr(op, &ir.def(op).fields[index])?.as_bool());
+        let value =
+            ir.def(op).field_index(name).and_then(|index| ir.field_attr(op, &ir.def(op).fields[index])?.as_bool());
         printer.text(prefetch_keywords(name)[usize::from(value == Some(true))]);
     },
 };
@@ -111,7 +112,10 @@ fn verify_atomic_body(ir: &Ir, op: OpId) -> Result {
     let arguments = ir.child_blocks(op).next().map_or(&[][..], |block| ir.arguments(block));
     verify_types(ir, op, "entry block arguments", arguments, &ir.types(ir.results(op)))?;
     match ir.children(op).find(|&child| !ir.has_no_effects(child)) {
-        Some(child) => bail!(ir.loc(child), "body of 'memref.generic_atomic_rmw' should contain only operations with no side effects"),
+        Some(child) => bail!(
+            ir.loc(child),
+            "body of 'memref.generic_atomic_rmw' should contain only operations with no side effects"
+        ),
         None => Ok(()),
     }
 }
@@ -140,15 +144,19 @@ fn verify_dma(ir: &Ir, op: OpId) -> Result {
         return Err(ir.op_error(op, "expected a source, a target, a count and a tag, with indices for each memref"));
     };
     let mut numbers = accesses.iter().flat_map(|access| &access[1..]).chain([&count]).chain(stride);
-    require!(numbers.all(|&number| ir.ty(number).is_index()), ir, op, "expected indices, count and stride of index type");
+    require!(
+        numbers.all(|&number| ir.ty(number).is_index()),
+        ir,
+        op,
+        "expected indices, count and stride of index type"
+    );
     require!(matches!(stride.len(), 0 | 2), ir, op, "expected two stride related operands, or none");
     Ok(())
 }
 
 fn parse_dma(parser: &mut OpParser, draft: &mut Draft) -> Result {
-    let groups = parser.list(|parser| {
-        Ok((parser.operand()?, parser.at("[").then(|| parser.operands_in("[", "]")).transpose()?))
-    })?;
+    let groups = parser
+        .list(|parser| Ok((parser.operand()?, parser.at("[").then(|| parser.operands_in("[", "]")).transpose()?)))?;
     parser.attr_dict(draft)?;
     parser.expect(":")?;
     let mut types = parser.types()?.into_iter();

@@ -82,7 +82,8 @@ pub fn collapsed_type(source: Type, groups: &[Vec<usize>], strict: bool) -> Opti
 /// The type of `source` with its dimensions permuted, if it is strided and the map is a permutation of them.
 pub fn transposed_type(source: Type, permutation: AffineMap) -> Option<Type> {
     let (strides, offset) = source.strides_and_offset()?;
-    let order = permutation.dim_positions().filter(|order| permutation.is_permutation() && order.len() == strides.len())?;
+    let order =
+        permutation.dim_positions().filter(|order| permutation.is_permutation() && order.len() == strides.len())?;
     let permuted = |list: &[i64]| order.iter().map(|&dim| list[dim]).collect::<Vec<_>>();
     Some(strided_like(source, &permuted(source.shape()), &permuted(&strides), offset))
 }
@@ -93,7 +94,10 @@ pub fn cast_is_valid(from: Type, to: Type) -> bool {
     let layouts_agree = || {
         let ((a, a_offset), (b, b_offset)) = (from.strides_and_offset()?, to.strides_and_offset()?);
         let is_unit = |dim: usize| from.shape()[dim] == 1 || to.shape()[dim] == 1;
-        Some(agree(a_offset, b_offset) && a.into_iter().zip(b).enumerate().all(|(dim, (a, b))| is_unit(dim) || agree(a, b)))
+        Some(
+            agree(a_offset, b_offset)
+                && a.into_iter().zip(b).enumerate().all(|(dim, (a, b))| is_unit(dim) || agree(a, b)),
+        )
     };
     from.is_memref()
         && to.is_memref()

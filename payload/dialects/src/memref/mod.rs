@@ -5,10 +5,14 @@ mod layout;
 mod storage;
 mod views;
 
-pub use access::{AtomicRmw, AtomicYield, Copy, DmaStart, DmaWait, GenericAtomicRmw, Load, PREFETCH_CHOICE, Prefetch, Store};
+pub use access::{
+    AtomicRmw, AtomicYield, Copy, DmaStart, DmaWait, GenericAtomicRmw, Load, PREFETCH_CHOICE, Prefetch, Store,
+};
 pub use layout::{cast_is_valid, collapsed_type, expanded_type, subview_dropped_dims, subview_type, transposed_type};
 pub use storage::{Alloc, Alloca, AllocaScope, AllocaScopeReturn, Dealloc, GetGlobal, Global, Realloc};
-pub use views::{AssumeAlignment, Cast, CollapseShape, Dim, DistinctObjects, ExpandShape, ExtractAlignedPointerAsIndex};
+pub use views::{
+    AssumeAlignment, Cast, CollapseShape, Dim, DistinctObjects, ExpandShape, ExtractAlignedPointerAsIndex,
+};
 pub use views::{ExtractStridedMetadata, MemorySpaceCast, Rank, ReinterpretCast, Reshape, SubView, Transpose, View};
 
 use handhold_ir::Dialect;

@@ -67,11 +67,18 @@ fn verify_alloc(ir: &Ir, op: OpId) -> Result {
     verify_dynamic_sizes(ir, op, ty, ir.field_values(op, "dynamic_sizes"))?;
     let expected = match ty.layout().map(|layout| (layout.as_map(), ty.strides_and_offset())) {
         Some((Some(map), _)) => map.symbols(),
-        Some((None, Some((strides, offset)))) => strides.iter().chain([&offset]).filter(|&&n| n == handhold_ir::DYNAMIC).count(),
+        Some((None, Some((strides, offset)))) => {
+            strides.iter().chain([&offset]).filter(|&&n| n == handhold_ir::DYNAMIC).count()
+        }
         _ => 0,
     };
     let found = ir.field_values(op, "symbols").len();
-    require!(found == expected, ir, op, "symbol operand count does not equal memref symbol count: expected {expected}, got {found}");
+    require!(
+        found == expected,
+        ir,
+        op,
+        "symbol operand count does not equal memref symbol count: expected {expected}, got {found}"
+    );
     Ok(())
 }
 
@@ -96,7 +103,8 @@ fn verify_global(ir: &Ir, op: OpId) -> Result {
     let ty = Global(op).ty(ir);
     require!((STATIC.accepts)(ty), ir, op, "type should be static shaped memref, but got '{ty}'");
     let Some(value) = Global(op).initial_value(ir).filter(|value| !value.is_unit()) else { return Ok(()) };
-    let fits = value.is_elements() && value.ty().is_some_and(|own| (own.shape(), own.element()) == (ty.shape(), ty.element()));
+    let fits =
+        value.is_elements() && value.ty().is_some_and(|own| (own.shape(), own.element()) == (ty.shape(), ty.element()));
     require!(fits, ir, op, "initial value should be a unit or a constant with the shape and elements of '{ty}'");
     Ok(())
 }

@@ -7,7 +7,9 @@ use handhold_ir::{Attr, DYNAMIC, INDEX, Ir, OpId, OpState, Result, Traits, Type,
 
 use super::{cast_is_valid, collapsed_type, expanded_type, subview_dropped_dims, subview_type, transposed_type};
 use crate::common::rules::{MEMREF, RANKED_MEMREF};
-use crate::common::{Reassociation, Slice, verify_cast, verify_dynamic_sizes, verify_mixed_list, verify_reshape, verify_types};
+use crate::common::{
+    Reassociation, Slice, verify_cast, verify_dynamic_sizes, verify_mixed_list, verify_reshape, verify_types,
+};
 
 const STRIDED: TypeRule = TypeRule::new("strided memref of any type values", |ty| ty.strides_and_offset().is_some());
 const HAS_DIMS: TypeRule =
@@ -125,7 +127,12 @@ fn ends(ir: &Ir, op: OpId) -> (Type, Type) {
 
 fn verify_same_space(ir: &Ir, op: OpId) -> Result {
     let (source, result) = ends(ir, op);
-    require!(source.memory_space() == result.memory_space(), ir, op, "has different memory spaces in '{source}' and '{result}'");
+    require!(
+        source.memory_space() == result.memory_space(),
+        ir,
+        op,
+        "has different memory spaces in '{source}' and '{result}'"
+    );
     Ok(())
 }
 
@@ -149,7 +156,10 @@ fn verify_reinterpret_cast(ir: &Ir, op: OpId) -> Result {
 
 fn infer_subview(ir: &Ir, state: &OpState) -> Result<Vec<Type>> {
     let list = |field, key| {
-        crate::common::Index::join(state.attr(key).and_then(Attr::as_int_array).unwrap_or_default(), state.operands(field))
+        crate::common::Index::join(
+            state.attr(key).and_then(Attr::as_int_array).unwrap_or_default(),
+            state.operands(field),
+        )
     };
     let slice = Slice {
         offsets: list("offsets", "static_offsets"),
@@ -166,11 +176,17 @@ fn verify_subview(ir: &Ir, op: OpId) -> Result {
     let Some(full) = subview_type(source, &Slice::of(ir, op)) else {
         return Err(ir.op_error(op, format_args!("base type '{source}' is not strided")));
     };
-    let expected = full.strides_and_offset().zip(subview_dropped_dims(full, result)).map(|((strides, offset), dropped)| {
-        (strides.into_iter().zip(dropped).filter(|(_, gone)| !gone).map(|(stride, _)| stride).collect(), offset)
-    });
+    let expected =
+        full.strides_and_offset().zip(subview_dropped_dims(full, result)).map(|((strides, offset), dropped)| {
+            (strides.into_iter().zip(dropped).filter(|(_, gone)| !gone).map(|(stride, _)| stride).collect(), offset)
+        });
     let fits = expected.is_some() && expected == result.strides_and_offset();
-    require!(fits, ir, op, "expected result type to be '{full}' or a rank-reduced version. (mismatch of result layout)");
+    require!(
+        fits,
+        ir,
+        op,
+        "expected result type to be '{full}' or a rank-reduced version. (mismatch of result layout)"
+    );
     Ok(())
 }
 

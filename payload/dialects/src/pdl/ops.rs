@@ -2,12 +2,14 @@
 
 use handhold_ir::attributes::codec::{AnyAttr, AttrCodec, Bool, I32, Str, StrList, SymbolName, TypeAttr, TypeList};
 use handhold_ir::syntax::{DefaultDialect, Draft, Hook, OpParser, OpPrinter};
-use handhold_ir::{Attr, Blocks, OpId, Result, Traits, TypeRule, codecs, ops};
+use handhold_ir::{Attr, Blocks, OpId, Result, Traits, Type, TypeRule, codecs, ops};
 
 use super::{ATTRIBUTE, ELEMENTS, OPERATION, TYPE, VALUE, element_or_self, range_of, single, verify};
 
-const AN_ATTRIBUTE: TypeRule = TypeRule::new("!pdl.attribute", |ty| ty == single(&ATTRIBUTE)).fixed(|| single(&ATTRIBUTE));
-const AN_OPERATION: TypeRule = TypeRule::new("!pdl.operation", |ty| ty == single(&OPERATION)).fixed(|| single(&OPERATION));
+const AN_ATTRIBUTE: TypeRule =
+    TypeRule::new("!pdl.attribute", |ty| ty == single(&ATTRIBUTE)).fixed(|| single(&ATTRIBUTE));
+const AN_OPERATION: TypeRule =
+    TypeRule::new("!pdl.operation", |ty| ty == single(&OPERATION)).fixed(|| single(&OPERATION));
 const A_TYPE: TypeRule = TypeRule::new("!pdl.type", |ty| ty == single(&TYPE)).fixed(|| single(&TYPE));
 const A_VALUE: TypeRule = TypeRule::new("!pdl.value", |ty| ty == single(&VALUE)).fixed(|| single(&VALUE));
 const TYPE_RANGE: TypeRule =
@@ -26,9 +28,9 @@ const IN_REWRITE: &[&str] = &["pdl.rewrite"];
 
 codecs! {
     Benefit("16-bit signless integer attribute whose value is non-negative"): i64, i64 =
-        |attr| attr.as_int().filter(|&value| value >= 0 && attr.ty() == Some(handhold_ir::Type::int(16))),
-        |value| Attr::int(value, handhold_ir::Type::int(16)),
-        |parser| parser.at_number(), |parser| parser.scalar(handhold_ir::Type::int(16)),
+        |attr| attr.as_int().filter(|&value| value >= 0 && attr.ty() == Some(Type::int(16))),
+        |value| Attr::int(value, Type::int(16)),
+        |parser| parser.at_number(), |parser| parser.scalar(Type::int(16)),
         |attr, printer| printer.attr_without_type(attr);
 }
 
@@ -90,7 +92,7 @@ ops! {
     [.traits(Traits::PURE).verify(verify::results).format(" {?$index of $parent~ -> type($result)|of $parent~?} attrs")
         .infer(|_, _| Ok(vec![range_of(single(&VALUE))]))]
 
-    Type = "pdl.type" { constant as "constantType": optional_attr(TypeAttr), result: result(A_TYPE) }
+    OneType = "pdl.type" { constant as "constantType": optional_attr(TypeAttr), result: result(A_TYPE) }
     [.format(" attrs {?: $constant?}").verify(verify::has_binding_use_in_matcher)]
 
     Types = "pdl.types" { constants as "constantTypes": optional_attr(TypeList), result: result(TYPE_RANGE) }

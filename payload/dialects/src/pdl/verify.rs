@@ -21,7 +21,12 @@ fn users(ir: &Ir, op: OpId) -> impl Iterator<Item = OpId> {
 pub(super) fn has_binding_use(ir: &Ir, op: OpId) -> Result {
     // Taking a result binds nothing unless that result is used in turn.
     let binds = |user| !is_result(ir, user) || !ir.is_unused(user);
-    require!(users(ir, op).any(binds), ir, op, "expected a bindable user when defined in the matcher body of a `pdl.pattern`");
+    require!(
+        users(ir, op).any(binds),
+        ir,
+        op,
+        "expected a bindable user when defined in the matcher body of a `pdl.pattern`"
+    );
     Ok(())
 }
 
@@ -55,11 +60,14 @@ pub(super) fn attribute(ir: &Ir, op: OpId) -> Result {
 /// Whether the result types of an op that a rewrite creates are known.
 fn has_known_result_types(ir: &Ir, op: OpId) -> bool {
     let is_replacement = ir.uses(ir.results(op)[0]).any(|at| {
-        let replaced = ir.cast::<Replace>(at.op).filter(|_| at.index() > 0).and_then(|user| ir.defining_op(user.target(ir)));
+        let replaced =
+            ir.cast::<Replace>(at.op).filter(|_| at.index() > 0).and_then(|user| ir.defining_op(user.target(ir)));
         replaced.is_some_and(|replaced| ir.parent_block(replaced) != ir.parent_block(op) || ir.is_before(replaced, op))
     });
     let is_known = |source: OpId| {
-        let constrains = |user| !is_in_rewrite(ir, user) && (ir.is::<Operand>(user) || ir.is::<Operands>(user) || ir.is::<Operation>(user));
+        let constrains = |user| {
+            !is_in_rewrite(ir, user) && (ir.is::<Operand>(user) || ir.is::<Operands>(user) || ir.is::<Operation>(user))
+        };
         !matches!(ir.name(source), "pdl.type" | "pdl.types")
             || ir.attr(source, "constantType").or(ir.attr(source, "constantTypes")).is_some()
             || users(ir, source).any(constrains)
@@ -69,7 +77,12 @@ fn has_known_result_types(ir: &Ir, op: OpId) -> bool {
 
 pub(super) fn operation(ir: &Ir, op: OpId) -> Result {
     let (names, values) = (Operation(op).attribute_names(ir).len(), Operation(op).attribute_values(ir).len());
-    require!(names == values, ir, op, "expected the same number of attribute values and names, got {values} and {names}");
+    require!(
+        names == values,
+        ir,
+        op,
+        "expected the same number of attribute values and names, got {values} and {names}"
+    );
     if is_in_rewrite(ir, op) {
         let name = Operation(op).op_name(ir);
         require!(name.is_some(), ir, op, "must have an operation name when nested within a `pdl.rewrite`");
@@ -107,8 +120,18 @@ pub(super) fn results(ir: &Ir, op: OpId) -> Result {
 pub(super) fn rewrite(ir: &Ir, op: OpId) -> Result {
     let body = ir.child_blocks(op).next();
     let is_external = Rewrite(op).name(ir).is_some();
-    require!(body.is_some() != is_external, ir, op, "expected either a rewrite region or the name of an external rewrite");
-    require!(is_external || Rewrite(op).arguments(ir).is_empty(), ir, op, "expected no external arguments when the rewrite is specified inline");
+    require!(
+        body.is_some() != is_external,
+        ir,
+        op,
+        "expected either a rewrite region or the name of an external rewrite"
+    );
+    require!(
+        is_external || Rewrite(op).arguments(ir).is_empty(),
+        ir,
+        op,
+        "expected no external arguments when the rewrite is specified inline"
+    );
     require!(body.is_none_or(|block| ir.arguments(block).is_empty()), ir, op, "region should have no arguments");
     Ok(())
 }
@@ -131,8 +154,14 @@ pub(super) fn pattern(ir: &Ir, op: OpId) -> Result {
     require!(ends_well, ir, op, "expected body to terminate with `pdl.rewrite`");
     let is_foreign = |inner| ir.def(inner).dialect() != "pdl";
     require!(!ir.any_within(op, is_foreign), ir, op, "expected only `pdl` operations within the pattern body");
-    require!(ir.children(op).any(|child| ir.is::<Operation>(child)), ir, op, "the pattern must contain at least one `pdl.operation`");
-    let is_node = |node| is_result(ir, node) || ir.is::<Operand>(node) || ir.is::<Operands>(node) || ir.is::<Operation>(node);
+    require!(
+        ir.children(op).any(|child| ir.is::<Operation>(child)),
+        ir,
+        op,
+        "the pattern must contain at least one `pdl.operation`"
+    );
+    let is_node =
+        |node| is_result(ir, node) || ir.is::<Operand>(node) || ir.is::<Operands>(node) || ir.is::<Operation>(node);
     let is_rewritten = |node| users(ir, node).any(|user| ir.is::<Rewrite>(user) || is_in_rewrite(ir, user));
     let mut nodes = ir.children(op).filter(|&node| is_node(node) && is_rewritten(node));
     let connected = nodes.next().map(|first| component(ir, first)).unwrap_or_default();
