@@ -1,0 +1,88 @@
+//! The `vector` dialect: values of many lanes, and their way to and from memory.
+
+mod masks;
+mod memory;
+mod reductions;
+mod shapes;
+mod transfer;
+
+pub use masks::{ConstantMask, CreateMask, Mask, Yield, expected_mask_type};
+pub use memory::{CompressStore, ExpandLoad, Gather, Load, MaskedLoad, MaskedStore, Scatter, Store, TypeCast};
+pub use reductions::{CombiningKind, Contract, Fma, IteratorType, MultiReduction, OuterProduct, Reduction, Scan};
+pub use shapes::{BitCast, Broadcast, Deinterleave, Extract, ExtractStridedSlice, FromElements, Insert};
+pub use shapes::{InsertStridedSlice, Interleave, POISON_INDEX, ScalableExtract, ScalableInsert, ShapeCast, Shuffle};
+pub use shapes::{ToElements, Transpose, can_broadcast};
+pub use transfer::{TransferRead, TransferWrite, default_transfer_map, transfer_mask_type};
+
+use handhold_ir::attributes::codec::Str;
+use handhold_ir::interfaces::OpEffects;
+use handhold_ir::syntax::ResultNames;
+use handhold_ir::{Dialect, Effects, INDEX, Ir, OpId, Result, Traits, Type, TypeRule, enum_attr, ops, require};
+
+pub static DIALECT: Dialect = Dialect {
+    ops: &[OPS, masks::OPS, memory::OPS, reductions::OPS, shapes::OPS, transfer::OPS],
+    attrs: &[CombiningKind::DEF, IteratorType::DEF, Punctuation::DEF],
+    ..Dialect::new("vector")
+};
+
+/// A vector of at least one dimension.
+const LANES: TypeRule = TypeRule::new("vector of any type values", |ty| ty.is_vector() && ty.rank() > 0);
+const MASK: TypeRule =
+    TypeRule::new("vector of 1-bit signless integer values", |ty| (LANES.accepts)(ty) && ty.element().is_bool());
+
+enum_attr! {
+    pub enum Punctuation: "vector.punctuation" {
+        None => "no_punctuation", Newline => "newline", Comma => "comma", Open => "open", Close => "close",
+    }
+}
+
+ops! {
+    VScale = "vector.vscale" { result: result(INDEX) }
+    [.traits(Traits::PURE).format(" attrs").with(&ResultNames::Fields(&["vscale"]))]
+
+    Step = "vector.step" {
+        result: result(TypeRule::new("vector of index values of ranks 1", |ty| {
+            ty.is_vector() && ty.rank() == 1 && ty.element().is_index()
+        })),
+    } [.traits(Traits::PURE).format(" attrs : type($result)")]
+
+    Print = "vector.print" {
+        source: optional_operand(TypeRule::new("a vector or a number", |ty| ty.is_vector() || ty.is_scalar())),
+        punctuation: default_attr(Punctuation, Punctuation::Newline), text as "stringLiteral": optional_attr(Str),
+    } [.format(" {?$source : type($source)?} {*str $text*} {*punctuation $punctuation*} attrs")
+        .with(&OpEffects(|_, _, report| report(Effects::WRITE, None))).verify(|ir, op| {
+            let is_plain = ir.operands(op).is_empty() && Print(op).punctuation(ir) == Punctuation::Newline;
+            require!(is_plain || Print(op).text(ir).is_none(), ir, op, "cannot have a source or punctuation with a string");
+            Ok(())
+        })]
+}
+
+/// The size of each dimension of a vector, and whether it is scalable. Empty for a scalar.
+pub fn dims(ty: Type) -> Vec<(i64, bool)> {
+    ty.shape().iter().copied().zip(ty.scalable_dims().iter().copied()).collect()
+}
+
+/// The vector with these [`dims`].
+pub fn with_dims(dims: impl IntoIterator<Item = (i64, bool)>, element: Type) -> Type {
+    let (shape, scalable): (Vec<i64>, Vec<bool>) = dims.into_iter().unzip();
+    Type::scalable_vector(&shape, &scalable, element)
+}
+
+/// As [`with_dims`], but the element itself if there are none.
+pub fn with_dims_or_scalar(dims: impl IntoIterator<Item = (i64, bool)>, element: Type) -> Type {
+    Some(with_dims(dims, element)).filter(|vector| vector.rank() > 0).unwrap_or(element)
+}
+
+/// The types of the first operand and of the first result, which must have one element type.
+fn ends(ir: &Ir, op: OpId) -> Result<(Type, Type)> {
+    let (source, result) = (ir.ty(ir.operands(op)[0]), ir.ty(ir.results(op)[0]));
+    let element = |ty: Type| if ty.is_vector() { ty.element() } else { ty };
+    require!(element(source) == element(result), ir, op, "requires one element type in '{source}' and '{result}'");
+    Ok((source, result))
+}
+
+fn verify_result(ir: &Ir, op: OpId, expected: Type) -> Result {
+    let found = ir.ty(ir.results(op)[0]);
+    require!(found == expected, ir, op, "expected result type to be '{expected}', but got '{found}'");
+    Ok(())
+}
