@@ -12,6 +12,7 @@ pub mod math;
 pub mod memref;
 pub mod pdl;
 pub mod ub;
+pub mod vector;
 
 use handhold_ir::RegistryBuilder;
 
@@ -28,4 +29,5 @@ pub fn register(builder: &mut RegistryBuilder) {
     builder.dialect(&memref::DIALECT);
     builder.dialect(&pdl::DIALECT);
     builder.dialect(&ub::DIALECT);
+    builder.dialect(&vector::DIALECT);
 }

@@ -32,20 +32,39 @@ ops! {
 
 fn verify_constant_mask(ir: &Ir, op: OpId) -> Result {
     let sizes = ConstantMask(op).sizes(ir);
-    let dims = Some(dims(ir.ty(ConstantMask(op).result(ir)))).filter(|dims| !dims.is_empty()).unwrap_or(vec![(1, false)]);
+    let dims =
+        Some(dims(ir.ty(ConstantMask(op).result(ir)))).filter(|dims| !dims.is_empty()).unwrap_or(vec![(1, false)]);
     require!(sizes.len() == dims.len(), ir, op, "must specify array attr of size equal vector result rank");
     for (&size, (extent, scalable)) in sizes.iter().zip(dims) {
-        require!((0..=extent).contains(&size), ir, op, "array attr of size out of bounds of vector result dimension size");
-        require!(!scalable || size == 0 || size == extent, ir, op, "only supports 'none set' or 'all set' scalable dimensions");
+        require!(
+            (0..=extent).contains(&size),
+            ir,
+            op,
+            "array attr of size out of bounds of vector result dimension size"
+        );
+        require!(
+            !scalable || size == 0 || size == extent,
+            ir,
+            op,
+            "only supports 'none set' or 'all set' scalable dimensions"
+        );
     }
-    require!(!sizes.contains(&0) || sizes.iter().all(|&size| size == 0), ir, op, "expected all mask dim sizes to be zeros, or none");
+    require!(
+        !sizes.contains(&0) || sizes.iter().all(|&size| size == 0),
+        ir,
+        op,
+        "expected all mask dim sizes to be zeros, or none"
+    );
     Ok(())
 }
 
 /// The type of the mask that `op` may run under, if it may run under one.
 pub fn expected_mask_type(ir: &Ir, op: OpId) -> Option<Type> {
     if ir.is::<TransferRead>(op) || ir.is::<TransferWrite>(op) {
-        return Some(transfer_mask_type(ir.ty(ir.field_values(op, "vector")[0]), ir.attr(op, "permutation_map")?.as_map()?));
+        return Some(transfer_mask_type(
+            ir.ty(ir.field_values(op, "vector")[0]),
+            ir.attr(op, "permutation_map")?.as_map()?,
+        ));
     }
     let lanes = match op {
         _ if ir.is::<Contract>(op) => with_dims(Contract(op).loop_dims(ir)?, Type::i1()),
@@ -70,14 +89,15 @@ fn verify_mask(ir: &Ir, op: OpId) -> Result {
     require!(ir.results(masked) == yielded, ir, op, "expects to yield all the results of the masked operation");
     require!(ir.ty(Mask(op).mask(ir)) == expected, ir, op, "expects a '{expected}' mask for the maskable operation");
     let Some(passthru) = Mask(op).passthru(ir) else { return Ok(()) };
-    require!(ir.is::<Gather>(masked), ir, op, "doesn't expect a passthru argument for this maskable operation");
+    require!(ir.is::<TransferRead>(masked), ir, op, "doesn't expect a passthru argument for this maskable operation");
     verify_types(ir, op, "passthru values", &[passthru], &results)
 }
 
 fn parse_mask(parser: &mut OpParser, draft: &mut Draft) -> Result {
     let region = parser.region(&[])?;
     let block = parser.ensure_block(region);
-    let only = parser.ir.first_op(block).filter(|&first| parser.ir.next_op(first).is_none() && !parser.ir.is::<Yield>(first));
+    let only =
+        parser.ir.first_op(block).filter(|&first| parser.ir.next_op(first).is_none() && !parser.ir.is::<Yield>(first));
     parser.ensure_terminator(region, draft)?;
     if let Some((masked, terminator)) = only.zip(parser.ir.last_op(block)).filter(|(masked, last)| masked != last) {
         let results = parser.ir.results(masked).to_vec();
@@ -86,7 +106,9 @@ fn parse_mask(parser: &mut OpParser, draft: &mut Draft) -> Result {
     draft.add_region("body", region);
     parser.attr_dict(draft)?;
     draft.add_types("mask", [parser.colon_type()?]);
-    let results = parser.after("->", |parser| if parser.at("(") { parser.result_types() } else { parser.types() })?.unwrap_or_default();
+    let results = parser
+        .after("->", |parser| if parser.at("(") { parser.result_types() } else { parser.types() })?
+        .unwrap_or_default();
     if draft.operand_count("passthru") > 0 {
         ensure!(!results.is_empty(), draft.loc(), "expects a result if passthru operand is provided");
         draft.add_types("passthru", [results[0]]);

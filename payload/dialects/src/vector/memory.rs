@@ -13,7 +13,8 @@ const OFFSETS: TypeRule =
     TypeRule::new("vector of integer or index values", |ty| (LANES.accepts)(ty) && ty.element().is_int_or_index());
 const STATIC_MEMREF: TypeRule =
     TypeRule::new("statically shaped memref of any type values", |ty| ty.is_memref() && ty.has_static_shape());
-const MASKED_LOAD: &str = " $base[$indices], $mask, $value attrs : type($base), type($mask), type($value) into type($result)";
+const MASKED_LOAD: &str =
+    " $base[$indices], $mask, $value attrs : type($base), type($mask), type($value) into type($result)";
 const MASKED_STORE: &str = " $base[$indices], $mask, $value attrs : type($base), type($mask), type($value)";
 
 ops! {
@@ -77,7 +78,12 @@ fn verify_plain(ir: &Ir, op: OpId, field: &str) -> Result {
     let (base, vector) = (type_of(ir, op, "base"), type_of(ir, op, field));
     let is_one_lane = !vector.is_scalable() && vector.element_count() == Some(1);
     require!(is_one_lane || base.has_unit_inner_stride(), ir, op, "most minor memref dim must have unit stride");
-    require!(!base.element().is_vector() || base.element() == vector, ir, op, "base memref and vector types should match");
+    require!(
+        !base.element().is_vector() || base.element() == vector,
+        ir,
+        op,
+        "base memref and vector types should match"
+    );
     verify_base(ir, op, base.element().element(), vector)
 }
 
@@ -93,7 +99,12 @@ fn verify_masked(ir: &Ir, op: OpId, compared: usize) -> Result {
 fn verify_scattered(ir: &Ir, op: OpId) -> Result {
     verify_masked(ir, op, usize::MAX)?;
     let (value, base) = (type_of(ir, op, "value"), type_of(ir, op, "base"));
-    require!(value.shape() == type_of(ir, op, "offsets").shape(), ir, op, "expected the shape of '{value}' to match the indices");
+    require!(
+        value.shape() == type_of(ir, op, "offsets").shape(),
+        ir,
+        op,
+        "expected the shape of '{value}' to match the indices"
+    );
     match ir.is::<Scatter>(op) && !ir.results(op).is_empty() {
         true => verify_types(ir, op, "results", ir.results(op), &[base]),
         false => Ok(()),

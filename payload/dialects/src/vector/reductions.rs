@@ -2,7 +2,9 @@
 
 use handhold_ir::attributes::codec::{AttrCodec, Bool, DenseI64, I64, ListOf, MapList};
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
-use handhold_ir::{ANY, Attr, Ir, OpId, OpState, Result, Traits, Type, TypeRule, bail, ensure, enum_attr, ops, require};
+use handhold_ir::{
+    ANY, Attr, Ir, OpId, OpState, Result, Traits, Type, TypeRule, bail, ensure, enum_attr, ops, require,
+};
 
 use super::{LANES, dims, verify_result, with_dims, with_dims_or_scalar};
 use crate::arith::FastMath;
@@ -20,7 +22,8 @@ enum_attr! {
     pub enum IteratorType: "vector.iterator_type" { Parallel => "parallel", Reduction => "reduction" }
 }
 
-const FLOATS: TypeRule = TypeRule::new("vector of floating-point values", |ty| ty.is_vector() && ty.element().is_float());
+const FLOATS: TypeRule =
+    TypeRule::new("vector of floating-point values", |ty| ty.is_vector() && ty.element().is_float());
 
 /// What the dictionary at the start of a contraction holds.
 const TRAIT_KEYS: [&str; 3] = ["indexing_maps", "iterator_types", "kind"];
@@ -97,7 +100,13 @@ fn dims_without(ty: Type, dropped: &[i64]) -> impl Iterator<Item = (i64, bool)> 
 fn verify_scan(ir: &Ir, op: OpId) -> Result {
     let (source, initial) = (ir.ty(Scan(op).source(ir)), ir.ty(Scan(op).initial_value(ir)));
     let dim = Scan(op).reduction_dim(ir);
-    require!((0..source.rank() as i64).contains(&dim), ir, op, "reduction dimension {dim} has to be less than {}", source.rank());
+    require!(
+        (0..source.rank() as i64).contains(&dim),
+        ir,
+        op,
+        "reduction dimension {dim} has to be less than {}",
+        source.rank()
+    );
     let fits = dims_without(source, &[dim]).map(|(size, _)| size).eq(initial.shape().iter().copied());
     require!(fits, ir, op, "incompatible input/initial value shapes");
     verify_kind(ir, op, Scan(op).kind(ir), source)
@@ -116,18 +125,21 @@ impl Contract {
 }
 
 fn verify_contract(ir: &Ir, op: OpId) -> Result {
-    let (maps, iterators, types) = (Contract(op).indexing_maps(ir), Contract(op).iterator_types(ir), ir.types(ir.operands(op)));
+    let (maps, iterators, types) =
+        (Contract(op).indexing_maps(ir), Contract(op).iterator_types(ir), ir.types(ir.operands(op)));
     let element = types[0].element();
     require!(element == types[1].element(), ir, op, "failed to verify that lhs and rhs have same element type");
     require!(!element.is_int() || element.is_signless(), ir, op, "only supports signless integer types");
     require!(maps.len() == 3, ir, op, "expected an indexing map for each vector operand");
     for (index, (map, ty)) in maps.iter().zip(&types).enumerate() {
         let (loops, rank) = (iterators.len(), dims(*ty).len());
-        let fits = map.symbols() == 0 && map.dims() == loops && map.results().len() == rank && map.is_projected_permutation();
+        let fits =
+            map.symbols() == 0 && map.dims() == loops && map.results().len() == rank && map.is_projected_permutation();
         require!(fits, ir, op, "expected indexing map {index} to be a projected permutation of {loops} dims to {rank}");
     }
     let is_shared = |dim| maps[..2].iter().all(|map| map.result_of_dim(dim).is_some());
-    let contracted: Vec<usize> = (0..iterators.len()).filter(|&dim| iterators[dim] == IteratorType::Reduction && is_shared(dim)).collect();
+    let contracted: Vec<usize> =
+        (0..iterators.len()).filter(|&dim| iterators[dim] == IteratorType::Reduction && is_shared(dim)).collect();
     require!(!contracted.is_empty(), ir, op, "expected at least one contracting dimension pair");
     let Some(loops) = Contract(op).loop_dims(ir) else {
         return Err(ir.op_error(op, "expected all dimensions to be either a LHS or a RHS dimension"));
@@ -143,8 +155,11 @@ fn verify_contract(ir: &Ir, op: OpId) -> Result {
 fn parse_traits(parser: &mut OpParser, draft: &mut Draft) -> Result {
     let (loc, traits) = (parser.loc(), parser.attr()?.as_dict().unwrap_or_default());
     let iterator = |name: &Attr| name.as_str().and_then(IteratorType::from_keyword).map(IteratorType::encode);
-    let iterators = traits.get("iterator_types").and_then(|all| all.as_array()?.iter().map(iterator).collect::<Option<Vec<_>>>());
-    let Some(iterators) = iterators else { bail!(loc, "expected 'iterator_types': an array of \"parallel\" and \"reduction\"") };
+    let iterators =
+        traits.get("iterator_types").and_then(|all| all.as_array()?.iter().map(iterator).collect::<Option<Vec<_>>>());
+    let Some(iterators) = iterators else {
+        bail!(loc, "expected 'iterator_types': an array of \"parallel\" and \"reduction\"")
+    };
     draft.add_attrs(traits.with("iterator_types", Attr::array(iterators)));
     Ok(())
 }
@@ -166,9 +181,15 @@ fn infer_outer_product(ir: &Ir, state: &OpState) -> Result<Vec<Type>> {
 
 fn verify_outer_product(ir: &Ir, op: OpId) -> Result {
     let (lhs, rhs) = (ir.ty(OuterProduct(op).lhs(ir)), ir.ty(OuterProduct(op).rhs(ir)));
-    let fits = lhs.rank() == 1 && (rhs == lhs.element() || rhs.is_vector() && rhs.rank() == 1 && rhs.element() == lhs.element());
+    let fits = lhs.rank() == 1
+        && (rhs == lhs.element() || rhs.is_vector() && rhs.rank() == 1 && rhs.element() == lhs.element());
     require!(fits, ir, op, "expected a 1-d vector, and a 1-d vector or a scalar of the same element type");
-    require!(!lhs.is_scalable() || rhs.scalable_dims() != [false], ir, op, "expected either both or only #2 operand dim to be scalable");
+    require!(
+        !lhs.is_scalable() || rhs.scalable_dims() != [false],
+        ir,
+        op,
+        "expected either both or only #2 operand dim to be scalable"
+    );
     verify_result(ir, op, outer_product_type(lhs, rhs))?;
     verify_kind(ir, op, OuterProduct(op).kind(ir), lhs)
 }

@@ -1,7 +1,9 @@
 //! Ops that move lanes about: broadcasts, casts, shuffles, insertions and extractions.
 
 use handhold_ir::attributes::codec::{DenseI64, I64, I64List};
-use handhold_ir::{ANY, Attr, DYNAMIC, INDEX, Ir, OpId, OpState, Result, Traits, Type, TypeRule, ValueId, ops, require};
+use handhold_ir::{
+    ANY, Attr, DYNAMIC, INDEX, Ir, OpId, OpState, Result, Traits, Type, TypeRule, ValueId, ops, require,
+};
 
 use super::{LANES, dims, ends, verify_result, with_dims, with_dims_or_scalar};
 use crate::common::rules::{VECTOR, element_of};
@@ -13,7 +15,8 @@ pub const POISON_INDEX: i64 = -1;
 /// `vector.to_elements` has a result for each lane, so a longer vector is taken for a mistake.
 const MAX_ELEMENT_RESULTS: i64 = 1 << 20;
 
-const FIXED: TypeRule = TypeRule::new("fixed-length vector of any type values", |ty| ty.is_vector() && !ty.is_scalable());
+const FIXED: TypeRule =
+    TypeRule::new("fixed-length vector of any type values", |ty| ty.is_vector() && !ty.is_scalable());
 const ROW: TypeRule = TypeRule::new("vector of rank 1", |ty| ty.is_vector() && ty.rank() == 1);
 const SCALABLE_ROW: TypeRule = TypeRule::new("scalable vector of rank 1", |ty| ty.scalable_dims() == [true]);
 const CAST: &str = " $source attrs : type($source) to type($result)";
@@ -117,9 +120,19 @@ pub fn can_broadcast(source: Type, result: Type) -> bool {
 
 fn verify_shape_cast(ir: &Ir, op: OpId) -> Result {
     let (source, result) = ends(ir, op)?;
-    require!(source.element_count() == result.element_count(), ir, op, "has different number of elements at source and result");
+    require!(
+        source.element_count() == result.element_count(),
+        ir,
+        op,
+        "has different number of elements at source and result"
+    );
     let scalable = |ty: Type| ty.scalable_dims().iter().filter(|&&scalable| scalable).count();
-    require!(scalable(source) == scalable(result), ir, op, "has different number of scalable dims at source and result");
+    require!(
+        scalable(source) == scalable(result),
+        ir,
+        op,
+        "has different number of scalable dims at source and result"
+    );
     Ok(())
 }
 
@@ -166,7 +179,8 @@ fn verify_position(ir: &Ir, op: OpId, whole: Type, part: Type, position: &[i64])
     require!(!part.is_vector() || part.rank() > 0, ir, op, "expected a scalar instead of a 0-d vector");
     verify_mixed_list(ir, op, "position", position.len(), position, ir.field_values(op, "dynamic_position"))?;
     require!(position.len() <= whole.rank(), ir, op, "expected position attribute of rank no greater than vector rank");
-    let inside = position.iter().zip(whole.shape()).all(|(&at, &size)| at == DYNAMIC || (POISON_INDEX..size).contains(&at));
+    let inside =
+        position.iter().zip(whole.shape()).all(|(&at, &size)| at == DYNAMIC || (POISON_INDEX..size).contains(&at));
     require!(inside, ir, op, "expected each position to be within its dimension, or poison (-1)");
     Ok(())
 }
@@ -177,18 +191,32 @@ fn verify_extract(ir: &Ir, op: OpId) -> Result {
     let expected = part_at(source, position);
     // A vector of one lane may stand for a scalar, and the other way around.
     let is_one_lane = |ty: Type, scalar: Type| ty.shape() == [1] && ty.element() == scalar;
-    if is_one_lane(result, expected) || is_one_lane(expected, result) { Ok(()) } else { verify_result(ir, op, expected) }
+    if is_one_lane(result, expected) || is_one_lane(expected, result) {
+        Ok(())
+    } else {
+        verify_result(ir, op, expected)
+    }
 }
 
 fn verify_insert(ir: &Ir, op: OpId) -> Result {
     let ((value, dest), position) = (ends(ir, op)?, Insert(op).static_position(ir));
     verify_position(ir, op, dest, value, position)?;
-    require!(value.rank() + position.len() == dest.rank(), ir, op, "expected position rank + source rank to match dest vector rank");
+    require!(
+        value.rank() + position.len() == dest.rank(),
+        ir,
+        op,
+        "expected position rank + source rank to match dest vector rank"
+    );
     Ok(())
 }
 
 fn verify_multiple(ir: &Ir, op: OpId, position: i64, part: Type) -> Result {
-    require!(position.checked_rem(part.shape()[0]) == Some(0), ir, op, "needs a position that is a multiple of the length of '{part}'");
+    require!(
+        position.checked_rem(part.shape()[0]) == Some(0),
+        ir,
+        op,
+        "needs a position that is a multiple of the length of '{part}'"
+    );
     Ok(())
 }
 

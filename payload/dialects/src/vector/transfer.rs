@@ -66,15 +66,34 @@ fn verify(ir: &Ir, op: OpId) -> Result {
     verify_indices(ir, op, base(ir, op), ir.field_values(op, "indices"))?;
     require!(ir.attr(op, "masked").is_none(), ir, op, "masked attribute has been removed. Use in_bounds instead.");
     let row_bits = |ty: Type| {
-        let lane = ty.element().complex_part().map_or(ty.element().storage_width(), |part| part.width().map(|width| 2 * width));
+        let lane = ty
+            .element()
+            .complex_part()
+            .map_or(ty.element().storage_width(), |part| part.width().map(|width| 2 * width));
         Some(i128::from(lane?) * i128::from(*ty.shape().last().unwrap_or(&1)))
     };
-    let divides = row_bits(vector).zip(row_bits(element)).is_none_or(|(row, unit)| row.checked_rem(unit).unwrap_or(0) == 0);
-    require!(divides, ir, op, "requires the bitwidth of the minor 1-D vector to be a multiple of that of the source element");
+    let divides =
+        row_bits(vector).zip(row_bits(element)).is_none_or(|(row, unit)| row.checked_rem(unit).unwrap_or(0) == 0);
+    require!(
+        divides,
+        ir,
+        op,
+        "requires the bitwidth of the minor 1-D vector to be a multiple of that of the source element"
+    );
     require!(!element.is_memref() && !element.is_complex(), ir, op, "requires valid padding vector elemental type");
     let fits = vector.rank().checked_sub(element.rank()) == Some(map.results().len()) && map.dims() == source.rank();
-    require!(fits && map.symbols() == 0, ir, op, "requires a permutation_map from the dims of the source to those of the vector");
-    require!(in_bounds.len() == map.results().len(), ir, op, "expects in_bounds of the same rank as permutation_map results");
+    require!(
+        fits && map.symbols() == 0,
+        ir,
+        op,
+        "requires a permutation_map from the dims of the source to those of the vector"
+    );
+    require!(
+        in_bounds.len() == map.results().len(),
+        ir,
+        op,
+        "expects in_bounds of the same rank as permutation_map results"
+    );
     let mut seen = vec![false; map.dims()];
     for result in map.results() {
         let is_valid = match result.as_dim() {
@@ -86,7 +105,12 @@ fn verify(ir: &Ir, op: OpId) -> Result {
     if let Some(&mask) = ir.field_values(op, "mask").first() {
         require!(!element.is_vector(), ir, op, "does not support masks with vector element type");
         let (found, expected) = (ir.ty(mask), transfer_mask_type(vector, map));
-        require!(found == expected, ir, op, "inferred mask type '{expected}' and mask operand type '{found}' don't match");
+        require!(
+            found == expected,
+            ir,
+            op,
+            "inferred mask type '{expected}' and mask operand type '{found}' don't match"
+        );
     }
     Ok(())
 }
@@ -100,7 +124,8 @@ fn parse_tail(parser: &mut OpParser, draft: &mut Draft) -> Result {
     let (base, vector) = (draft.types("base")[0], draft.types("vector")[0]);
     ensure!((TENSOR_OR_MEMREF.accepts)(base), loc, "requires memref or ranked tensor type");
     ensure!(vector.is_vector(), loc, "requires vector type");
-    let Some(map) = draft.attr("permutation_map").map_or_else(|| default_transfer_map(base, vector), Attr::as_map) else {
+    let Some(map) = draft.attr("permutation_map").map_or_else(|| default_transfer_map(base, vector), Attr::as_map)
+    else {
         bail!(loc, "expected a custom permutation_map when rank(source) != rank(destination)");
     };
     draft.set_attr("permutation_map", Attr::map(map));
@@ -116,7 +141,8 @@ fn parse_tail(parser: &mut OpParser, draft: &mut Draft) -> Result {
 fn print_tail(printer: &mut OpPrinter, op: OpId) {
     let ir = printer.ir;
     let (map, in_bounds) = map_and_bounds(ir, op);
-    let hidden = [map.is_minor_identity().then_some("permutation_map"), (!in_bounds.contains(&true)).then_some("in_bounds")];
+    let hidden =
+        [map.is_minor_identity().then_some("permutation_map"), (!in_bounds.contains(&true)).then_some("in_bounds")];
     printer.attr_dict(op, &hidden.map(Option::unwrap_or_default));
     printer.list_in(" : ", printer.listed, "", |printer, field| printer.value_types(ir.field_values(op, field)));
 }
