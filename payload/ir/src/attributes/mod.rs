@@ -139,6 +139,8 @@ pub struct ParametricDef {
     pub print: fn(&[Attr], &mut Printer),
     /// Whether the last parameter is the attribute's own type, which follows it after a colon.
     pub typed: bool,
+    /// Behaviour that a layer above gives it, found again by its type.
+    pub interface: Option<&'static (dyn std::any::Any + Sync)>,
 }
 
 impl ParametricDef {
@@ -147,7 +149,7 @@ impl ParametricDef {
         parse: fn(&mut Parser) -> Result<Vec<Attr>>,
         print: fn(&[Attr], &mut Printer),
     ) -> ParametricDef {
-        ParametricDef { name, parse, print, typed: false }
+        ParametricDef { name, parse, print, typed: false, interface: None }
     }
 
     /// Without parameters.

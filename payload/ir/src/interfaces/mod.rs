@@ -14,10 +14,16 @@ pub use fold::{ConstantMaker, Fold, Folded, Mixed};
 pub use loops::LoopLike;
 
 use crate::op::Verifier;
-use crate::{Ir, OpId, ValueId};
+use crate::{Attr, Ir, OpId, Result, ValueId};
 
 /// Checks the op's references to symbols. It runs after the symbols themselves are verified.
 pub struct SymbolUser(pub Verifier);
+
+/// Provided to the registry: checks the discardable attributes whose names start with `prefix`, on any op.
+pub struct DialectAttrVerifier {
+    pub prefix: &'static str,
+    pub verify: fn(&Ir, OpId, &str, Attr) -> Result,
+}
 
 /// For an op that only repackages other values, such as a reshape: those values, where a handle to a replaced op looks
 /// next for an op of the same kind.

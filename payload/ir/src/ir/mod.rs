@@ -118,6 +118,7 @@ pub struct Ir {
     values: SlotMap<ValueId, ValueData>,
     /// The ops of each block that have a `sym_name`. More than one under a key is a redefinition.
     symbols: FxHashMap<(BlockId, Name), SmallVec<[OpId; 1]>>,
+    source_names: FxHashMap<ValueId, Name>,
     journal: journal::Journal,
 }
 
@@ -130,6 +131,7 @@ impl Ir {
             regions: SlotMap::default(),
             values: SlotMap::default(),
             symbols: FxHashMap::default(),
+            source_names: FxHashMap::default(),
             journal: journal::Journal::default(),
         }
     }
@@ -366,6 +368,15 @@ impl Ir {
 
     pub fn types(&self, values: &[ValueId]) -> SmallVec<[Type; 4]> {
         values.iter().map(|&value| self.ty(value)).collect()
+    }
+
+    /// What the text called `value`, such as `%loop`. The parser keeps this for values of dialect types only.
+    pub fn source_name(&self, value: ValueId) -> Option<Name> {
+        self.source_names.get(&value).copied()
+    }
+
+    pub fn set_source_name(&mut self, value: ValueId, name: Name) {
+        self.source_names.insert(value, name);
     }
 
     pub fn value_def(&self, value: ValueId) -> ValueDef {

@@ -5,7 +5,7 @@
 //! 2. It sits where it may: in the right parent, last in its block if it is a terminator, with successors in its own
 //!    region, and under a name of its own if it is a symbol. Its blocks end as they must.
 //! 3. Its own verifier passes; then the ops inside it do; then its verifier of regions does.
-//! 4. Its references to symbols resolve.
+//! 4. Its references to symbols resolve, and the dialects that own its discardable attributes accept them.
 //! 5. Each of its operands is defined before it, and not beyond an op that is isolated from above.
 //!
 //! Isolated ops verify in parallel. Each gives at most one error, and errors come in the order of the text.
@@ -15,7 +15,7 @@ mod structure;
 
 use rayon::prelude::*;
 
-use crate::interfaces::SymbolUser;
+use crate::interfaces::{DialectAttrVerifier, SymbolUser};
 use crate::{Diagnostic, Dominance, Ir, OpId, Result, Traits};
 
 /// Below this many isolated ops in one parent, starting threads costs more than it saves.
@@ -50,6 +50,7 @@ const SWEEPS: [Sweep; 3] = [
     Sweep {
         enter: |ir, op, dominance| {
             verify_symbol_uses(ir, op)?;
+            verify_dialect_attrs(ir, op)?;
             structure::verify_operands(ir, op, dominance)
         },
         leave: |_, _| Ok(()),
@@ -74,6 +75,14 @@ pub fn verify_ops(ir: &Ir, ops: &[OpId]) -> Result {
 /// Checks only the references of `op` to symbols.
 pub fn verify_symbol_uses(ir: &Ir, op: OpId) -> Result {
     ir.def(op).interface().map_or(Ok(()), |SymbolUser(verify)| verify(ir, op))
+}
+
+fn verify_dialect_attrs(ir: &Ir, op: OpId) -> Result {
+    for &(name, value) in ir.attrs(op).entries().iter().filter(|(name, _)| name.as_bytes().contains(&b'.')) {
+        let mut verifiers = ir.registry().provided::<DialectAttrVerifier>().filter(|own| name.starts_with(own.prefix));
+        verifiers.try_for_each(|verifier| (verifier.verify)(ir, op, &name, value))?;
+    }
+    Ok(())
 }
 
 impl Sweep {
