@@ -130,7 +130,6 @@ impl Resource {
 pub type AttrDef = ParametricDef;
 
 /// A dialect's own type or attribute: a name, and parameters that are attributes. Defs with one name are equal.
-#[derive(Debug)]
 pub struct ParametricDef {
     /// With the dialect, as in `transform.op`.
     pub name: &'static str,
@@ -141,6 +140,12 @@ pub struct ParametricDef {
     pub typed: bool,
     /// Behaviour that a layer above gives it, found again by its type.
     pub interface: Option<&'static (dyn std::any::Any + Sync)>,
+}
+
+impl std::fmt::Debug for ParametricDef {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(self.name)
+    }
 }
 
 impl ParametricDef {
