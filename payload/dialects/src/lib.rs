@@ -19,7 +19,7 @@ use handhold_ir::RegistryBuilder;
 /// Adds every payload dialect.
 pub fn register(builder: &mut RegistryBuilder) {
     builder.dialect(&arith::DIALECT);
-    builder.dialect(&bufferization::DIALECT);
+    bufferization::register(builder);
     builder.dialect(&builtin::DIALECT);
     builder.dialect(&cf::DIALECT);
     builder.dialect(&complex::DIALECT);

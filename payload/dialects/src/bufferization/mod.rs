@@ -1,13 +1,15 @@
 //! The `bufferization` dialect: the border between tensors and buffers.
 
 use handhold_ir::attributes::codec::AnyAttr;
-use handhold_ir::interfaces::OpEffects;
+use handhold_ir::interfaces::{DialectAttrVerifier, OpEffects};
+use handhold_ir::{Attr, AttrKind, RegistryBuilder, bail, ensure};
 use handhold_ir::{BOOL, Dialect, Effects, INDEX, Ir, OpId, Result, Traits, Type, TypeKind, TypeRule, ops, require};
 
 use crate::common::rules::{MEMREF, SHAPED, TENSOR};
 use crate::common::{verify_dynamic_sizes, verify_types};
+use crate::func::ArgumentAttrVerifier;
 
-pub static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("bufferization") };
+static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("bufferization") };
 
 /// Dialects that we lack may have tensors and buffers of their own.
 const TENSOR_LIKE: TypeRule = TypeRule::new("a tensor-like type", |ty| ty.is_tensor() || is_opaque(ty));
@@ -55,6 +57,46 @@ ops! {
             require!(fits, ir, op, "must have the same number of conditions as memrefs to deallocate");
             Ok(())
         })]
+}
+
+/// Adds the dialect, and the checks of its attributes on other ops.
+pub(crate) fn register(builder: &mut RegistryBuilder) {
+    const PREFIX: &str = "bufferization.";
+    builder.dialect(&DIALECT);
+    builder.provide(&DialectAttrVerifier { prefix: PREFIX, verify: verify_op_attr });
+    builder.provide(&ArgumentAttrVerifier(DialectAttrVerifier { prefix: PREFIX, verify: verify_argument_attr }));
+}
+
+fn verify_op_attr(ir: &Ir, op: OpId, name: &str, _: Attr) -> Result {
+    let loc = ir.loc(op);
+    ensure!(name == "bufferization.manual_deallocation", loc, "attribute '{name}' not supported as an op attribute");
+    let mut own = Effects::empty();
+    ir.own_effects(op, &mut |effects, _| own |= effects);
+    ensure!(
+        own.intersects(Effects::ALLOCATE | Effects::FREE),
+        loc,
+        "'{name}' can be used only on ops that allocate or free"
+    );
+    Ok(())
+}
+
+fn verify_argument_attr(ir: &Ir, function: OpId, name: &str, value: Attr) -> Result {
+    let (fits, expected) = match name {
+        "bufferization.writable" => (
+            value.as_bool().is_some() && ir.child_blocks(function).next().is_some(),
+            "a boolean, on a function with a body",
+        ),
+        "bufferization.access" => (
+            matches!(value.as_str(), Some("none" | "read" | "write" | "read-write")),
+            "none, read, write or read-write",
+        ),
+        "bufferization.buffer_layout" => {
+            (matches!(value.kind(), AttrKind::Map(_) | AttrKind::Strided { .. }), "a memref layout")
+        }
+        _ => bail!(ir.loc(function), "attribute '{name}' not supported as a region arg attribute"),
+    };
+    ensure!(fits, ir.loc(function), "'{name}' is expected to be {expected}");
+    Ok(())
 }
 
 fn is_opaque(ty: Type) -> bool {

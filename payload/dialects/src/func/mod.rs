@@ -1,13 +1,16 @@
 //! The `func` dialect: functions and calls.
 
 use handhold_ir::attributes::codec::{DictList, FlatSymbolRef, FunctionTypeAttr, Str, SymbolName};
-use handhold_ir::interfaces::SymbolUser;
+use handhold_ir::interfaces::{DialectAttrVerifier, SymbolUser};
 use handhold_ir::syntax::{DefaultDialect, Draft, Hook, OpParser, OpPrinter, ResultNames, function};
 use handhold_ir::{ANY, Blocks, Dialect, Ir, Name, OpId, Result, Traits, Type, TypeRule, bail, ops, require};
 
 use crate::common::verify_types;
 
 pub static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("func") };
+
+/// Provided to the registry: checks a dialect's attributes on the arguments of functions.
+pub struct ArgumentAttrVerifier(pub DialectAttrVerifier);
 
 const FUNCTION: TypeRule = TypeRule::new("function type", |ty| ty.as_function().is_some());
 
@@ -65,6 +68,13 @@ pub fn verify_function(ir: &Ir, op: OpId) -> Result {
         require!(all.len() == expected, ir, op, "expects {expected} {what} attribute dictionaries, got {}", all.len());
         let mut entries = all.iter().filter_map(|attrs| attrs.as_dict()).flat_map(|attrs| attrs.entries());
         require!(entries.all(|(name, _)| name.contains('.')), ir, op, "{what}s may only have dialect attributes");
+    }
+    let argument_attrs = ir.attr(op, "arg_attrs").and_then(|all| all.as_array()).unwrap_or_default();
+    for (name, value) in argument_attrs.iter().filter_map(|attrs| attrs.as_dict()).flat_map(|attrs| attrs.entries()) {
+        let mut verifiers = ir.registry().provided::<ArgumentAttrVerifier>().map(|verifier| &verifier.0);
+        verifiers.try_for_each(|own| {
+            if name.starts_with(own.prefix) { (own.verify)(ir, op, name, *value) } else { Ok(()) }
+        })?;
     }
     match ir.child_blocks(op).next() {
         Some(entry) => verify_types(ir, op, "entry block arguments", ir.arguments(entry), inputs),

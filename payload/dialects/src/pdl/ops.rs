@@ -73,7 +73,7 @@ ops! {
         attribute_values: operands(AN_ATTRIBUTE), attribute_names as "attributeValueNames": attr(StrList),
         type_values: operands(TYPES), result: result(AN_OPERATION),
     } [.verify(verify::operation).with(&Hook { name: "attributes", parse: parse_attributes, print: print_attributes }).format(
-        " {?$op_name?}{?($operand_values : type($operand_values))?}~@attributes($attribute_names) \
+        "{? $op_name?}{?($operand_values : type($operand_values))?}~@attributes($attribute_names) \
         {?-> ($type_values : type($type_values))?} attrs")]
 
     Range = "pdl.range" { arguments: operands(ANY_PDL), result: result(ANY_RANGE) }

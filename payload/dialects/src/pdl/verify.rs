@@ -72,7 +72,11 @@ fn has_known_result_types(ir: &Ir, op: OpId) -> bool {
             || ir.attr(source, "constantType").or(ir.attr(source, "constantTypes")).is_some()
             || users(ir, source).any(constrains)
     };
-    is_replacement || Operation(op).type_values(ir).iter().all(|&ty| ir.defining_op(ty).is_some_and(is_known))
+    let types = Operation(op).type_values(ir);
+    let def = Operation(op).op_name(ir).and_then(|name| ir.registry().op(name));
+    let needs_types = def.is_some_and(|def| def.result_groups.count > def.result_groups.varying_count());
+    is_replacement
+        || !(types.is_empty() && needs_types) && types.iter().all(|&ty| ir.defining_op(ty).is_some_and(is_known))
 }
 
 pub(super) fn operation(ir: &Ir, op: OpId) -> Result {

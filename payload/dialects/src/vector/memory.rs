@@ -84,6 +84,12 @@ fn verify_plain(ir: &Ir, op: OpId, field: &str) -> Result {
         op,
         "base memref and vector types should match"
     );
+    require!(
+        base.element().is_vector() || base.rank() >= vector.rank(),
+        ir,
+        op,
+        "memref has lower rank than the vector"
+    );
     verify_base(ir, op, base.element().element(), vector)
 }
 

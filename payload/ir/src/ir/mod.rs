@@ -119,6 +119,7 @@ pub struct Ir {
     /// The ops of each block that have a `sym_name`. More than one under a key is a redefinition.
     symbols: FxHashMap<(BlockId, Name), SmallVec<[OpId; 1]>>,
     source_names: FxHashMap<ValueId, Name>,
+    pub(crate) external_resources: Vec<crate::syntax::ExternalResource>,
     journal: journal::Journal,
 }
 
@@ -132,6 +133,7 @@ impl Ir {
             values: SlotMap::default(),
             symbols: FxHashMap::default(),
             source_names: FxHashMap::default(),
+            external_resources: Vec::new(),
             journal: journal::Journal::default(),
         }
     }

@@ -45,6 +45,14 @@ use crate::{Ir, OpId, Result};
 /// The key under which an unregistered op keeps its `<…>` properties. No attribute in the text can have it.
 pub const PROPERTIES: &str = "";
 
+/// An entry of a file's `external_resources`: data for other tools, which is written out again as it was read.
+#[derive(Clone, Copy)]
+pub(crate) struct ExternalResource {
+    group: crate::Name,
+    key: crate::Name,
+    value: crate::Attr,
+}
+
 /// Hand-written syntax for the part of a format that says `@name`.
 pub struct Hook {
     pub name: &'static str,

@@ -2,7 +2,8 @@
 
 use super::Parser;
 use super::elements::decode_hex;
-use crate::{Diagnostic, Name, Result, bail, ensure};
+use crate::syntax::ExternalResource;
+use crate::{Attr, Diagnostic, Name, Result, bail, ensure};
 
 impl Parser<'_> {
     /// Reads `key: ` and hands the key to `value`, for each entry between `open` and `close`.
@@ -21,8 +22,7 @@ impl Parser<'_> {
             ensure!(external || section.as_str() == "dialect_resources", parser.loc(), "unknown key '{section}'");
             parser.entries("{", "}", |parser, group| {
                 parser.entries("{", "}", |parser, key| match group.as_str() {
-                    // These are settings for other tools, which `mlir-opt` drops as well.
-                    _ if external => parser.attr().map(drop),
+                    _ if external => parser.external_resource(group, key),
                     "builtin" => parser.blob(key),
                     "test" => Err(Diagnostic::unsupported(parser.loc(), "a resource of the `test` dialect")),
                     _ => bail!(parser.loc(), "unknown 'resource' key '{key}' for dialect '{group}'"),
@@ -31,7 +31,25 @@ impl Parser<'_> {
         })
     }
 
+    fn external_resource(&mut self, group: Name, key: Name) -> Result {
+        let is_blob = self.rest().starts_with(b"\"0x");
+        let (loc, value) = (self.loc(), if is_blob { Attr::string(self.blob_text(key)?) } else { self.attr()? });
+        ensure!(
+            value.as_bytes().is_some() || value.as_bool().is_some(),
+            loc,
+            "expected a string or a boolean for key '{key}'"
+        );
+        self.external_resources.push(ExternalResource { group, key, value });
+        Ok(())
+    }
+
     fn blob(&mut self, key: Name) -> Result {
+        let text = self.blob_text(key)?;
+        self.resource(key).define(text);
+        Ok(())
+    }
+
+    fn blob_text(&mut self, key: Name) -> Result<String> {
         let (loc, text) = (self.loc(), self.string()?);
         let digits = text.get(2..).unwrap_or_default();
         let is_hex = digits.len() % 2 == 0 && digits.iter().all(u8::is_ascii_hexdigit);
@@ -42,7 +60,6 @@ impl Parser<'_> {
         ensure!(alignment.count_ones() <= 1, loc, "the alignment of blob '{key}' is not a power of 2");
         let mut blob = String::from_utf8_lossy(&text).into_owned();
         blob[2..].make_ascii_uppercase();
-        self.resource(key).define(blob);
-        Ok(())
+        Ok(blob)
     }
 }

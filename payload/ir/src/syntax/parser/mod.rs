@@ -70,6 +70,7 @@ pub struct Parser<'a> {
     aliases: FxHashMap<&'a str, Alias>,
     distinct: FxHashMap<u64, Attr>,
     resources: IndexMap<Name, Resource, FxBuildHasher>,
+    external_resources: Vec<super::ExternalResource>,
     /// Shaped types by their text, which spares most of a file's types from being parsed and interned again.
     known_types: FxHashMap<&'a str, Type>,
 }
@@ -88,15 +89,18 @@ impl<'a> Parser<'a> {
             aliases: FxHashMap::default(),
             distinct: FxHashMap::default(),
             resources: IndexMap::default(),
+            external_resources: Vec::new(),
             known_types: FxHashMap::default(),
         };
         parser.advance(0);
+        parser.cursor.previous_end = (parser.cursor.line, parser.column());
         parser
     }
 
-    /// Where the next token starts.
+    /// Where the next token starts, or where the last one ended if there is no next.
     pub fn loc(&self) -> Loc {
-        self.file.at(self.cursor.line, self.column())
+        let (line, column) = if self.at_end() { self.cursor.previous_end } else { (self.cursor.line, self.column()) };
+        self.file.at(line, column)
     }
 
     /// An error at the next token.

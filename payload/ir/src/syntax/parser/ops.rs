@@ -69,6 +69,7 @@ impl OpParser<'_> {
         self.check_all_defined()?;
         self.check_blocks_defined()?;
         self.resolve_late_locations()?;
+        self.ir.external_resources.append(&mut self.parser.external_resources);
         let only = self.ir.first_op(block).filter(|&first| Some(first) == self.ir.last_op(block));
         if let Some(module) = only.filter(|&op| self.ir.is::<Module>(op)) {
             self.ir.detach_op(module);

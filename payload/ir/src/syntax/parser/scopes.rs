@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::operands::WrittenLoc;
 use super::{Argument, Draft, OpParser, Operand};
 use crate::{BlockId, Blocks, Diagnostic, FieldKind, OpId, OpState, Point, RegionId, Result, Traits, Type, ValueId};
-use crate::{bail, ensure};
+use crate::{Name, TypeKind, bail, ensure};
 
 /// What `%name` stands for.
 #[derive(Clone, Copy)]
@@ -67,6 +67,7 @@ impl OpParser<'_> {
             Entry::Vacant(free) => free.insert(named),
         };
         self.scopes.defined.push(name);
+        self.remember_handle_names(name, named);
         let mut result = 0;
         while let Some(value) = self.value_of(named, result).filter(|_| !self.scopes.awaited.is_empty()) {
             if let Some((placeholder, _)) = self.scopes.awaited.remove(&(name, result)) {
@@ -84,6 +85,19 @@ impl OpParser<'_> {
             result += 1;
         }
         Ok(())
+    }
+
+    /// Diagnostics about handles call them by their names in the text. Only values of dialects' types can be handles.
+    fn remember_handle_names(&mut self, name: &str, named: Named) {
+        let mut result = 0;
+        while let Some(value) = self.value_of(named, result) {
+            if matches!(self.ir.ty(value).kind(), TypeKind::Dialect { .. } | TypeKind::Opaque(_)) {
+                let name =
+                    if let Named::One(_) = named { Name::new(name) } else { Name::new(&format!("{name}#{result}")) };
+                self.ir.set_source_name(value, name);
+            }
+            result += 1;
+        }
     }
 
     /// Fails if a value was used and never defined.

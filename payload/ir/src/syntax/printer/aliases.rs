@@ -51,6 +51,8 @@ pub(super) struct Aliases {
     deepest: usize,
     /// Whether an op's own location is being written.
     pub(super) deferring: bool,
+    /// Whether it is too late for new aliases.
+    settled: bool,
 }
 
 impl Aliases {
@@ -61,6 +63,7 @@ impl Aliases {
     /// Puts the aliases in their final order. Says whether any number changed, which makes text with them stale.
     pub(super) fn settle(&mut self) -> bool {
         self.all.sort_by(|_, a, _, b| (a.depth, a.prefix).cmp(&(b.depth, b.prefix)));
+        self.settled = true;
         let mut counts = [0; PREFIXES.len()];
         let mut changed = false;
         for alias in self.all.values_mut() {
@@ -94,6 +97,9 @@ impl Printer {
     /// Writes the alias of `item`, if it is of a kind that has one.
     pub(super) fn alias(&mut self, item: Aliased) -> bool {
         let (Some(prefix), Some(aliases)) = (item.prefix(), &mut self.aliases) else { return false };
+        if aliases.settled && !aliases.all.contains_key(&item) {
+            return false;
+        }
         let deferred = aliases.deferring;
         let next = Alias { prefix, number: aliases.counts[prefix], depth: 0, deferred };
         let entry = aliases.all.entry(item);

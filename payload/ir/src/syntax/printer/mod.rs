@@ -4,6 +4,7 @@ mod aliases;
 mod attributes;
 mod custom;
 mod elements;
+mod metadata;
 mod names;
 mod ops;
 mod parts;

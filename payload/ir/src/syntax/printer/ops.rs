@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Printer;
 use super::aliases::Aliases;
 use super::names::Names;
+use crate::syntax::upstream::is_upstream_dialect;
 use crate::syntax::{Format, PROPERTIES, default_dialect};
 use crate::{Attr, BlockId, Ir, Loc, Name, OpId, RegionId, Traits};
 
@@ -115,26 +116,11 @@ fn render(ir: &Ir, op: OpId, options: &PrintOptions) -> (String, String) {
     }
     printer.text("\n");
     printer.alias_definitions(true);
-    printer.resource_section();
+    printer.file_metadata();
     (head, printer.printer.out)
 }
 
 impl OpPrinter<'_> {
-    fn resource_section(&mut self) {
-        let blobs: Vec<_> =
-            self.resources.iter().filter_map(|resource| Some((resource.key(), resource.blob()?))).collect();
-        if blobs.is_empty() {
-            return;
-        }
-        self.text("\n{-#\n  dialect_resources: {\n    builtin: {");
-        for (index, (key, blob)) in blobs.into_iter().enumerate() {
-            self.text(if index > 0 { ",\n      " } else { "\n      " });
-            self.keyword_or_string(&key);
-            self.out.extend([": \"", blob, "\""]);
-        }
-        self.text("\n    }\n  }\n#-}\n");
-    }
-
     /// Starts a line at the current indentation.
     pub fn newline(&mut self) {
         self.newline_at(self.indent);
@@ -228,7 +214,9 @@ impl OpPrinter<'_> {
         if self.collecting {
             self.generic_regions(op);
             self.op_signature(op);
-            return self.dict(entries);
+            // The properties of an op that `mlir-opt` does not know either get no aliases of their own.
+            return self
+                .dict(entries.filter(|(name, _)| name.as_str() != PROPERTIES || is_upstream_dialect(def.dialect())));
         }
         self.string(def.name);
         self.list_in("(", ir.operands(op).iter().copied(), ")", OpPrinter::value);
