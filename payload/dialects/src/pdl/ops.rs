@@ -78,7 +78,7 @@ ops! {
 
     Range = "pdl.range" { arguments: operands(ANY_PDL), result: result(ANY_RANGE) }
     [.traits(Traits::PURE).parents(IN_REWRITE).verify(verify::range)
-        .format(" {?$arguments : type($arguments)~|~: type($result)?} attrs")
+        .format(" {?$arguments : type($arguments)~|: type($result)?} attrs")
         .infer(|ir, state| Ok(state.operands("arguments").iter().take(1).map(|&first| range_of(element_or_self(ir.ty(first)))).collect()))]
 
     Replace = "pdl.replace"

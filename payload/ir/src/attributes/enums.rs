@@ -83,7 +83,7 @@ macro_rules! enum_attr {
             }
 
             fn print(attr: $crate::Attr, printer: &mut $crate::syntax::Printer) {
-                printer.text(Self::decode(attr).map_or("", Self::keyword));
+                printer.keyword_or_string(Self::decode(attr).map_or("", Self::keyword));
             }
         }
     };

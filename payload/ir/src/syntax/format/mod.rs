@@ -5,7 +5,7 @@ mod template;
 use self::template::{Names, Part};
 use super::Hook;
 use crate::attributes::codec::{AttrCodec, Unit};
-use crate::{Field, FieldKind, Name, OpDef};
+use crate::{Arity, Field, FieldKind, Name, OpDef};
 
 /// A field, and its position among all fields and among those of its kind.
 #[derive(Clone, Copy)]
@@ -17,6 +17,11 @@ pub(super) struct Slot {
 }
 
 impl Slot {
+    fn may_be_absent(self) -> bool {
+        self.field.arity != Arity::One
+            || matches!(self.field.kind, FieldKind::Region(_) | FieldKind::Attr { default: Some(_), .. })
+    }
+
     pub(super) fn is_flag(self) -> bool {
         matches!(self.field.kind, FieldKind::Attr { rule, .. } if rule.summary == Unit::SUMMARY)
     }
@@ -141,7 +146,7 @@ impl Compiler {
                 Part::Group { any_order, then, otherwise } => {
                     let first = self.mentioned.len();
                     let then = self.sequence(then)?;
-                    let anchors = self.mentioned[first..].to_vec();
+                    let anchors = self.mentioned[first..].iter().copied().filter(|slot| slot.may_be_absent()).collect();
                     let mut group = Group { then, otherwise: self.sequence(otherwise)?, anchors, any_order };
                     let last = elements.iter().rposition(|element| !matches!(element, Element::Space));
                     if let Some((Element::Groups(earlier), spaces)) = elements[last.unwrap_or(0)..].split_first_mut()
