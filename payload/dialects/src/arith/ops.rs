@@ -55,13 +55,11 @@ ops! {
 
     AddUIExtended = "arith.addui_extended"
     { lhs: operand(INT_LIKE), rhs: operand(INT), sum: result(INT), overflow: result(bools_like("lhs")) }
-    [.traits(PURE_ELEMENTWISE.union(COMMUTATIVE)).format(" $lhs, $rhs attrs : type($lhs), type($overflow)")
-        .with(&ResultNames::Fields(&["sum", "overflow"]))]
+    [.traits(PURE_ELEMENTWISE.union(COMMUTATIVE)).format(" $lhs, $rhs attrs : type($lhs), type($overflow)")]
 
     MulSIExtended = "arith.mulsi_extended", MulUIExtended = "arith.mului_extended"
     { lhs: operand(INT_LIKE), rhs: operand(INT), low: result(INT), high: result(INT) }
-    [.traits(PURE_ELEMENTWISE.union(COMMUTATIVE)).format(" $lhs, $rhs attrs : type($lhs)")
-        .with(&ResultNames::Fields(&["low", "high"]))]
+    [.traits(PURE_ELEMENTWISE.union(COMMUTATIVE)).format(" $lhs, $rhs attrs : type($lhs)")]
 
     NegF = "arith.negf" {
         input: operand(FLOAT_LIKE), fastmath: default_attr(FastMath, FastMath::NONE),

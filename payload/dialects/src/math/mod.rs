@@ -24,8 +24,7 @@ ops! {
     SinCos = "math.sincos" {
         input: operand(FLOAT_LIKE), fastmath: default_attr(FastMath, FastMath::NONE),
         sin: result(LIKE_INPUT), cos: result(LIKE_INPUT),
-    } [.traits(PURE_ELEMENTWISE).format(" $input {?fastmath$fastmath?} attrs : type($input)")
-        .with(&handhold_ir::syntax::ResultNames::Fields(&["sin", "cos"]))]
+    } [.traits(PURE_ELEMENTWISE).format(" $input {?fastmath$fastmath?} attrs : type($input)")]
 
     IsFinite = "math.isfinite", IsInf = "math.isinf", IsNan = "math.isnan", IsNormal = "math.isnormal"
     { input: operand(FLOAT_LIKE), fastmath: default_attr(FastMath, FastMath::NONE), result: result(bools_like("input")) }

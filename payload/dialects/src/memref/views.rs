@@ -62,7 +62,6 @@ ops! {
         source: operand(STRIDED),
         base_buffer: result(STRIDED), offset: result(INDEX), sizes: results(INDEX), strides: results(INDEX),
     } [.traits(Traits::PURE.union(Traits::EQUAL_GROUPS)).format(" $source : type($source) -> type(results) attrs")
-        .with(&ResultNames::Fields(&["base_buffer", "offset", "sizes", "strides"]))
         .infer(|ir, state| Ok(metadata_types(ir.ty(state.operands("source")[0]))))
         .verify(|ir, op| verify_types(ir, op, "results", ir.results(op), &metadata_types(ir.ty(ir.operands(op)[0]))))]
 

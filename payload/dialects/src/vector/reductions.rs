@@ -72,7 +72,7 @@ ops! {
         kind: attr(CombiningKind), source: operand(LANES), initial_value: operand(VECTOR), reduction_dim: attr(I64),
         inclusive: attr(Bool), dest: result(LANES.same_as("source")),
         accumulated_value: result(VECTOR.same_as("initial_value")),
-    } [.traits(Traits::PURE).verify(verify_scan).with(&handhold_ir::syntax::ResultNames::Fields(&["dest", "accumulated_value"]))
+    } [.traits(Traits::PURE).verify(verify_scan)
         .format(" $kind, $source, $initial_value attrs : type($source), type($initial_value)")]
 }
 

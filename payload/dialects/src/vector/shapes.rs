@@ -46,10 +46,9 @@ ops! {
 
     Deinterleave = "vector.deinterleave" {
         source: operand(LANES),
-        even: result(LANES.derived("source", |ty| with_last_dim(ty, |size| (size % 2 == 0).then_some(size / 2)))),
-        odd: result(LANES.same_as("even")),
-    } [.traits(Traits::PURE).format(" $source attrs : type($source) -> type($even)")
-        .with(&handhold_ir::syntax::ResultNames::Fields(&["res1", "res2"]))]
+        even as "res1": result(LANES.derived("source", |ty| with_last_dim(ty, |size| (size % 2 == 0).then_some(size / 2)))),
+        odd as "res2": result(LANES.same_as("even")),
+    } [.traits(Traits::PURE).format(" $source attrs : type($source) -> type($even)")]
 
     Extract = "vector.extract"
     { source: operand(VECTOR), dynamic_position: operands(INDEX), static_position: attr(DenseI64), result: result(ANY) }

@@ -60,7 +60,8 @@ pub struct Hook {
     pub print: fn(&mut OpPrinter, OpId),
 }
 
-/// What the op's results are called in custom syntax, in place of numbers.
+/// What the op's results are called in custom syntax, in place of numbers. Without this, an op with several result
+/// fields calls them by their keys.
 pub enum ResultNames {
     /// One name for each result field.
     Fields(&'static [&'static str]),

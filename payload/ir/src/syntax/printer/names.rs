@@ -10,7 +10,7 @@ use slotmap::SecondaryMap;
 
 use super::Printer;
 use crate::syntax::{ArgumentNames, ResultNames, is_suffix_char};
-use crate::{BlockId, Ir, OpId, RegionId, Traits, ValueId};
+use crate::{BlockId, FieldKind, Ir, OpId, RegionId, Traits, ValueId};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Label {
@@ -188,6 +188,10 @@ impl Namer<'_> {
                 hints.iter().enumerate().for_each(|(field, hint)| self.name_group(ir.result_group(op, field), hint));
             }
             Some(ResultNames::Computed(hint)) => self.name_group(ir.results(op), &hint(ir, op)),
+            None if ir.def(op).result_groups.count > 1 && !self.generic => {
+                let results = ir.value_fields(op).filter(|(field, _)| matches!(field.kind, FieldKind::Result(_)));
+                results.for_each(|(field, values)| self.name_group(values, field.key));
+            }
             None => self.name_group(ir.results(op), ""),
         }
     }
