@@ -1,0 +1,14 @@
+//! The `affine` dialect.
+
+mod access;
+mod indices;
+mod loops;
+mod scope;
+
+pub use access::*;
+use handhold_ir::Dialect;
+pub use indices::*;
+pub use loops::*;
+pub use scope::{is_valid_dim, is_valid_symbol};
+
+pub static DIALECT: Dialect = Dialect { ops: &[access::OPS, indices::OPS, loops::OPS], ..Dialect::new("affine") };

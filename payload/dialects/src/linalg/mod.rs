@@ -1,0 +1,26 @@
+//! The `linalg` dialect. Most of its ops are [`Structured`]: indexing maps and a body.
+
+mod aggregates;
+mod body;
+mod contraction;
+mod generic;
+mod named;
+mod primitives;
+mod relayout;
+mod structured;
+mod syntax;
+
+pub use aggregates::*;
+pub use body::{Body, ElementwiseKind, TypeFn, create_scalar_op};
+pub use generic::*;
+use handhold_ir::Dialect;
+pub use named::*;
+pub use primitives::*;
+pub use relayout::*;
+pub use structured::{IteratorType, Maps, Structured};
+
+pub static DIALECT: Dialect = Dialect {
+    ops: &[aggregates::OPS, generic::OPS, named::OPS, primitives::OPS, relayout::OPS],
+    attrs: &[IteratorType::DEF, TypeFn::DEF, ElementwiseKind::DEF, body::UnaryFn::DEF, body::BinaryFn::DEF, body::TernaryFn::DEF],
+    ..Dialect::new("linalg")
+};
