@@ -1,5 +1,6 @@
 //! The payload dialects, one folder each: op definitions, verifiers and folders.
 
+pub mod affine;
 pub mod arith;
 pub mod bufferization;
 pub mod builtin;
@@ -8,9 +9,12 @@ pub mod common;
 pub mod complex;
 pub mod func;
 pub mod index;
+pub mod linalg;
 pub mod math;
 pub mod memref;
 pub mod pdl;
+pub mod scf;
+pub mod tensor;
 pub mod ub;
 pub mod vector;
 
@@ -18,6 +22,7 @@ use handhold_ir::RegistryBuilder;
 
 /// Adds every payload dialect.
 pub fn register(builder: &mut RegistryBuilder) {
+    builder.dialect(&affine::DIALECT);
     builder.dialect(&arith::DIALECT);
     bufferization::register(builder);
     builder.dialect(&builtin::DIALECT);
@@ -25,9 +30,12 @@ pub fn register(builder: &mut RegistryBuilder) {
     builder.dialect(&complex::DIALECT);
     builder.dialect(&func::DIALECT);
     builder.dialect(&index::DIALECT);
+    builder.dialect(&linalg::DIALECT);
     builder.dialect(&math::DIALECT);
     builder.dialect(&memref::DIALECT);
     builder.dialect(&pdl::DIALECT);
+    builder.dialect(&scf::DIALECT);
+    builder.dialect(&tensor::DIALECT);
     builder.dialect(&ub::DIALECT);
     builder.dialect(&vector::DIALECT);
 }

@@ -174,7 +174,9 @@ fn print_dma(printer: &mut OpPrinter, op: OpId) {
 }
 
 fn verify_dma(ir: &Ir, op: OpId) -> Result {
-    let Some((accesses, sizes)) = dma_parts(ir, op) else { bail!(ir.loc(op), "expected a map and operands for each memref") };
+    let Some((accesses, sizes)) = dma_parts(ir, op) else {
+        bail!(ir.loc(op), "expected a map and operands for each memref")
+    };
     require!(sizes.len() == 1 || (sizes.len() == 3 && ir.is::<DmaStart>(op)), ir, op, "incorrect number of operands");
     for (memref, _, subscripts) in accesses {
         require!(ir.ty(memref).is_ranked_memref(), ir, op, "expected a memref, but got '{}'", ir.ty(memref));

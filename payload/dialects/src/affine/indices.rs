@@ -61,7 +61,9 @@ ops! {
 
 const BASIS: Hook = Hook {
     name: "basis",
-    parse: |parser, draft| parser.mixed_list("(", ")").map(|list| draft.add_mixed("dynamic_basis", "static_basis", list)),
+    parse: |parser, draft| {
+        parser.mixed_list("(", ")").map(|list| draft.add_mixed("dynamic_basis", "static_basis", list))
+    },
     print: |printer, op| {
         let (statics, values) = basis_halves(printer.ir, op);
         printer.mixed_list("(", values, statics, &[], ")");
@@ -109,7 +111,12 @@ impl Apply {
         verify_input_count(ir, self.0, map, operands)?;
         require!(map.results().len() == 1, ir, self, "mapping must produce one value");
         let is_only_a_dim = |&value: &ValueId| is_valid_dim(ir, value, self.0) && !is_valid_symbol(ir, value, self.0);
-        require!(!operands[map.dims()..].iter().any(is_only_a_dim), ir, self, "dimensional operand cannot be used as a symbol");
+        require!(
+            !operands[map.dims()..].iter().any(is_only_a_dim),
+            ir,
+            self,
+            "dimensional operand cannot be used as a symbol"
+        );
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use handhold_ir::{bail, codecs, ensure, ops, require};
 
 use super::indices::{parse_inputs, print_inputs};
 use super::scope::verify_inputs;
-use crate::common::AtomicKind;
+use crate::arith::AtomicKind;
 use crate::common::loops::{BRANCHES, index_arguments, parse_body, parse_carried, print_body, print_carried};
 use crate::common::loops::{print_result_list, verify_branches, verify_carried, verify_edge};
 
@@ -122,11 +122,17 @@ fn parse_bound(parser: &mut OpParser, draft: &mut Draft, field: &str, prefix: &s
     }
     let (loc, bound) = (parser.loc(), parser.attr_of_type(Type::index())?);
     let Some(map) = bound.as_map() else {
-        let Some(value) = bound.as_int() else { bail!(loc, "expected valid affine map representation for loop bounds") };
+        let Some(value) = bound.as_int() else {
+            bail!(loc, "expected valid affine map representation for loop bounds")
+        };
         return Ok(Attr::map(AffineMap::constant(value)));
     };
     parse_inputs(parser, draft, field, map)?;
-    ensure!(has_prefix || map.results().len() <= 1, loc, "{field} loop bound affine map with multiple results requires '{prefix}' prefix");
+    ensure!(
+        has_prefix || map.results().len() <= 1,
+        loc,
+        "{field} loop bound affine map with multiple results requires '{prefix}' prefix"
+    );
     Ok(bound)
 }
 
@@ -180,7 +186,12 @@ impl Parallel {
         for (map, groups, operands) in self.bounds(ir) {
             require!(groups.len() == rank, ir, self, "expected one group of bounds for each of its {rank} steps");
             require!(!groups.contains(&0), ir, self, "expected each bound map to have at least one result");
-            require!(groups.iter().sum::<usize>() == map.results().len(), ir, self, "expected its groups to cover their map");
+            require!(
+                groups.iter().sum::<usize>() == map.results().len(),
+                ir,
+                self,
+                "expected its groups to cover their map"
+            );
             verify_inputs(ir, self.0, map, operands)?;
         }
         let variables = ir.types(ir.arguments(self.body(ir)));
@@ -231,7 +242,9 @@ fn parse_parallel(parser: &mut OpParser, draft: &mut Draft) -> Result {
 fn print_parallel(printer: &mut OpPrinter, op: OpId) {
     let (ir, this) = (printer.ir, Parallel(op));
     printer.values_in("(", ir.arguments(this.body(ir)), ")");
-    for ((open, extremum), (map, groups, operands)) in [(" = (", "max("), (" to (", "min(")].into_iter().zip(this.bounds(ir)) {
+    for ((open, extremum), (map, groups, operands)) in
+        [(" = (", "max("), (" to (", "min(")].into_iter().zip(this.bounds(ir))
+    {
         let mut rest = map.results();
         printer.list_in(open, groups, ")", |printer, size| {
             let group = map.with_results(rest.split_off(..size).unwrap_or_default().iter().copied());

@@ -11,4 +11,6 @@ pub use indices::*;
 pub use loops::*;
 pub use scope::{is_valid_dim, is_valid_symbol};
 
-pub static DIALECT: Dialect = Dialect { ops: &[access::OPS, indices::OPS, loops::OPS], ..Dialect::new("affine") };
+const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[access::OPS, indices::OPS, loops::OPS];
+
+pub static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("affine") };

@@ -34,14 +34,17 @@ fn symbol_premises(ir: &Ir, value: ValueId, scope: Option<OpId>) -> Option<&[Val
         return Some(&[]);
     }
     let is_cast = |&op: &OpId| ir.name(op) == "memref.cast";
-    let producers = std::iter::successors(ir.defining_op(source), |op| ir.defining_op(*ir.operands(Some(*op).filter(is_cast)?).first()?));
+    let producers = std::iter::successors(ir.defining_op(source), |op| {
+        ir.defining_op(*ir.operands(Some(*op).filter(is_cast)?).first()?)
+    });
     let producer = producers.take(1 << 12).last()?;
     let field = match ir.name(producer) {
         "memref.alloc" => "dynamic_sizes",
         "memref.view" | "memref.subview" => "sizes",
         _ => return None,
     };
-    let (before, rest) = ir.ty(ir.results(producer)[0]).shape().split_at_checked(ir.constant_int(index)?.try_into().ok()?)?;
+    let (before, rest) =
+        ir.ty(ir.results(producer)[0]).shape().split_at_checked(ir.constant_int(index)?.try_into().ok()?)?;
     let position = before.iter().filter(|&&size| size == DYNAMIC).count();
     if *rest.first()? == DYNAMIC { ir.field_values(producer, field).get(position..=position) } else { Some(&[]) }
 }
@@ -53,7 +56,8 @@ fn dim_premises(ir: &Ir, value: ValueId) -> Option<&[ValueId]> {
         let is_affine_loop = ir.is::<For>(owner) || ir.is::<Parallel>(owner);
         return (is_affine_loop && ir.loop_arguments(owner).0.contains(&value)).then_some(&[]);
     }
-    (ir.is::<Apply>(owner) || ir.is::<LinearizeIndex>(owner) || ir.is::<DelinearizeIndex>(owner)).then(|| ir.operands(owner))
+    (ir.is::<Apply>(owner) || ir.is::<LinearizeIndex>(owner) || ir.is::<DelinearizeIndex>(owner))
+        .then(|| ir.operands(owner))
 }
 
 /// Whether `premises` accepts `value`, each value that this rests on, and so on.
@@ -83,7 +87,12 @@ pub fn is_valid_dim(ir: &Ir, value: ValueId, user: OpId) -> bool {
 }
 
 pub(super) fn verify_input_count(ir: &Ir, op: OpId, map: AffineMap, operands: &[ValueId]) -> Result {
-    require!(operands.len() == map.inputs(), ir, op, "operand count and affine map dimension and symbol count must match");
+    require!(
+        operands.len() == map.inputs(),
+        ir,
+        op,
+        "operand count and affine map dimension and symbol count must match"
+    );
     Ok(())
 }
 
@@ -92,6 +101,11 @@ pub(super) fn verify_inputs(ir: &Ir, op: OpId, map: AffineMap, operands: &[Value
     verify_input_count(ir, op, map, operands)?;
     let (dims, symbols) = operands.split_at(map.dims());
     require!(dims.iter().all(|&dim| is_valid_dim(ir, dim, op)), ir, op, "operand cannot be used as a dimension id");
-    require!(symbols.iter().all(|&symbol| is_valid_symbol(ir, symbol, op)), ir, op, "operand cannot be used as a symbol");
+    require!(
+        symbols.iter().all(|&symbol| is_valid_symbol(ir, symbol, op)),
+        ir,
+        op,
+        "operand cannot be used as a symbol"
+    );
     Ok(())
 }

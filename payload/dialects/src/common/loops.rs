@@ -98,7 +98,12 @@ pub fn verify_edge(ir: &Ir, op: OpId, edge: &str, from: &[ValueId], to: &[ValueI
 pub fn verify_carried(ir: &Ir, op: OpId, induction: usize, ty: Type) -> Result {
     let ((variables, carried), inits) = (ir.loop_arguments(op), &ir.operands(op)[ir.loop_inits(op)]);
     let fits = variables.len() == induction && variables.iter().all(|&variable| ir.ty(variable) == ty);
-    require!(fits, ir, op, "expected its body to take {induction} induction variables of type '{ty}', then one argument for each init");
+    require!(
+        fits,
+        ir,
+        op,
+        "expected its body to take {induction} induction variables of type '{ty}', then one argument for each init"
+    );
     verify_edge(ir, op, "from its inits to its body", inits, carried)?;
     verify_edge(ir, op, "from its inits to its results", inits, ir.results(op))
 }

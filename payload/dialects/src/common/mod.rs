@@ -2,6 +2,7 @@
 
 mod checks;
 mod index;
+pub(crate) mod loops;
 mod reassociation;
 pub mod rules;
 mod slice;

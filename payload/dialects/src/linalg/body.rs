@@ -1,7 +1,9 @@
 //! The bodies that named ops imply.
 
 use handhold_ir::attributes::codec::AttrCodec;
-use handhold_ir::{Arity, Attr, Diagnostic, Dict, FieldKind, OpState, Point, RegionId, Result, Rewriter, Type, ValueId};
+use handhold_ir::{
+    Arity, Attr, Diagnostic, Dict, FieldKind, OpState, Point, RegionId, Result, Rewriter, Type, ValueId,
+};
 use handhold_ir::{bail, ensure, enum_attr};
 use smallvec::SmallVec;
 
@@ -67,7 +69,8 @@ impl ElementwiseKind {
             Tanh => ["math.tanh", "", "", ""],
             Erf => ["math.erf", "", "", ""],
         };
-        let choices = [(ty.is_float(), float), (ty.is_bool(), boolean), (ty.is_int(), integer), (ty.is_complex(), complex)];
+        let choices =
+            [(ty.is_float(), float), (ty.is_bool(), boolean), (ty.is_int(), integer), (ty.is_complex(), complex)];
         choices.into_iter().find(|choice| choice.0).map(|choice| choice.1).filter(|name| !name.is_empty())
     }
 }
@@ -97,9 +100,18 @@ pub(super) fn element_type(operand: Type) -> Type {
 }
 
 /// Makes the op called `name`, with one result, from its operands in order.
-pub fn create_scalar_op(rewriter: &mut Rewriter, name: &str, mut operands: &[ValueId], ty: Type, attrs: Dict) -> Result<ValueId> {
+pub fn create_scalar_op(
+    rewriter: &mut Rewriter,
+    name: &str,
+    mut operands: &[ValueId],
+    ty: Type,
+    attrs: Dict,
+) -> Result<ValueId> {
     let loc = rewriter.new_loc;
-    let def = rewriter.registry().op(name).ok_or_else(|| Diagnostic::unsupported(loc, format_args!("the op `{name}` as a body")))?;
+    let def = rewriter
+        .registry()
+        .op(name)
+        .ok_or_else(|| Diagnostic::unsupported(loc, format_args!("the op `{name}` as a body")))?;
     let mut state = OpState::new(def, loc);
     state.attrs.extend_from_slice(attrs.entries());
     for (index, field) in def.fields.iter().enumerate() {
@@ -197,7 +209,9 @@ impl Scalars<'_, '_> {
         let factors = match (body, inputs) {
             (Body::Copy, &[input]) => return self.convert(input, ty),
             (Body::Apply(kind), _) if inputs.len() == kind.arity() => return self.apply(kind, inputs),
-            (Body::Random, &[low, high, seed]) => return self.random(low, high, seed).and_then(|real| self.convert(real, ty)),
+            (Body::Random, &[low, high, seed]) => {
+                return self.random(low, high, seed).and_then(|real| self.convert(real, ty));
+            }
             (Body::Pool(kind), &[input, _]) => {
                 if matches!(kind, ElementwiseKind::MaxUnsigned | ElementwiseKind::MinUnsigned) {
                     self.cast = TypeFn::Unsigned;

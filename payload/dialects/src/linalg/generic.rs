@@ -65,7 +65,11 @@ impl Generic {
     }
 
     /// Adds a body that yields what `compute` makes of its arguments.
-    pub fn with_body(self, rewriter: &mut Rewriter, compute: impl FnOnce(&mut Rewriter, &[ValueId]) -> Vec<ValueId>) -> Generic {
+    pub fn with_body(
+        self,
+        rewriter: &mut Rewriter,
+        compute: impl FnOnce(&mut Rewriter, &[ValueId]) -> Vec<ValueId>,
+    ) -> Generic {
         let elements: Vec<Type> = rewriter.types(rewriter.operands(self.0)).into_iter().map(element_type).collect();
         let block = rewriter.add_block(rewriter.regions(self.0)[0], &elements);
         let arguments = rewriter.arguments(block).to_vec();
@@ -103,12 +107,16 @@ fn print(printer: &mut OpPrinter, op: OpId) {
         printer.text(&name);
         printer.text(" = ");
         match name.as_str() {
-            "iterator_types" => printer.list_in("[", Generic(op).iterator_types(ir), "]", |printer, kind| printer.string(kind.keyword())),
+            "iterator_types" => printer
+                .list_in("[", Generic(op).iterator_types(ir), "]", |printer, kind| printer.string(kind.keyword())),
             _ => printer.attr(value),
         }
     });
     print_operands(printer, op);
-    printer.optional_dict(" attrs =  ", entries().filter(|(name, _)| !def.is_inherent(name) && name.as_str() != CACHED_MAPS));
+    printer.optional_dict(
+        " attrs =  ",
+        entries().filter(|(name, _)| !def.is_inherent(name) && name.as_str() != CACHED_MAPS),
+    );
     printer.text(" ");
     printer.region(ir.regions(op)[0], RegionStyle { entry_arguments: true, terminator: true });
     printer.optional_arrow_types(ir.types(ir.results(op)));

@@ -19,8 +19,18 @@ pub use primitives::*;
 pub use relayout::*;
 pub use structured::{IteratorType, Maps, Structured};
 
+const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] =
+    &[aggregates::OPS, generic::OPS, named::OPS, primitives::OPS, relayout::OPS];
+
 pub static DIALECT: Dialect = Dialect {
-    ops: &[aggregates::OPS, generic::OPS, named::OPS, primitives::OPS, relayout::OPS],
-    attrs: &[IteratorType::DEF, TypeFn::DEF, ElementwiseKind::DEF, body::UnaryFn::DEF, body::BinaryFn::DEF, body::TernaryFn::DEF],
+    ops: OPS,
+    attrs: &[
+        IteratorType::DEF,
+        TypeFn::DEF,
+        ElementwiseKind::DEF,
+        body::UnaryFn::DEF,
+        body::BinaryFn::DEF,
+        body::TernaryFn::DEF,
+    ],
     ..Dialect::new("linalg")
 };

@@ -3,7 +3,9 @@
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::attributes::codec::{AttrCodec, MapList};
 use handhold_ir::syntax::Hook;
-use handhold_ir::{ANY, Attr, Dict, Ir, Op, OpDef, OpId, OpState, Result, Rewriter, Type, ValueId, codecs, ops, require};
+use handhold_ir::{
+    ANY, Attr, Dict, Ir, Op, OpDef, OpId, OpState, Result, Rewriter, Type, ValueId, codecs, ops, require,
+};
 
 use super::Body::{Apply, MultiplyAdd, Pool, Quantized};
 use super::body::implied_region;
@@ -28,7 +30,8 @@ codecs! {
         |steps| Attr::dense(Type::tensor(&[steps.len() as i64], Type::i64()), steps.iter().copied().map(Attr::i64));
 }
 
-static NAMED_OP: OpDef = OpDef::new("", &[]).like(&STRUCTURED).with(&Indexing(maps)).format("@named").with(&NAMED).verify(verify);
+static NAMED_OP: OpDef =
+    OpDef::new("", &[]).like(&STRUCTURED).with(&Indexing(maps)).format("@named").with(&NAMED).verify(verify);
 
 /// Declares families of named ops: the attributes of each, then its members.
 macro_rules! named_ops {
@@ -166,12 +169,18 @@ impl Layout {
     pub fn maps(&self, strides: &[i64], dilations: &[i64]) -> Maps {
         let (loops, operands) = self.parts();
         let dim = |letter: char| loops.find(letter).map(AffineExpr::dim);
-        let mut steps = (0..).map(|window| [strides, dilations].map(|steps: &[i64]| steps.get(window..).and_then(<[_]>::first).map_or(1, |&step| step)));
+        let mut steps = (0..).map(|window| {
+            [strides, dilations].map(|steps: &[i64]| steps.get(window..).and_then(<[_]>::first).map_or(1, |&step| step))
+        });
         let mut index = |operand: usize, letter: char| match dim(letter.to_ascii_uppercase()).filter(|_| operand == 0) {
-            Some(offset) => steps.next().zip(dim(letter)).map(|([stride, dilation], start)| start * stride + offset * dilation),
+            Some(offset) => {
+                steps.next().zip(dim(letter)).map(|([stride, dilation], start)| start * stride + offset * dilation)
+            }
             None => dim(letter),
         };
-        let map = |(operand, letters): (usize, &str)| AffineMap::new(loops.len(), 0, letters.chars().filter_map(|letter| index(operand, letter)));
+        let map = |(operand, letters): (usize, &str)| {
+            AffineMap::new(loops.len(), 0, letters.chars().filter_map(|letter| index(operand, letter)))
+        };
         operands.enumerate().map(map).collect()
     }
 }
@@ -219,12 +228,23 @@ fn verify_fill(ir: &Ir, op: OpId) -> Result {
     let &[value] = Fill(op).inputs(ir) else { return Err(ir.op_error(op, "expected op with 1 input")) };
     let (found, element) = (ir.ty(value), ir.ty(Fill(op).init(ir)).element());
     require!(found.is_vector() || !found.is_shaped(), ir, op, "expected op with scalar input");
-    require!(found == element, ir, op, "expected fill value type ('{found}') to match output element type ('{element}')");
+    require!(
+        found == element,
+        ir,
+        op,
+        "expected fill value type ('{found}') to match output element type ('{element}')"
+    );
     Ok(())
 }
 
 /// Makes the named op `def`, with the body that it implies.
-pub fn create_named(rewriter: &mut Rewriter, def: &'static OpDef, inputs: &[ValueId], init: ValueId, attrs: Dict) -> Result<Structured> {
+pub fn create_named(
+    rewriter: &mut Rewriter,
+    def: &'static OpDef,
+    inputs: &[ValueId],
+    init: ValueId,
+    attrs: Dict,
+) -> Result<Structured> {
     let mut state = OpState::new(def, rewriter.new_loc);
     let (mut types, init_type) = (rewriter.types(inputs), rewriter.ty(init));
     types.push(init_type);

@@ -11,12 +11,11 @@ use super::syntax::{add_built_body, parse_operands, print_operands};
 use super::{Body, Maps, Structured, create_named, create_scalar_op};
 use crate::common::rules::{TENSOR, TENSOR_OR_MEMREF};
 
-static PRIMITIVE: OpDef = OpDef::new("", &[])
-    .like(&STRUCTURED)
-    .format("@primitive")
-    .with(&Hook { name: "primitive", parse, print });
+static PRIMITIVE: OpDef =
+    OpDef::new("", &[]).like(&STRUCTURED).format("@primitive").with(&Hook { name: "primitive", parse, print });
 
-const ARGUMENTS: ArgumentNames = ArgumentNames(|ir, op, position| Some(if position < ir.init_range(op).start { "in" } else { "init" }));
+const ARGUMENTS: ArgumentNames =
+    ArgumentNames(|ir, op, position| Some(if position < ir.init_range(op).start { "in" } else { "init" }));
 
 ops! {
     Map = "linalg.map" {
@@ -116,8 +115,18 @@ impl Transpose {
 
     fn verify(self, ir: &Ir) -> Result {
         let (order, input, init) = (self.permutation(ir), ir.ty(self.inputs(ir)), ir.ty(self.inits(ir)));
-        require!(is_permutation(order) && order.len() == input.rank(), ir, self, "permutation is not valid for '{input}'");
-        require!(permute(input.shape(), order) == init.shape(), ir, self, "'{init}' is not the transposed shape of '{input}'");
+        require!(
+            is_permutation(order) && order.len() == input.rank(),
+            ir,
+            self,
+            "permutation is not valid for '{input}'"
+        );
+        require!(
+            permute(input.shape(), order) == init.shape(),
+            ir,
+            self,
+            "'{init}' is not the transposed shape of '{input}'"
+        );
         Ok(())
     }
 }
@@ -137,7 +146,8 @@ fn parse(parser: &mut OpParser, draft: &mut Draft) -> Result {
     let def = draft.state.def;
     let is_implied = def.interface::<Body>().is_some();
     let read_short_form = |parser: &mut Parser| Ok((parser.keyword_or_string()?, parser.optional_dict()?));
-    let short_form = (!is_implied && parser.at("{")).then(|| Parser::enclosed(parser, "{", "}", read_short_form)).transpose()?;
+    let short_form =
+        (!is_implied && parser.at("{")).then(|| Parser::enclosed(parser, "{", "}", read_short_form)).transpose()?;
     parse_operands(parser, draft)?;
     draft.add_types("results", draft.types("inits").into_iter().filter(|ty| ty.is_ranked_tensor()));
     if let Some(key) = list_key(def) {

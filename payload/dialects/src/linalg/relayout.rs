@@ -4,7 +4,9 @@ use handhold_ir::affine::{BinaryOp, invert_permutation, is_permutation, permute}
 use handhold_ir::attributes::codec::DenseI64;
 use handhold_ir::interfaces::{DestinationStyle, Speculation};
 use handhold_ir::syntax::ResultNames;
-use handhold_ir::{ANY, Attr, DYNAMIC, INDEX, Ir, OpId, OpState, Result, Rewriter, Traits, Type, ValueId, ops, require};
+use handhold_ir::{
+    ANY, Attr, DYNAMIC, INDEX, Ir, OpId, OpState, Result, Rewriter, Traits, Type, ValueId, ops, require,
+};
 
 use crate::common::rules::RANKED_TENSOR;
 use crate::common::{Index, verify_mixed_list};
@@ -59,7 +61,11 @@ impl Packing {
     pub fn of(ir: &Ir, op: impl Into<OpId>) -> Packing {
         let op = op.into();
         let tiles = Index::join(list(ir, op, "static_inner_tiles"), ir.field_values(op, "inner_tiles"));
-        Packing { outer_order: list(ir, op, "outer_dims_perm").into(), tiled_dims: list(ir, op, "inner_dims_pos").into(), tiles }
+        Packing {
+            outer_order: list(ir, op, "outer_dims_perm").into(),
+            tiled_dims: list(ir, op, "inner_dims_pos").into(),
+            tiles,
+        }
     }
 
     /// Fills in the fields of an op under construction.
@@ -84,7 +90,11 @@ impl Packing {
 
     /// The reverse of [`Packing::to_outer_order`].
     pub fn to_plain_order<T: Clone>(&self, items: &[T]) -> Vec<T> {
-        if self.outer_order.is_empty() { items.to_vec() } else { permute(items, &invert_permutation(&self.outer_order)) }
+        if self.outer_order.is_empty() {
+            items.to_vec()
+        } else {
+            permute(items, &invert_permutation(&self.outer_order))
+        }
     }
 
     pub fn packed_shape(&self, plain: &[i64]) -> Vec<i64> {
@@ -121,10 +131,18 @@ fn has_static_tiles(ir: &Ir, op: OpId, packed: ValueId) -> bool {
 fn verify_packing(ir: &Ir, op: OpId, plain: Type, packed: Type) -> Result {
     let (packing, rank) = (Packing::of(ir, op), plain.rank());
     let Packing { outer_order, tiled_dims, tiles } = &packing;
-    verify_mixed_list(ir, op, "tile", tiled_dims.len(), list(ir, op, "static_inner_tiles"), ir.field_values(op, "inner_tiles"))?;
+    verify_mixed_list(
+        ir,
+        op,
+        "tile",
+        tiled_dims.len(),
+        list(ir, op, "static_inner_tiles"),
+        ir.field_values(op, "inner_tiles"),
+    )?;
     let is_positive = |tile: &Index| !tile.is(ir, 0) && tile.as_static().is_none_or(|size| size > 0);
     require!(tiles.iter().all(is_positive), ir, op, "invalid tile factor: it must be positive");
-    let is_fresh = |(position, dim): (usize, &i64)| (0..rank as i64).contains(dim) && !tiled_dims[..position].contains(dim);
+    let is_fresh =
+        |(position, dim): (usize, &i64)| (0..rank as i64).contains(dim) && !tiled_dims[..position].contains(dim);
     require!(tiled_dims.iter().enumerate().all(is_fresh), ir, op, "invalid inner_dims_pos vector");
     let is_order = outer_order.is_empty() || (outer_order.len() == rank && is_permutation(outer_order));
     require!(is_order, ir, op, "outer_dims_perm must be a permutation or empty");
@@ -133,12 +151,23 @@ fn verify_packing(ir: &Ir, op: OpId, plain: Type, packed: Type) -> Result {
     let fits = tiles.iter().zip(&packed.shape()[rank..]).all(agrees);
     require!(fits, ir, op, "mismatch in inner tile sizes specified and shaped of tiled dimension in the packed type");
     let expected = packed.with_shape(&packing.packed_shape(plain.shape()));
-    require!(expected.shape_is_compatible(packed), ir, op, "expected '{expected}' for the packed domain value, got '{packed}'");
+    require!(
+        expected.shape_is_compatible(packed),
+        ir,
+        op,
+        "expected '{expected}' for the packed domain value, got '{packed}'"
+    );
     Ok(())
 }
 
 impl Pack {
-    pub fn new(rewriter: &mut Rewriter, source: ValueId, dest: ValueId, packing: &Packing, padding: Option<ValueId>) -> Pack {
+    pub fn new(
+        rewriter: &mut Rewriter,
+        source: ValueId,
+        dest: ValueId,
+        packing: &Packing,
+        padding: Option<ValueId>,
+    ) -> Pack {
         let mut builder = Pack::build().source(source).dest(dest).padding_value(padding);
         packing.store(&mut builder.0);
         builder.create(rewriter)
@@ -148,7 +177,13 @@ impl Pack {
         let (plain, packed) = (ir.ty(self.source(ir)), ir.ty(self.dest(ir)));
         verify_packing(ir, self.0, plain, packed)?;
         match self.padding_value(ir).map(|value| ir.ty(value)) {
-            Some(ty) => require!(ty == plain.element(), ir, self, "expected padding_value has '{}' but got: '{ty}'", plain.element()),
+            Some(ty) => require!(
+                ty == plain.element(),
+                ir,
+                self,
+                "expected padding_value has '{}' but got: '{ty}'",
+                plain.element()
+            ),
             None => {
                 let is_partial = Packing::of(ir, self).needs_padding(ir, plain.shape(), packed.shape());
                 require!(!is_partial, ir, self, "only full tiles are supported when padding_value is not set");

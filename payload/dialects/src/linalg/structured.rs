@@ -88,7 +88,12 @@ impl Structured {
     }
 
     pub fn loops_of(self, ir: &Ir, kind: IteratorType) -> Vec<usize> {
-        self.iterators(ir).into_iter().enumerate().filter(|&(_, own)| own == kind).map(|(position, _)| position).collect()
+        self.iterators(ir)
+            .into_iter()
+            .enumerate()
+            .filter(|&(_, own)| own == kind)
+            .map(|(position, _)| position)
+            .collect()
     }
 
     pub fn is_all_parallel(self, ir: &Ir) -> bool {
@@ -97,7 +102,9 @@ impl Structured {
 
     /// Each dimension of each operand, in order, with the expression that indexes it.
     pub fn indexed_dims(self, ir: &Ir) -> impl Iterator<Item = (ValueId, usize, AffineExpr)> {
-        let dims = |(&operand, map): (&ValueId, AffineMap)| map.results().iter().enumerate().map(move |(dim, &expr)| (operand, dim, expr));
+        let dims = |(&operand, map): (&ValueId, AffineMap)| {
+            map.results().iter().enumerate().map(move |(dim, &expr)| (operand, dim, expr))
+        };
         ir.operands(self.0).iter().zip(self.maps(ir)).flat_map(dims)
     }
 
@@ -147,7 +154,9 @@ impl Structured {
     }
 
     fn report_effects(self, ir: &Ir, report: &mut dyn FnMut(Effects, Option<ValueId>)) {
-        for (number, &operand) in ir.operands(self.0).iter().enumerate().filter(|(_, operand)| ir.ty(**operand).is_memref()) {
+        for (number, &operand) in
+            ir.operands(self.0).iter().enumerate().filter(|(_, operand)| ir.ty(**operand).is_memref())
+        {
             let is_init = ir.init_range(self.0).contains(&number);
             let mut effects = if is_init { Effects::WRITE } else { Effects::empty() };
             effects.set(Effects::READ, !is_init || self.reads_operand(ir, number));
@@ -161,17 +170,37 @@ impl Structured {
         let (tensors, buffers) = self.operand_kinds(ir);
         require!(tensors != buffers || operands.is_empty(), ir, op, "expected to have pure tensor or buffer semantics");
         let (found, expected) = (maps.len(), operands.len());
-        require!(found == expected, ir, op, "expected one indexing map for each of its {expected} operands, but has {found}");
+        require!(
+            found == expected,
+            ir,
+            op,
+            "expected one indexing map for each of its {expected} operands, but has {found}"
+        );
         for (number, (&operand, map)) in operands.iter().zip(&maps).enumerate() {
             let ty = ir.ty(operand);
             require!(map.symbols() == 0, ir, op, "unexpected symbols in indexing_map #{number}");
-            require!(map.dims() == loops, ir, op, "expected indexing_map #{number} to have {loops} dim(s) to match the number of loops");
+            require!(
+                map.dims() == loops,
+                ir,
+                op,
+                "expected indexing_map #{number} to have {loops} dim(s) to match the number of loops"
+            );
             let (rank, results) = (if ty.is_vector() { 0 } else { ty.rank() }, map.results().len());
             require!(!ty.is_unranked(), ir, op, "operand #{number} must have a rank");
-            require!(rank == results, ir, op, "expected operand #{number} rank ({rank}) to match the result rank of indexing_map ({results})");
+            require!(
+                rank == results,
+                ir,
+                op,
+                "expected operand #{number} rank ({rank}) to match the result rank of indexing_map ({results})"
+            );
         }
         let sizes = self.static_loop_sizes(ir);
-        require!(sizes.len() == loops, ir, op, "invalid indexing maps are non-invertible: a loop indexes no dimension alone");
+        require!(
+            sizes.len() == loops,
+            ir,
+            op,
+            "invalid indexing maps are non-invertible: a loop indexes no dimension alone"
+        );
         self.verify_extents(ir, &maps, &sizes)?;
         let arguments = ir.arguments(self.body(ir));
         require!(arguments.len() == operands.len(), ir, op, "expected as many region arguments as operands");
@@ -191,14 +220,25 @@ impl Structured {
         let last: SmallVec<[i64; 8]> = sizes.iter().map(|size| size - 1).collect();
         for (number, (&operand, map)) in ir.operands(self.0).iter().zip(maps).enumerate() {
             for (dim, (expr, &extent)) in map.results().iter().zip(ir.ty(operand).shape()).enumerate() {
-                let (Some(start), Some(end)) = (expr.evaluate(&first, &[]), expr.evaluate(&last, &[])) else { continue };
+                let (Some(start), Some(end)) = (expr.evaluate(&first, &[]), expr.evaluate(&last, &[])) else {
+                    continue;
+                };
                 if extent == DYNAMIC || extent == 0 {
                     continue;
                 }
                 require!(start.min(end) >= 0, ir, self, "unexpected result less than 0 at expression #{dim} in {map}");
                 let needed = start.max(end).saturating_add(1);
-                let (fits, at_least) = if expr.as_dim().is_some() { (needed == extent, "") } else { (needed <= extent, "greater than or equal to ") };
-                require!(fits, ir, self, "inferred input/output operand #{number} has shape's dimension #{dim} to be {at_least}{needed}, but found {extent}");
+                let (fits, at_least) = if expr.as_dim().is_some() {
+                    (needed == extent, "")
+                } else {
+                    (needed <= extent, "greater than or equal to ")
+                };
+                require!(
+                    fits,
+                    ir,
+                    self,
+                    "inferred input/output operand #{number} has shape's dimension #{dim} to be {at_least}{needed}, but found {extent}"
+                );
             }
         }
         Ok(())

@@ -9,4 +9,6 @@ use handhold_ir::Dialect;
 pub use loops::*;
 pub use parallel::*;
 
-pub static DIALECT: Dialect = Dialect { ops: &[branches::OPS, loops::OPS, parallel::OPS], ..Dialect::new("scf") };
+const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[branches::OPS, loops::OPS, parallel::OPS];
+
+pub static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("scf") };

@@ -69,7 +69,8 @@ impl Forall {
         let ([lower, upper, step], results) = (bounds, rewriter.types(inits));
         let new = Forall::build().lower(&Index::values(lower)).upper(&Index::values(upper)).step(&Index::values(step));
         let new = new.static_lower(&Index::statics(lower)).static_upper(&Index::statics(upper));
-        let new = new.static_step(&Index::statics(step)).inits(inits).mapping(mapping).results(&results).create(rewriter);
+        let new =
+            new.static_step(&Index::statics(step)).inits(inits).mapping(mapping).results(&results).create(rewriter);
         let arguments: Vec<Type> = lower.iter().map(|_| Type::index()).chain(results).collect();
         let body = rewriter.add_block(rewriter.regions(new.0)[0], &arguments);
         let terminator = rewriter.at(Point::End(body), |rewriter| InParallel::build().create(rewriter));
@@ -83,7 +84,11 @@ impl Forall {
     }
 
     fn bound_halves(self, ir: &Ir) -> [(&'static [i64], &[ValueId]); 3] {
-        [(self.static_lower(ir), self.lower(ir)), (self.static_upper(ir), self.upper(ir)), (self.static_step(ir), self.step(ir))]
+        [
+            (self.static_lower(ir), self.lower(ir)),
+            (self.static_upper(ir), self.upper(ir)),
+            (self.static_step(ir), self.step(ir)),
+        ]
     }
 
     pub fn induction_vars(self, ir: &Ir) -> &[ValueId] {
@@ -114,7 +119,12 @@ impl Forall {
         let is_mapping = |attr: &Attr| attr.as_opaque().is_some();
         require!(mapping.iter().all(is_mapping), ir, self, "attribute 'mapping' must hold device mapping attributes");
         let masks = mapping.iter().filter(is_mask).count();
-        require!(mapping.is_empty() || mapping.len() - masks == rank, ir, self, "mapping attribute size must match op rank");
+        require!(
+            mapping.is_empty() || mapping.len() - masks == rank,
+            ir,
+            self,
+            "mapping attribute size must match op rank"
+        );
         require!(masks <= 1, ir, self, "supports at most one device masking attribute");
         verify_carried(ir, self.0, rank, Type::index())
     }
@@ -125,7 +135,10 @@ impl InParallel {
         let shared = ir.parent_op(self.0).map_or(&[][..], |forall| Forall(forall).shared_outs(ir));
         for op in ir.ops_in(self.body(ir)) {
             let Some(ParallelUpdate(field)) = ir.interface(op) else {
-                return Err(ir.op_error(self, "expected only ops that update a shared output, such as 'tensor.parallel_insert_slice'"));
+                return Err(ir.op_error(
+                    self,
+                    "expected only ops that update a shared output, such as 'tensor.parallel_insert_slice'",
+                ));
             };
             let is_shared = ir.field_values(op, field).iter().all(|dest| shared.contains(dest));
             require!(is_shared, ir, op, "may only insert into an output block argument");
@@ -154,7 +167,9 @@ fn print_forall(printer: &mut OpPrinter, op: OpId) {
     let (ir, forall) = (printer.ir, Forall(op));
     printer.values_in("(", forall.induction_vars(ir), ")");
     let openings = if forall.is_normalized(ir) { ["", " in (", ""] } else { [" = (", " to (", " step ("] };
-    for (open, (statics, values)) in openings.into_iter().zip(forall.bound_halves(ir)).filter(|(open, _)| !open.is_empty()) {
+    for (open, (statics, values)) in
+        openings.into_iter().zip(forall.bound_halves(ir)).filter(|(open, _)| !open.is_empty())
+    {
         printer.mixed_list(open, values, statics, &[], ")");
     }
     print_carried(printer, op, "shared_outs");
@@ -165,7 +180,12 @@ impl Parallel {
     fn verify(self, ir: &Ir) -> Result {
         let rank = self.step(ir).len();
         require!(rank > 0, ir, self, "needs at least one tuple element for lowerBound, upperBound and step");
-        require!(self.lower(ir).len() == rank && self.upper(ir).len() == rank, ir, self, "needs as many bounds as steps");
+        require!(
+            self.lower(ir).len() == rank && self.upper(ir).len() == rank,
+            ir,
+            self,
+            "needs as many bounds as steps"
+        );
         let is_positive = |&step: &ValueId| ir.constant_int(step).is_none_or(|step| step > 0);
         require!(self.step(ir).iter().all(is_positive), ir, self, "constant step operand must be positive");
         let variables = ir.types(ir.arguments(self.body(ir)));

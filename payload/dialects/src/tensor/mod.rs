@@ -9,4 +9,6 @@ pub use ops::*;
 pub use reshapes::*;
 pub use slices::*;
 
-pub static DIALECT: Dialect = Dialect { ops: &[ops::OPS, reshapes::OPS, slices::OPS], ..Dialect::new("tensor") };
+const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[ops::OPS, reshapes::OPS, slices::OPS];
+
+pub static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("tensor") };

@@ -6,11 +6,10 @@ use handhold_ir::syntax::ResultNames;
 use handhold_ir::{ANY, BlockId, INDEX, Ir, OpId, Result, Traits, Type, TypeRule, ValueId, ops, require};
 
 use crate::common::rules::{RANKED_TENSOR, TENSOR, element_of};
-use crate::common::verify_dynamic_sizes;
+use crate::common::{verify_cast, verify_dynamic_sizes, verify_indices};
 
-const NUMBERS: TypeRule = TypeRule::new("tensor of integer or floating-point values", |ty| {
-    ty.is_tensor() && ty.element().is_int_or_float()
-});
+const NUMBERS: TypeRule =
+    TypeRule::new("tensor of integer or floating-point values", |ty| ty.is_tensor() && ty.element().is_int_or_float());
 const WITH_DIMS: TypeRule =
     TypeRule::new("non-0-ranked or unranked tensor", |ty| ty.is_tensor() && (ty.is_unranked() || ty.rank() > 0));
 const STATIC: TypeRule = TypeRule::new("statically shaped tensor", |ty| ty.is_tensor() && ty.has_static_shape());
@@ -21,11 +20,11 @@ const COORDINATES: TypeRule = TypeRule::new("ranked tensor of signless integer o
 ops! {
     Bitcast = "tensor.bitcast" { source: operand(NUMBERS), dest: result(NUMBERS) }
     [.traits(Traits::PURE.union(Traits::CAST)).format(" $source attrs : type($source) to type($dest)")
-        .verify(|ir, op| verify_cast(ir, op, |from, to| from.width() == to.width()))]
+        .verify(|ir, op| verify_cast(ir, op, |from, to| from.element().width() == to.element().width() && from.shape_is_compatible(to)))]
 
     Cast = "tensor.cast" { source: operand(TENSOR), dest: result(TENSOR) }
     [.traits(Traits::PURE.union(Traits::CAST)).format(" $source attrs : type($source) to type($dest)")
-        .with(&ResultNames::Fields(&["cast"])).verify(|ir, op| verify_cast(ir, op, |from, to| from == to))]
+        .with(&ResultNames::Fields(&["cast"])).verify(|ir, op| verify_cast(ir, op, |from, to| from.element() == to.element() && from.shape_is_compatible(to)))]
 
     Dim = "tensor.dim" { source: operand(WITH_DIMS), index: operand(INDEX), result: result(INDEX) }
     [.traits(Traits::NO_EFFECTS).format(" attrs $source, $index : type($source)").with(&ResultNames::Fields(&["dim"]))
@@ -66,7 +65,7 @@ ops! {
         indices: operands(INDEX),
         result: result(element_of("tensor")),
     } [.traits(Traits::PURE).format(" $tensor[$indices] attrs : type($tensor)").with(&ResultNames::Fields(&["extracted"]))
-        .verify(|ir, op| verify_indices(ir, op, Extract(op).tensor(ir)))]
+        .verify(|ir, op| verify_indices(ir, op, Extract(op).tensor(ir), Extract(op).indices(ir)))]
 
     Insert = "tensor.insert" {
         scalar: operand(element_of("dest")),
@@ -75,7 +74,7 @@ ops! {
         result: result(RANKED_TENSOR.same_as("dest")),
     } [.traits(Traits::PURE).format(" $scalar into $dest[$indices] attrs : type($dest)")
         .with(&ResultNames::Fields(&["inserted"])).with(&DestinationStyle("dest"))
-        .verify(|ir, op| verify_indices(ir, op, Insert(op).dest(ir)))]
+        .verify(|ir, op| verify_indices(ir, op, Insert(op).dest(ir), Insert(op).indices(ir)))]
 
     Gather = "tensor.gather" {
         source: operand(RANKED_TENSOR),
@@ -139,20 +138,8 @@ pub fn is_at_least_as_static(ty: Type, other: Type) -> bool {
         && ty.shape().iter().zip(other.shape()).all(knows)
 }
 
-fn verify_cast(ir: &Ir, op: OpId, elements_fit: fn(Type, Type) -> bool) -> Result {
-    let (from, to) = (ir.ty(ir.operands(op)[0]), ir.ty(ir.results(op)[0]));
-    let fits = elements_fit(from.element(), to.element()) && from.shape_is_compatible(to);
-    require!(fits, ir, op, "operand type '{from}' and result type '{to}' are cast incompatible");
-    Ok(())
-}
-
 fn verify_sizes(ir: &Ir, op: OpId) -> Result {
     verify_dynamic_sizes(ir, op, ir.ty(ir.results(op)[0]), ir.field_values(op, "dynamic_sizes"))
-}
-
-fn verify_indices(ir: &Ir, op: OpId, tensor: ValueId) -> Result {
-    require!(ir.field_values(op, "indices").len() == ir.ty(tensor).rank(), ir, op, "incorrect number of indices");
-    Ok(())
 }
 
 /// Checks a block that gives an element of the op's result from its indices.
@@ -176,10 +163,19 @@ fn verify_scattered(ir: &Ir, op: OpId, dims: &[i64], values: [ValueId; 3]) -> Re
         return Err(ir.op_error(op, "dims length must match the size of last dimension of indices"));
     };
     let expected = |unit: Option<i64>| {
-        let rest = whole.shape().iter().zip(0..).filter_map(|(&size, dim)| if dims.contains(&dim) { unit } else { Some(size) });
+        let rest = whole
+            .shape()
+            .iter()
+            .zip(0..)
+            .filter_map(|(&size, dim)| if dims.contains(&dim) { unit } else { Some(size) });
         whole.with_shape(&batch.iter().copied().chain(rest).collect::<Vec<_>>())
     };
     let (full, reduced) = (expected(Some(1)), expected(None));
-    require!(parts == full || parts == reduced, ir, op, "type mismatch: expected '{full}' or its rank-reduced variant '{reduced}'");
+    require!(
+        parts == full || parts == reduced,
+        ir,
+        op,
+        "type mismatch: expected '{full}' or its rank-reduced variant '{reduced}'"
+    );
     Ok(())
 }

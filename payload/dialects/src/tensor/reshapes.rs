@@ -79,7 +79,12 @@ fn total(sizes: impl IntoIterator<Item = i64>) -> i64 {
 impl Reshape {
     fn verify(self, ir: &Ir) -> Result {
         let (source, result, rank) = (ir.ty(self.source(ir)), ir.ty(self.result(ir)), ir.ty(self.shape(ir)).shape()[0]);
-        require!(source.element() == result.element(), ir, self, "element types of source and result should be the same");
+        require!(
+            source.element() == result.element(),
+            ir,
+            self,
+            "element types of source and result should be the same"
+        );
         if let (Some(from), Some(to)) = (source.element_count(), result.element_count()) {
             require!(from == to, ir, self, "source and destination tensor should have the same number of elements");
         }
@@ -149,7 +154,13 @@ impl Pad {
         let shape = Pad::infer_shape(source.shape(), self.static_low(ir), self.static_high(ir));
         let agrees = |(&inferred, &found): (&i64, &i64)| inferred == found || inferred == DYNAMIC;
         let fits = result.rank() == source.rank() && shape.iter().zip(result.shape()).all(agrees);
-        require!(fits, ir, self, "specified type '{result}' does not match the inferred type '{}'", source.with_shape(&shape));
+        require!(
+            fits,
+            ir,
+            self,
+            "specified type '{result}' does not match the inferred type '{}'",
+            source.with_shape(&shape)
+        );
         Ok(())
     }
 }

@@ -116,6 +116,14 @@ impl OpDef {
         }
     }
 
+    /// Starts from the traits, syntax, verifiers and interfaces of `template`, which a family of ops shares.
+    pub const fn like(mut self, template: &OpDef) -> OpDef {
+        (self.traits, self.format, self.terminator) = (template.traits, template.format, template.terminator);
+        (self.verify, self.verify_regions) = (template.verify, template.verify_regions);
+        self.interfaces = template.interfaces;
+        self
+    }
+
     /// Adds traits. Call it again, or use `union`, for more: `|` does not work in a constant.
     pub const fn traits(mut self, traits: Traits) -> OpDef {
         self.traits = self.traits.union(traits);
