@@ -5,7 +5,7 @@ mod template;
 use self::template::{Names, Part};
 use super::Hook;
 use crate::attributes::codec::{AttrCodec, Unit};
-use crate::{Arity, Field, FieldKind, Name, OpDef};
+use crate::{Arity, Attr, Field, FieldKind, Name, OpDef};
 
 /// A field, and its position among all fields and among those of its kind.
 #[derive(Clone, Copy)]
@@ -14,9 +14,15 @@ pub(super) struct Slot {
     pub(super) index: usize,
     pub(super) ordinal: usize,
     pub(super) key: Name,
+    pub(super) default: Option<Attr>,
 }
 
 impl Slot {
+    fn new(fields: &'static [Field], index: usize) -> Slot {
+        let (field, ordinal) = (&fields[index], Field::ordinal(fields, index));
+        Slot { field, index, ordinal, key: Name::new(field.key), default: field.default_attr() }
+    }
+
     fn may_be_absent(self) -> bool {
         self.field.arity != Arity::One
             || matches!(self.field.kind, FieldKind::Region(_) | FieldKind::Attr { default: Some(_), .. })
@@ -62,7 +68,9 @@ pub(super) struct Group {
 pub struct Format {
     pub(super) elements: Vec<Element>,
     /// The keys of the attributes that `attrs` leaves out.
-    pub(super) covered: Vec<&'static str>,
+    pub(super) covered: Vec<Name>,
+    /// The attributes that have a default, made once.
+    pub(super) defaults: Vec<Slot>,
 }
 
 impl Format {
@@ -81,7 +89,8 @@ impl Format {
         let mut compiler = Compiler { def, mentioned: Vec::new() };
         let elements = compiler.sequence(template::parse(text)?)?;
         let attrs = compiler.mentioned.iter().filter(|slot| matches!(slot.field.kind, FieldKind::Attr { .. }));
-        Ok(Format { elements, covered: attrs.map(|slot| slot.field.key).collect() })
+        let defaults = (0..def.fields.len()).map(|index| Slot::new(def.fields, index)).filter(|slot| slot.default.is_some());
+        Ok(Format { elements, covered: attrs.map(|slot| slot.key).collect(), defaults: defaults.collect() })
     }
 }
 
@@ -103,13 +112,7 @@ impl Compiler {
             if !is_named && !matches!(name, "operands" | "results") {
                 return Err(format!("there is no field `{name}`"));
             }
-            let slot = |index: usize| Slot {
-                field: &fields[index],
-                key: Name::new(fields[index].key),
-                index,
-                ordinal: Field::ordinal(fields, index),
-            };
-            self.mentioned.extend((0..fields.len()).filter(wanted).map(slot));
+            self.mentioned.extend((0..fields.len()).filter(wanted).map(|index| Slot::new(fields, index)));
         }
         Ok(self.mentioned[first..].to_vec())
     }

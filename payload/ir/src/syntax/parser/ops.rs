@@ -166,6 +166,9 @@ impl OpParser<'_> {
         };
         let Some(format) = Format::of(def) else { bail!(loc, "custom op '{word}' has no custom assembly form") };
         let mut draft = Draft::new(def, loc);
+        for slot in format.defaults.iter().filter(|slot| slot.field.arity == Arity::One) {
+            draft.state.attrs.extend(slot.default.map(|value| (slot.key, value)));
+        }
         let outer = std::mem::replace(&mut self.default_dialect, default_dialect(def));
         self.elements(&format.elements, &mut draft)?;
         self.default_dialect = outer;

@@ -27,6 +27,20 @@ pub(super) struct Scopes<'a> {
     blocks: FxHashMap<&'a str, (BlockId, Option<Operand>)>,
 }
 
+impl Scopes<'_> {
+    /// Takes away all but the first `kept` names.
+    fn forget_from(&mut self, kept: usize) {
+        // Clearing costs as much as the table is large, whatever it holds.
+        if kept == 0 && self.values.len() >= self.values.capacity() / 16 {
+            self.values.clear();
+            self.defined.clear();
+        }
+        for name in self.defined.drain(kept..) {
+            self.values.remove(name);
+        }
+    }
+}
+
 fn earliest(uses: impl Iterator<Item = Operand>) -> Option<Operand> {
     uses.min_by_key(|operand| (operand.line, operand.column))
 }
@@ -161,9 +175,7 @@ impl OpParser<'_> {
         self.check_blocks_defined()?;
         self.depth -= 1;
         self.scopes.blocks = outer.1;
-        for name in self.scopes.defined.drain(outer.0..) {
-            self.scopes.values.remove(name);
-        }
+        self.scopes.forget_from(outer.0);
         Ok(region)
     }
 

@@ -27,7 +27,7 @@ impl Slot {
     fn is_present(self, ir: &Ir, op: OpId) -> bool {
         match self.field.kind {
             FieldKind::Operand(_) | FieldKind::Result(_) => !self.values(ir, op).is_empty(),
-            FieldKind::Attr { .. } => self.attr(ir, op).is_some_and(|attr| Some(attr) != self.field.default_attr()),
+            FieldKind::Attr { .. } => self.attr(ir, op).is_some_and(|attr| Some(attr) != self.default),
             FieldKind::Region(_) => self.share(ir.regions(op)).iter().any(|&region| !ir.blocks(region).is_empty()),
             FieldKind::Successor => !self.share(ir.successors(op)).is_empty(),
         }
@@ -60,12 +60,8 @@ impl OpPrinter<'_> {
                     self.mixed_list("[", operands.values(ir, op), statics, &scalable, "]");
                 }
                 Element::Attrs { keyword } => {
-                    let fields = ir.def(op).fields;
                     self.attrs_after(if *keyword { " attributes " } else { " " }, op, |&(name, value)| {
-                        !format.covered.contains(&name.as_str())
-                            && !fields
-                                .iter()
-                                .any(|field| field.key == name.as_str() && field.default_attr() == Some(value))
+                        !format.covered.contains(&name) && !format.defaults.iter().any(|slot| (slot.key, slot.default) == (name, Some(value)))
                     });
                 }
                 Element::Hook(hook, listed) => {
@@ -87,7 +83,7 @@ impl OpPrinter<'_> {
         match slot.field.kind {
             FieldKind::Operand(_) | FieldKind::Result(_) => self.values(slot.values(ir, op)),
             FieldKind::Attr { rule, .. } => {
-                if let Some(attr) = slot.attr(ir, op).or_else(|| slot.field.default_attr()).filter(|_| !slot.is_flag())
+                if let Some(attr) = slot.attr(ir, op).or(slot.default).filter(|_| !slot.is_flag())
                 {
                     (rule.print)(attr, self);
                 }
