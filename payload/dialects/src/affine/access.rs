@@ -150,7 +150,10 @@ fn parse_dma(parser: &mut OpParser, draft: &mut Draft) -> Result {
         draft.add_operands("operands", [memref].into_iter().chain(subscripts));
         parser.expect(",")?;
     }
-    let sizes = parser.operands()?;
+    let mut sizes = vec![parser.operand()?];
+    if parser.eat(",") {
+        sizes.extend(parser.operands()?);
+    }
     parser.expect(":")?;
     let types = parser.types()?;
     ensure!(types.len() == subscript_counts.len(), draft.loc(), "expected {} types", subscript_counts.len());

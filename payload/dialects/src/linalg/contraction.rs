@@ -50,7 +50,7 @@ pub(super) fn verify_contract(ir: &Ir, op: OpId) -> Result {
     );
     require!(maps.iter().all(|map| map.dims() == loops), ir, op, "iteration spaces of provided affine_maps differ");
     let uses = |dim| maps.map(|map| map.result_of_dim(dim).is_some());
-    if let Some(dim) = (0..loops).find(|&dim| uses(dim).into_iter().filter(|&used| used).count() < 2) {
+    if let Some(dim) = (0..loops).find(|&dim| matches!(uses(dim), [false, _, false] | [_, false, false])) {
         return Err(
             ir.op_error(op, format_args!("iteration space dim at index {dim} is neither contracted nor parallel"))
         );

@@ -86,7 +86,10 @@ fn parse(parser: &mut OpParser, draft: &mut Draft) -> Result {
     let named = |item: &Attr| item.as_str().map_or(IteratorType::decode(*item), IteratorType::from_keyword);
     let items = draft.attr("iterator_types").and_then(Attr::as_array);
     let Some(iterators) = items.and_then(|items| items.iter().map(named).collect::<Option<Vec<_>>>()) else {
-        bail!(draft.loc(), "expected `iterator_types` to be an array of \"parallel\" and \"reduction\"")
+        bail!(
+            if items.is_some() { parser.loc() } else { draft.loc() },
+            "expected `iterator_types` to be an array of \"parallel\" and \"reduction\""
+        )
     };
     draft.set_attr("iterator_types", ListOf::<IteratorType>::encode(&iterators));
     parse_operands(parser, draft)?;

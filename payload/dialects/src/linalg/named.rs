@@ -87,7 +87,7 @@ named_ops! {
         CopyOp = "linalg.copy", Body::Copy;
     }
     { kind: attr(Kind), indexing_maps: optional_attr(MapList), } {
-        Elementwise = "linalg.elementwise", Body::ApplyKind, [.format(" kind=@kind@named").with(&KIND)];
+        Elementwise = "linalg.elementwise", Body::ApplyKind, [.format(" kind=@kind@named").with(&KIND).verify(verify_elementwise)];
     }
     { indexing_maps: optional_attr(MapList), cast: optional_attr(TypeFn), } {
         Contract = "linalg.contract", MultiplyAdd, [.verify(verify_contract)];
@@ -274,4 +274,11 @@ impl Fill {
     pub fn init(self, ir: &Ir) -> ValueId {
         self.inits(ir)[0]
     }
+}
+
+fn verify_elementwise(ir: &Ir, op: OpId) -> Result {
+    let rank = ir.inits(op).first().map_or(0, |&init| ir.ty(init).rank());
+    let fits = super::Structured(op).maps(ir).iter().all(|map| map.dims() == rank);
+    require!(fits, ir, op, "expected indexing maps to have {rank} dim(s) to match the number of loops");
+    Ok(())
 }

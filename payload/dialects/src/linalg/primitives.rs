@@ -25,7 +25,7 @@ ops! {
         body: block(),
     } [.like(&PRIMITIVE).with(&ARGUMENTS).with(&ResultNames::Fields(&["mapped"]))
         .with(&Indexing(|ir, op| maps(ir, op, identity(ir, Map(op).inits(ir)), identity(ir, Map(op).inits(ir)))))
-        .verify(|ir, op| verify_one_shape(ir, op, ir.operands(op)))]
+        .verify(|ir, op| verify_arguments(ir, op).and_then(|()| verify_one_shape(ir, op, ir.operands(op))))]
 
     Reduce = "linalg.reduce" {
         inputs: operands(TENSOR_OR_MEMREF),
@@ -84,6 +84,13 @@ fn verify_one_shape(ir: &Ir, op: OpId, values: &[ValueId]) -> Result {
     Ok(())
 }
 
+fn verify_arguments(ir: &Ir, op: OpId) -> Result {
+    let elements = ir.types(ir.operands(op)).into_iter().map(|ty| ty.element());
+    let fits = elements.eq(ir.types(ir.arguments(Structured(op).body(ir))));
+    require!(fits, ir, op, "expects one block argument of each operand's element type");
+    Ok(())
+}
+
 /// Checks that `small` has the shape of `large` without `dims`.
 fn verify_dropped(ir: &Ir, op: OpId, large: ValueId, small: ValueId, dims: &[i64]) -> Result {
     let (large, small) = (ir.ty(large).shape(), ir.ty(small).shape());
@@ -100,10 +107,7 @@ impl Reduce {
         verify_one_shape(ir, self.0, self.inputs(ir))?;
         verify_one_shape(ir, self.0, self.inits(ir))?;
         verify_dropped(ir, self.0, self.inputs(ir)[0], self.inits(ir)[0], self.dimensions(ir))?;
-        let elements = ir.types(ir.operands(self.0)).into_iter().map(|ty| ty.element());
-        let fits = elements.eq(ir.types(ir.arguments(self.body(ir))));
-        require!(fits, ir, self, "expects one block argument of each operand's element type");
-        Ok(())
+        verify_arguments(ir, self.0)
     }
 }
 

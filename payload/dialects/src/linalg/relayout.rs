@@ -147,7 +147,7 @@ fn verify_packing(ir: &Ir, op: OpId, plain: Type, packed: Type) -> Result {
     let is_order = outer_order.is_empty() || (outer_order.len() == rank && is_permutation(outer_order));
     require!(is_order, ir, op, "outer_dims_perm must be a permutation or empty");
     require!(packed.rank() == rank + tiles.len(), ir, op, "packed rank != (unpacked rank + num tiling factors)");
-    let agrees = |(tile, &size): (&Index, &i64)| tile.as_static().is_none_or(|tile| tile == size) || size == DYNAMIC;
+    let agrees = |(tile, &size): (&Index, &i64)| tile.as_static().unwrap_or(DYNAMIC) == size;
     let fits = tiles.iter().zip(&packed.shape()[rank..]).all(agrees);
     require!(fits, ir, op, "mismatch in inner tile sizes specified and shaped of tiled dimension in the packed type");
     let expected = packed.with_shape(&packing.packed_shape(plain.shape()));

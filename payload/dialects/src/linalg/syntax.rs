@@ -5,7 +5,7 @@ use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter, Parser};
 use handhold_ir::{Attr, OpId, OpState, RegionId, Result, Rewriter, Type, ensure};
 
 use super::body::implied_region;
-use super::{Elementwise, Structured, default_maps};
+use super::{Elementwise, ElementwiseKind, Structured, default_maps};
 
 /// The reference caches maps under this key, and its generic form shows them.
 pub(super) const CACHED_MAPS: &str = "linalg.memoized_indexing_maps";
@@ -53,6 +53,7 @@ pub(super) fn add_built_body(
 pub(super) const NAMED: Hook = Hook { name: "named", parse: parse_named, print: print_named };
 
 fn parse_named(parser: &mut OpParser, draft: &mut Draft) -> Result {
+    let after_name = parser.loc();
     let has_maps = draft.state.def.field_index("indexing_maps").is_some();
     if has_maps && parser.eat("indexing_maps") {
         parser.expect("=")?;
@@ -64,8 +65,17 @@ fn parse_named(parser: &mut OpParser, draft: &mut Draft) -> Result {
     ensure!(draft.operand_count("inits") == 1, draft.loc(), "'{}' op expects one init", draft.state.def.name);
     if has_maps && draft.attr("indexing_maps").is_none() {
         let maps = default_maps(draft.state.def, draft.operand_count("inputs"), draft.types("inits")[0].rank());
-        ensure!(!maps.is_empty(), draft.loc(), "expected 'indexing_maps' attribute");
+        ensure!(!maps.is_empty(), after_name, "expected 'indexing_maps' attribute");
         draft.set_attr("indexing_maps", MapList::encode(&maps));
+    }
+    if let Some(kind) = draft.state.attr("kind").and_then(ElementwiseKind::decode) {
+        ensure!(
+            draft.operand_count("inputs") == kind.arity(),
+            parser.loc(),
+            "`{}` takes {} inputs",
+            kind.keyword(),
+            kind.arity()
+        );
     }
     add_built_body(parser, draft, implied_region)
 }

@@ -41,8 +41,8 @@ pub fn subview_dropped_dims(full: Type, reduced: Type) -> Option<Vec<bool>> {
 
 /// The type of `source` expanded to `shape` by valid `groups`, if it is strided.
 pub fn expanded_type(source: Type, shape: &[i64], groups: &[Vec<usize>]) -> Option<Type> {
-    if source.layout().is_none() {
-        return Some(source.with_shape(shape));
+    if source.has_identity_layout() {
+        return Some(source.with_layout(None).with_shape(shape));
     }
     let (outer, offset) = source.strides_and_offset()?;
     let mut strides = vec![1; shape.len()];
@@ -59,8 +59,8 @@ pub fn expanded_type(source: Type, shape: &[i64], groups: &[Vec<usize>]) -> Opti
 /// unless each is known to be.
 pub fn collapsed_type(source: Type, groups: &[Vec<usize>], strict: bool) -> Option<Type> {
     let (sizes, shape) = (source.shape(), collapse_shape(source.shape(), groups));
-    if source.layout().is_none() {
-        return Some(source.with_shape(&shape));
+    if source.has_identity_layout() {
+        return Some(source.with_layout(None).with_shape(&shape));
     }
     let (inner, offset) = source.strides_and_offset()?;
     let group_stride = |group: &Vec<usize>| {

@@ -8,8 +8,9 @@ use handhold_ir::{ANY, Attr, INDEX, Ir, OpId, Result, Traits, Type, TypeRule, en
 use crate::common::rules::{MEMREF, RANKED_MEMREF};
 use crate::common::{Alignment, verify_dynamic_sizes, verify_types};
 
-const LINEAR: TypeRule =
-    TypeRule::new("1D memref with the identity layout", |ty| ty.is_memref() && ty.rank() == 1 && ty.layout().is_none());
+const LINEAR: TypeRule = TypeRule::new("1D memref with the identity layout", |ty| {
+    ty.is_memref() && ty.rank() == 1 && ty.has_identity_layout()
+});
 const STATIC: TypeRule =
     TypeRule::new("statically shaped memref of any type values", |ty| ty.is_memref() && ty.has_static_shape());
 

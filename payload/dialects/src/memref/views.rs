@@ -192,7 +192,7 @@ fn verify_subview(ir: &Ir, op: OpId) -> Result {
 fn verify_dynamic_reshape(ir: &Ir, op: OpId) -> Result {
     let (source, result) = ends(ir, op);
     require!(source.element() == result.element(), ir, op, "has different element types in '{source}' and '{result}'");
-    require!(source.layout().or(result.layout()).is_none(), ir, op, "needs identity layouts");
+    require!(source.has_identity_layout() && result.has_identity_layout(), ir, op, "needs identity layouts");
     let length = ir.ty(Reshape(op).shape(ir)).shape()[0];
     let fits = result.is_unranked() || length == result.rank() as i64;
     require!(fits, ir, op, "length of shape operand differs from the result's memref rank");
@@ -233,7 +233,7 @@ fn verify_transpose(ir: &Ir, op: OpId) -> Result {
 
 fn verify_view(ir: &Ir, op: OpId) -> Result {
     let (source, result) = ends(ir, op);
-    require!(source.layout().or(result.layout()).is_none(), ir, op, "needs identity layouts");
+    require!(source.has_identity_layout() && result.has_identity_layout(), ir, op, "needs identity layouts");
     verify_same_space(ir, op)?;
     verify_dynamic_sizes(ir, op, result, View(op).sizes(ir))
 }

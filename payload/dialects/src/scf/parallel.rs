@@ -191,7 +191,9 @@ impl Parallel {
         let variables = ir.types(ir.arguments(self.body(ir)));
         let fits = variables.len() == rank && variables.iter().all(|ty| ty.is_index());
         require!(fits, ir, self, "expects {rank} induction variables of index type");
-        let Some(reduce) = ir.last_op(self.body(ir)) else { return Ok(()) };
+        let Some(reduce) = ir.last_op(self.body(ir)).filter(|&last| ir.is::<Reduce>(last)) else {
+            return Err(ir.op_error(self, "expects body to terminate with 'scf.reduce'"));
+        };
         let (results, reductions) = (self.results(ir).len(), ir.regions(reduce).len());
         require!(results == reductions, ir, self, "expects its {results} results to match its {reductions} reductions");
         verify_edge(ir, reduce, "to the results of its loop", ir.operands(reduce), self.results(ir))

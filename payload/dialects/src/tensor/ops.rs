@@ -147,7 +147,7 @@ pub(super) fn verify_element_body(ir: &Ir, op: OpId, body: BlockId) -> Result {
     let (ty, arguments) = (ir.ty(ir.results(op)[0]), ir.types(ir.arguments(body)));
     require!(arguments.iter().all(|ty| ty.is_index()), ir, op, "all body arguments must be index");
     require!(arguments.len() == ty.rank(), ir, op, "expected the block to have {} arguments", ty.rank());
-    let yielded = ir.last_op(body).map(|terminator| ir.ty(Yield(terminator).value(ir)));
+    let yielded = ir.last_op(body).and_then(|last| ir.cast::<Yield>(last)).map(|last| ir.ty(last.value(ir)));
     require!(yielded == Some(ty.element()), ir, op, "expected yield type to match shape element type");
     Ok(())
 }

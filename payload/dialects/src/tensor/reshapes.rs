@@ -139,7 +139,7 @@ impl Pad {
     }
 
     pub fn yielded(self, ir: &Ir) -> Option<ValueId> {
-        Some(Yield(ir.last_op(self.body(ir))?).value(ir))
+        Some(ir.cast::<Yield>(ir.last_op(self.body(ir))?)?.value(ir))
     }
 
     /// The value of every added element, if they have but one.

@@ -9,7 +9,7 @@ use super::Dim;
 use crate::common::rules::RANKED_TENSOR;
 use crate::common::{Index, Slice, dropped_dims};
 
-const INSERTION: &str = " $source into $dest``mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) \
+const INSERTION: &str = " $source into ${dest}mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) \
     mixed($strides, $static_strides) attrs : type($source) into type($dest)";
 
 ops! {
@@ -23,7 +23,7 @@ ops! {
         static_strides: attr(DenseI64),
         result: result(RANKED_TENSOR),
     } [.traits(Traits::PURE).with(&ResultNames::Fields(&["extracted_slice"]))
-        .format(" $source``mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) \
+        .format(" ${source}mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) \
             mixed($strides, $static_strides) attrs : type($source) to type($result)")
         .with(&ReplacementSources(|ir, op| first_operand_if(ir, op, ExtractSlice(op).only_drops_dims(ir))))
         .verify(|ir, op| Slice::verify(ir, op, ir.ty(ExtractSlice(op).source(ir)), ir.ty(ExtractSlice(op).result(ir))))]

@@ -74,7 +74,8 @@ pub struct OpDef {
     /// The custom syntax; [`crate::syntax`] describes the language.
     pub format: Option<&'static str>,
     pub compiled_format: OnceLock<Format>,
-    /// Runs once the fields of all ops are known to fit their declarations, before the ops inside are verified.
+    /// Runs once the fields of all ops are known to fit their declarations, before the ops inside are verified. Its
+    /// blocks are not empty, but may still end in the wrong op.
     pub verify: Option<Verifier>,
     /// Runs after the ops inside are verified.
     pub verify_regions: Option<Verifier>,

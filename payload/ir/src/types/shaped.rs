@@ -139,6 +139,11 @@ impl Type {
         }
     }
 
+    /// Whether the layout is absent, or is `strided<[1]>`, which means the same.
+    pub fn has_identity_layout(self) -> bool {
+        self.layout().is_none_or(|layout| layout == Attr::strided(&[1], 0))
+    }
+
     pub fn memory_space(self) -> Option<Attr> {
         match self.kind() {
             TypeKind::MemRef { space, .. } | TypeKind::UnrankedMemRef { space, .. } => *space,

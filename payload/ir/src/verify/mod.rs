@@ -3,8 +3,8 @@
 //! 1. Its operands, results, attributes, regions and successors fit its declared fields. This is checked for all ops
 //!    first, so that later checks may read any op through its typed view.
 //! 2. It sits where it may: in the right parent, last in its block if it is a terminator, with successors in its own
-//!    region, and under a name of its own if it is a symbol. Its blocks end as they must.
-//! 3. Its own verifier passes; then the ops inside it do; then its verifier of regions does.
+//!    region, and under a name of its own if it is a symbol.
+//! 3. Its own verifier passes; then the ops inside it do; its blocks end as they must; its verifier of regions passes.
 //! 4. Its references to symbols resolve, and the dialects that own its discardable attributes accept them.
 //! 5. Each of its operands is defined before it, and not beyond an op that is isolated from above.
 //!
@@ -45,7 +45,10 @@ const SWEEPS: [Sweep; 3] = [
             structure::verify_blocks(ir, op)?;
             ir.def(op).verify.map_or(Ok(()), |verify| verify(ir, op))
         },
-        leave: |ir, op| ir.def(op).verify_regions.map_or(Ok(()), |verify| verify(ir, op)),
+        leave: |ir, op| {
+            structure::verify_terminators(ir, op)?;
+            ir.def(op).verify_regions.map_or(Ok(()), |verify| verify(ir, op))
+        },
     },
     Sweep {
         enter: |ir, op, dominance| {

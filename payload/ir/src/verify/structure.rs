@@ -1,7 +1,7 @@
 //! The invariants that hold between an op and its surroundings, whatever its dialect.
 
 use crate::symbols::SYMBOL_VISIBILITY;
-use crate::{Diagnostic, Dominance, Ir, OpId, Result, Traits, ValueId, bail, require};
+use crate::{BlockId, Diagnostic, Dominance, Ir, OpId, Result, Traits, ValueId, bail, ensure, require};
 
 pub(super) fn verify_place(ir: &Ir, op: OpId) -> Result {
     let def = ir.def(op);
@@ -45,29 +45,36 @@ fn verify_symbol(ir: &Ir, op: OpId) -> Result {
         .with_note(ir.loc(first), "see existing symbol definition here"))
 }
 
+/// The blocks of `op` that must end in a terminator.
+fn terminated_blocks(ir: &Ir, op: OpId) -> impl Iterator<Item = BlockId> {
+    let is_exempt = ir.def(op).traits.intersects(Traits::NO_TERMINATOR | Traits::UNREGISTERED);
+    let regions = ir.regions(op).iter().map(|&region| ir.blocks(region));
+    regions.filter(move |blocks| blocks.len() > 1 || !is_exempt).flatten().copied()
+}
+
 pub(super) fn verify_blocks(ir: &Ir, op: OpId) -> Result {
-    let def = ir.def(op);
-    for &region in ir.regions(op) {
-        let blocks = ir.blocks(region);
-        let is_one_block = blocks.len() <= 1;
-        require!(is_one_block || !ir.has(op, Traits::GRAPH_REGIONS), ir, op, "expects graph regions of 0 or 1 blocks");
-        if is_one_block && def.traits.intersects(Traits::NO_TERMINATOR | Traits::UNREGISTERED) {
-            continue;
-        }
-        for &block in blocks {
-            let Some(last) = ir.last_op(block) else { bail!(ir.loc(op), "empty block: expect at least a terminator") };
-            let found = ir.name(last);
-            if let Some(expected) = def.terminator.filter(|&expected| expected != found) {
-                let note = format!("in custom textual format, the absence of terminator implies '{expected}'");
-                let error = ir.op_error(op, format_args!("expects regions to end with '{expected}', found '{found}'"));
-                return Err(error.with_note(ir.loc(op), note));
-            }
-            if !ir.def(last).traits.intersects(Traits::TERMINATOR | Traits::UNREGISTERED) {
-                bail!(ir.loc(last), "block with no terminator, has '{found}'");
-            }
-        }
-    }
+    let is_one_block = ir.regions(op).iter().all(|&region| ir.blocks(region).len() <= 1);
+    require!(is_one_block || !ir.has(op, Traits::GRAPH_REGIONS), ir, op, "expects graph regions of 0 or 1 blocks");
+    let is_filled = terminated_blocks(ir, op).all(|block| ir.last_op(block).is_some());
+    ensure!(is_filled, ir.loc(op), "empty block: expect at least a terminator");
     Ok(())
+}
+
+/// The op that ends a block of `op` in place of the terminator that it declares.
+fn wrong_terminator(ir: &Ir, op: OpId) -> Option<OpId> {
+    let expected = ir.def(op).terminator?;
+    terminated_blocks(ir, op).filter_map(|block| ir.last_op(block)).find(|&last| ir.name(last) != expected)
+}
+
+pub(super) fn verify_terminators(ir: &Ir, op: OpId) -> Result {
+    for last in terminated_blocks(ir, op).filter_map(|block| ir.last_op(block)) {
+        let may_end = ir.def(last).traits.intersects(Traits::TERMINATOR | Traits::UNREGISTERED);
+        ensure!(may_end, ir.loc(last), "block with no terminator, has '{}'", ir.name(last));
+    }
+    let (Some(expected), Some(last)) = (ir.def(op).terminator, wrong_terminator(ir, op)) else { return Ok(()) };
+    let error = ir.op_error(op, format_args!("expects regions to end with '{expected}', found '{}'", ir.name(last)));
+    Err(error
+        .with_note(ir.loc(op), format!("in custom textual format, the absence of terminator implies '{expected}'")))
 }
 
 pub(super) fn verify_operands(ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result {

@@ -89,7 +89,8 @@ impl Format {
         let mut compiler = Compiler { def, mentioned: Vec::new() };
         let elements = compiler.sequence(template::parse(text)?)?;
         let attrs = compiler.mentioned.iter().filter(|slot| matches!(slot.field.kind, FieldKind::Attr { .. }));
-        let defaults = (0..def.fields.len()).map(|index| Slot::new(def.fields, index)).filter(|slot| slot.default.is_some());
+        let defaults =
+            (0..def.fields.len()).map(|index| Slot::new(def.fields, index)).filter(|slot| slot.default.is_some());
         Ok(Format { elements, covered: attrs.map(|slot| slot.key).collect(), defaults: defaults.collect() })
     }
 }

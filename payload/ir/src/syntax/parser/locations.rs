@@ -1,15 +1,18 @@
 //! What stands inside `loc(…)`.
 
 use super::Parser;
-use crate::{Loc, LocKind, Result, bail};
+use crate::{Diagnostic, Loc, LocKind, Result, bail};
 
 impl Parser<'_> {
     pub(super) fn location(&mut self) -> Result<Loc> {
         self.nested(|parser| match parser.byte(0) {
             b'#' => {
                 let (loc, attr) = (parser.loc(), parser.attr()?);
-                let Some(found) = attr.as_loc() else { bail!(loc, "expected location attribute, but got {attr}") };
-                Ok(found)
+                match (attr.as_loc(), attr.as_opaque()) {
+                    (Some(found), _) => Ok(found),
+                    (_, Some(_)) => Err(Diagnostic::unsupported(loc, format_args!("the location {attr}"))),
+                    _ => bail!(loc, "expected location attribute, but got {attr}"),
+                }
             }
             b'"' => parser.file_or_name(),
             _ if parser.eat("unknown") => Ok(Loc::UNKNOWN),

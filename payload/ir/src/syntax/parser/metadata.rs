@@ -24,7 +24,9 @@ impl Parser<'_> {
                 parser.entries("{", "}", |parser, key| match group.as_str() {
                     _ if external => parser.external_resource(group, key),
                     "builtin" => parser.blob(key),
-                    "test" => Err(Diagnostic::unsupported(parser.loc(), "a resource of the `test` dialect")),
+                    "test" => parser
+                        .blob_text(key)
+                        .and(Err(Diagnostic::unsupported(parser.loc(), "a resource of the `test` dialect"))),
                     _ => bail!(parser.loc(), "unknown 'resource' key '{key}' for dialect '{group}'"),
                 })
             })

@@ -183,6 +183,11 @@ impl OpParser<'_> {
         let mut current = None;
         if !arguments.is_empty() || !(self.at("^") || self.at("}")) {
             ensure!(!self.at("^"), self.loc(), "invalid block name in region with named arguments");
+            for &Argument { name, .. } in arguments {
+                let (loc, name) = (self.loc_of(name), self.name_of(name));
+                let is_free = !self.scopes.awaited.contains_key(&(name, 0)) && !self.scopes.values.contains_key(name);
+                ensure!(is_free, loc, "region entry argument '{name}' is already in use");
+            }
             let entry = self.ensure_block(region);
             arguments.iter().try_for_each(|argument| self.add_argument(entry, argument))?;
             current = Some(entry);

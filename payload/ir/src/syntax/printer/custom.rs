@@ -61,7 +61,8 @@ impl OpPrinter<'_> {
                 }
                 Element::Attrs { keyword } => {
                     self.attrs_after(if *keyword { " attributes " } else { " " }, op, |&(name, value)| {
-                        !format.covered.contains(&name) && !format.defaults.iter().any(|slot| (slot.key, slot.default) == (name, Some(value)))
+                        !format.covered.contains(&name)
+                            && !format.defaults.iter().any(|slot| (slot.key, slot.default) == (name, Some(value)))
                     });
                 }
                 Element::Hook(hook, listed) => {
@@ -83,8 +84,7 @@ impl OpPrinter<'_> {
         match slot.field.kind {
             FieldKind::Operand(_) | FieldKind::Result(_) => self.values(slot.values(ir, op)),
             FieldKind::Attr { rule, .. } => {
-                if let Some(attr) = slot.attr(ir, op).or(slot.default).filter(|_| !slot.is_flag())
-                {
+                if let Some(attr) = slot.attr(ir, op).or(slot.default).filter(|_| !slot.is_flag()) {
                     (rule.print)(attr, self);
                 }
             }

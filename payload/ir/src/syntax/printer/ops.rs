@@ -44,8 +44,8 @@ pub struct OpPrinter<'a> {
     default_dialect: &'static str,
     /// Aliases are numbered as if an op in generic form had its regions first and its attributes last. A pass that only
     /// collects them writes it so; any other notes when that would have made a difference.
-    collecting: bool,
-    misnumbered: bool,
+    pub(super) collecting: bool,
+    pub(super) misnumbered: bool,
 }
 
 impl Deref for OpPrinter<'_> {
@@ -240,7 +240,7 @@ impl OpPrinter<'_> {
         self.op_signature(op);
     }
 
-    fn alias_count(&self) -> usize {
+    pub(super) fn alias_count(&self) -> usize {
         self.aliases.as_ref().map_or(0, Aliases::len)
     }
 

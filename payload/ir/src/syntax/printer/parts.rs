@@ -52,7 +52,12 @@ impl OpPrinter<'_> {
         self.value(argument);
         self.text(": ");
         self.value_types(&[argument]);
-        self.optional_dict(" ", attrs.entries().iter().copied());
+        if !self.collecting {
+            // These use the aliases that there are, and get none of their own.
+            let before = self.alias_count();
+            self.optional_dict(" ", attrs.entries().iter().copied());
+            self.misnumbered |= self.alias_count() > before;
+        }
         self.trailing_location(self.ir.value_loc(argument), false);
     }
 
