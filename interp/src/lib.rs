@@ -1,1 +1,27 @@
-//! The Transform dialect.
+//! The Transform dialect: its ops, the table that maps handles to the payload, and the interpreter that runs a script.
+
+mod access;
+mod entry;
+mod failure;
+mod handles;
+mod interpreter;
+pub mod library;
+mod liveness;
+mod observer;
+pub mod ops;
+mod plan;
+mod stale;
+mod step;
+mod tracking;
+pub mod types;
+
+pub use access::{Pinned, Produced, nothing, op_text};
+pub use entry::{Binding, DEFAULT_ENTRY, find_entry, find_tagged};
+pub use failure::{Failure, Outcome};
+pub use handles::{Contents, Entity, Handle, HandleId};
+pub use interpreter::{Frame, Handles, Interpreter, OnFailure};
+pub use observer::{Observer, Output, StepReport};
+pub use ops::register;
+pub use plan::PlannedStep;
+pub use stale::{Consumption, Place, Reach, Stale, StepSite, handle_name};
+pub use step::{Access, Consumes, Patterns, Step, consumes, is_consumed};

@@ -5,6 +5,7 @@ pub mod cse;
 pub mod dce;
 pub mod fold;
 pub mod greedy;
+pub mod invariants;
 mod limits;
 pub mod passes;
 mod pattern;

@@ -3,7 +3,7 @@
 use handhold_ir::{Diagnostic, OpId, Result, Rewriter, bail, ensure};
 
 use super::{Pass, PassOptions};
-use crate::{Limits, PatternSet, canonicalize, cse, greedy};
+use crate::{Limits, PatternSet, canonicalize, cse, greedy, invariants};
 
 pub(super) const PASSES: &[Pass] = &[
     Pass {
@@ -20,6 +20,10 @@ pub(super) const PASSES: &[Pass] = &[
     },
     Pass::new("cse", |rewriter, op, _, _| {
         cse::eliminate(rewriter, op);
+        Ok(())
+    }),
+    Pass::new("loop-invariant-code-motion", |rewriter, op, _, _| {
+        invariants::hoist_within(rewriter, op);
         Ok(())
     }),
 ];

@@ -1,0 +1,327 @@
+//! Runs blocks and steps.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use handhold_ir::{BlockId, Diagnostic, Ir, OpId, Result, ValueId};
+use handhold_rewrites::Limits;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::handles::HandleTable;
+use crate::plan::Plan;
+use crate::step::Body;
+use crate::{Access, Consumption, Contents, Failure, HandleId, Observer, Outcome, Output, PlannedStep, Stale, Step};
+use crate::{StepReport, types};
+
+/// The handles that a block takes or yields.
+pub type Handles = SmallVec<[Contents; 2]>;
+
+/// What a block does when one of its steps fails silenceably.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum OnFailure {
+    Propagate,
+    Suppress,
+    /// Propagates, and takes only steps that may stand in a matcher. Failing is what a matcher is for.
+    Reject,
+}
+
+/// A block that is running.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    pub block: BlockId,
+    /// The step that it is at.
+    pub step: OpId,
+    /// The step will run its own block again when that ends.
+    pub will_repeat: bool,
+    pub on_failure: OnFailure,
+}
+
+/// One run of one script.
+pub struct Interpreter<'a> {
+    pub ir: &'a mut Ir,
+    pub limits: Limits,
+    pub(crate) output: &'a mut dyn Output,
+    observers: Vec<&'a mut dyn Observer>,
+    pub(crate) root: OpId,
+    pub(crate) handles: HandleTable,
+    pub(crate) bindings: FxHashMap<ValueId, HandleId>,
+    /// The handles of the running blocks and steps, oldest first.
+    pub(crate) owned: Vec<HandleId>,
+    pub(crate) frames: Vec<Frame>,
+    /// Results that running steps have set.
+    pub(crate) results: Vec<(ValueId, Contents)>,
+    /// Handles that go stale when the running steps end.
+    pub(crate) doomed: Vec<(HandleId, Stale)>,
+    /// The scopes of the running `alternatives`.
+    pub(crate) fences: Vec<OpId>,
+    pub(crate) extensions: Vec<Box<dyn Any>>,
+    plans: FxHashMap<BlockId, Arc<Plan>>,
+    steps_left: u64,
+    pub(crate) most_ops: usize,
+}
+
+impl<'a> Interpreter<'a> {
+    /// Prepares to transform the payload under `root`.
+    pub fn new(ir: &'a mut Ir, root: OpId, limits: Limits, output: &'a mut dyn Output) -> Interpreter<'a> {
+        Interpreter {
+            most_ops: ir.op_count().saturating_add(limits.new_ops),
+            steps_left: limits.steps,
+            ir,
+            limits,
+            output,
+            observers: Vec::new(),
+            root,
+            handles: HandleTable::default(),
+            bindings: FxHashMap::default(),
+            owned: Vec::new(),
+            frames: Vec::new(),
+            results: Vec::new(),
+            doomed: Vec::new(),
+            fences: Vec::new(),
+            extensions: Vec::new(),
+            plans: FxHashMap::default(),
+        }
+    }
+
+    pub fn observe(&mut self, observer: &'a mut dyn Observer) {
+        self.observers.push(observer);
+    }
+
+    pub(crate) fn notify(&mut self, mut tell: impl FnMut(&mut dyn Observer, &mut Self) -> Result) -> Outcome {
+        let mut observers = std::mem::take(&mut self.observers);
+        let told = observers.iter_mut().try_for_each(|observer| tell(*observer, self));
+        self.observers = observers;
+        told.map_err(Failure::definite)
+    }
+
+    /// Binds the arguments of `block`, runs its steps, and returns what it yields.
+    pub fn run_block(&mut self, block: BlockId, arguments: Handles, on_failure: OnFailure) -> Outcome<Handles> {
+        if self.frames.len() >= self.limits.call_depth {
+            return Err(self.past_limit("the script nests", self.limits.call_depth, "blocks and calls", "call-depth"));
+        }
+        self.spend_step()?;
+        let plan = self.plans.entry(block).or_insert_with(|| Arc::new(Plan::new(self.ir, block))).clone();
+        let owned = self.owned.len();
+        let outcome = self.bind_arguments(block, arguments).and_then(|()| {
+            self.frames.push(Frame { block, step: OpId::default(), will_repeat: false, on_failure });
+            let outcome =
+                handhold_ir::recurse(|| plan.steps.iter().try_for_each(|step| self.run_in_frame(step, on_failure)));
+            self.frames.pop();
+            outcome.map(|()| plan.yielded.iter().map(|&value| self.contents(value).clone()).collect())
+        });
+        self.release_from(owned);
+        outcome
+    }
+
+    fn bind_arguments(&mut self, block: BlockId, arguments: Handles) -> Outcome {
+        for (index, contents) in arguments.into_iter().enumerate().take(self.ir.arguments(block).len()) {
+            self.bind(self.ir.arguments(block)[index], contents)?;
+        }
+        Ok(())
+    }
+
+    fn run_in_frame(&mut self, planned: &PlannedStep, on_failure: OnFailure) -> Outcome {
+        if let Some(frame) = self.frames.last_mut() {
+            (frame.step, frame.will_repeat) = (planned.op, false);
+        }
+        let step = self.runnable(planned, on_failure).map_err(Failure::definite)?;
+        match self.run_step(planned, step) {
+            Err(failure) if on_failure == OnFailure::Suppress && failure.is_silenceable() => self.suppress(&failure),
+            outcome => outcome,
+        }
+    }
+
+    fn runnable(&self, planned: &PlannedStep, on_failure: OnFailure) -> Result<&'static Step> {
+        let (loc, name) = (planned.loc, planned.name);
+        handhold_ir::ensure!(
+            self.ir.contains_op(planned.op),
+            loc,
+            "an earlier step erased this op of the running script"
+        );
+        let in_matcher = on_failure == OnFailure::Reject;
+        match planned.step {
+            Some(step) if step.is_matcher || !in_matcher => Ok(step),
+            None if name.starts_with("transform.") => {
+                Err(Diagnostic::unsupported(loc, format_args!("running `{name}`")))
+            }
+            _ if in_matcher => {
+                handhold_ir::bail!(loc, "expected operations in the match part to implement MatchOpInterface")
+            }
+            _ => Err(Diagnostic::error(loc, format!("'{name}' is not a transform op, so a script cannot run it"))
+                .with_code("not-a-transform-op")),
+        }
+    }
+
+    /// Checks the operands, runs the op, updates the handles, and binds the results.
+    fn run_step(&mut self, planned: &PlannedStep, step: &'static Step) -> Outcome {
+        let _span = tracing::debug_span!("step", op = planned.name, line = planned.loc.line()).entered();
+        self.spend_step()?;
+        self.check_operands(planned)?;
+        let (owned, results, doomed) = (self.owned.len(), self.results.len(), self.doomed.len());
+        self.notify(|observer, run| observer.before_step(run, planned))?;
+        self.doom_consumed_operands(planned);
+
+        let watch = (step.access != Access::Delegates).then(|| self.ir.watch());
+        let mut failure = self.run_body(planned.op, step.body).err().map(|failure| failure.at_step(planned.loc));
+        self.release_from(owned);
+        self.invalidate_doomed(doomed);
+        let results: SmallVec<[_; 2]> = self.results.drain(results..).collect();
+
+        let settled = match &failure {
+            Some(failure) if !failure.is_silenceable() => Ok(()),
+            _ => (|| {
+                let watch = watch.as_ref();
+                self.notify(|o, run| {
+                    o.after_change(run, &mut StepReport { step: planned, watch, failure: failure.as_mut() })
+                })?;
+                if let Some(lost) = watch.map(|watch| self.track(planned, step, watch)).transpose()?.flatten() {
+                    Failure::silenceable(lost).gather(&mut failure)?;
+                }
+                self.bind_results(planned.op, results)?;
+                self.notify(|o, run| {
+                    o.after_step(run, &mut StepReport { step: planned, watch, failure: failure.as_mut() })
+                })
+            })(),
+        };
+        watch.into_iter().for_each(|watch| self.ir.unwatch(watch));
+        settled.and(failure.map_or(Ok(()), Err)).map_err(|failure| self.add_call_stack(failure, step))
+    }
+
+    fn run_body(&mut self, op: OpId, body: Body) -> Outcome {
+        match body {
+            Body::Whole(run) => run(self, op),
+            Body::Each(run) => self.each(self.ir.operands(op)[0], |interpreter, target| run(interpreter, op, target)),
+        }
+    }
+
+    fn spend_step(&mut self) -> Outcome {
+        let Some(left) = self.steps_left.checked_sub(1) else {
+            return Err(self.past_limit("the script runs", self.limits.steps, "steps", "steps"));
+        };
+        self.steps_left = left;
+        Ok(())
+    }
+
+    /// The check that cannot be turned off: no operand is stale, and each ID still has its generation.
+    fn check_operands(&self, planned: &PlannedStep) -> Outcome {
+        for &value in self.ir.operands(planned.op) {
+            let Some(handle) = self.handle(value) else {
+                return Err(self.definite(format!("{} is not bound here", crate::handle_name(self.ir, value))));
+            };
+            let finding = match &handle.contents.stale {
+                Some(stale) => stale.finding(self.ir, planned.loc, value, handle),
+                None if handle.contents.entities().all(|entity| entity.exists(self.ir)) => continue,
+                None => Diagnostic::error(planned.loc, "op uses a handle to a payload entity that no longer exists")
+                    .with_code("dangling-handle")
+                    .with_story(self.ir.value_loc(value), "this step erased it, and yet returned it"),
+            };
+            return Err(Failure::definite(self.with_call_stack(finding)));
+        }
+        Ok(())
+    }
+
+    /// The consumed handles themselves, where no observer has doomed them with more to say.
+    fn doom_consumed_operands(&mut self, planned: &PlannedStep) {
+        for &operand in &planned.consumed {
+            if let Some(id) = self.handle_id(self.ir.operands(planned.op)[operand]) {
+                self.doom(id, Stale::Consumed { by: self.consumption(operand), reach: None, inner: None });
+            }
+        }
+    }
+
+    /// The running step's consumption of one of its operands.
+    pub fn consumption(&self, operand: usize) -> Arc<Consumption> {
+        let handle = self.ir.source_name(self.ir.operands(self.op())[operand]);
+        Arc::new(Consumption { site: self.site(), operand, handle })
+    }
+
+    /// Makes a handle stale when the running step ends. Of several causes, the first is kept.
+    ///
+    /// The steps inside a sequence or an include may still use the handle until one of them really consumes its ops.
+    pub fn doom(&mut self, handle: HandleId, cause: Stale) {
+        self.doomed.push((handle, cause));
+    }
+
+    fn invalidate_doomed(&mut self, from: usize) {
+        if self.doomed.len() == from {
+            return;
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        for (id, mut cause) in self.doomed.drain(from..).filter(|&(id, _)| seen.insert(id)) {
+            if let (Stale::Consumed { inner, .. }, Some(handle)) = (&mut cause, self.handles.get(id)) {
+                inner.clone_from(&handle.contents.stale);
+            }
+            self.handles.set_stale(id, Arc::new(cause));
+        }
+    }
+
+    fn bind_results(&mut self, op: OpId, mut set: SmallVec<[(ValueId, Contents); 2]>) -> Outcome {
+        let position = |ir: &Ir, value: ValueId| match ir.value_def(value) {
+            handhold_ir::ValueDef::Result(_, index) => index,
+            _ => usize::MAX,
+        };
+        set.sort_by_key(|&(value, _)| position(self.ir, value));
+        let mut set = set.into_iter().peekable();
+        for index in 0..self.ir.results(op).len() {
+            let result = self.ir.results(op)[index];
+            let last_set = std::iter::from_fn(|| set.next_if(|&(value, _)| value == result)).last();
+            self.bind(result, last_set.map(|(_, contents)| contents).unwrap_or_default())?;
+        }
+        Ok(())
+    }
+
+    fn bind(&mut self, value: ValueId, contents: Contents) -> Outcome {
+        let (ty, loc) = (self.ir.ty(value), self.ir.value_loc(value));
+        if contents.stale.is_none() && types::handle_type(ty).is_some_and(|(handle, _)| handle.check.is_some()) {
+            let mut existing = contents.entities().filter(|entity| entity.exists(self.ir));
+            existing.try_for_each(|entity| types::check_entity(self.ir, ty, entity, loc)).map_err(Failure::definite)?;
+        }
+        let id = self.handles.insert(contents, Some(value));
+        self.owned.push(id);
+        self.bindings.insert(value, id);
+        self.reserve_entries(0)
+    }
+
+    fn release_from(&mut self, first: usize) {
+        for id in self.owned.drain(first..) {
+            self.handles.remove(id);
+        }
+    }
+
+    /// Tells observers that the script goes on after `failure`.
+    pub fn suppress(&mut self, failure: &Failure) -> Outcome {
+        self.notify(|observer, run| {
+            observer.on_suppressed(run, failure);
+            Ok(())
+        })
+    }
+
+    /// Runs `attempt`. If it fails, the payload and all handles are restored, at the cost of what it changed.
+    /// Meanwhile the ops of `scope` have no parent.
+    pub fn attempt<T>(&mut self, scope: &[OpId], attempt: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        let (transaction, checkpoint, fences) = (self.ir.begin(), self.handles.checkpoint(), self.fences.len());
+        self.fences.extend(scope);
+        self.observers.iter_mut().for_each(|observer| observer.before_attempt());
+        let outcome = attempt(self);
+        self.fences.truncate(fences);
+        if outcome.is_ok() {
+            self.ir.commit(transaction);
+            self.handles.commit(checkpoint);
+        } else {
+            self.ir.rollback(transaction);
+            self.handles.rollback(checkpoint);
+        }
+        self.observers.iter_mut().for_each(|observer| observer.after_attempt(outcome.is_ok()));
+        outcome
+    }
+
+    fn add_call_stack(&self, mut failure: Failure, step: &Step) -> Failure {
+        let is_in_matcher = self.frames.last().is_some_and(|frame| frame.on_failure == OnFailure::Reject);
+        if step.access != Access::Delegates && !(is_in_matcher && failure.is_silenceable()) {
+            let diagnostic = failure.diagnostic_mut();
+            *diagnostic = self.with_call_stack(diagnostic.clone());
+        }
+        failure
+    }
+}

@@ -1,0 +1,102 @@
+//! The ops that tidy the inside of their targets: patterns, CSE, DCE and hoisting.
+
+use handhold_ir::attributes::codec::I64;
+use handhold_ir::{Blocks, Diagnostic, Ir, OpId, Result, Traits, ops};
+use handhold_rewrites::{PatternSet, canonicalize, cse, dce, greedy, invariants};
+
+use crate::types::OP_HANDLE;
+use crate::{Failure, Interpreter, Outcome, Patterns, Produced, Step, nothing};
+
+const TO_TARGET: &str = " to $target attrs : type($target)";
+
+/// Patterns and CSE take turns at most this often.
+const MOST_CSE_ROUNDS: usize = 50;
+
+ops! {
+    ApplyPatterns = "transform.apply_patterns" {
+        target: operand(OP_HANDLE), apply_cse: flag(), max_iterations: default_attr(I64, -1),
+        max_num_rewrites: default_attr(I64, -1), patterns: region(Blocks::AtMostOne),
+    } [.traits(Traits::NO_TERMINATOR.union(Traits::GRAPH_REGIONS)).format(" to $target $patterns attrs : type($target)")
+        .verify(|ir, op| verify_children(ir, op, 0, "transform.apply_patterns.", "PatternDescriptorOpInterface"))
+        .with(&Step::writes(|run, op| ApplyPatterns(op).run(run)))]
+
+    Canonicalization = "transform.apply_patterns.canonicalization" {}
+    [.format(" attrs").with(&Patterns(|ir, _, set| {
+        canonicalize::add_patterns(ir.registry(), set);
+        Ok(())
+    }))]
+
+    ApplyCse = "transform.apply_cse" [.with(&Step::writes_each(|run, _, target| {
+        run.keep_apart_from_script(target)?;
+        cse::eliminate(&mut run.rewriter(), target);
+        nothing()
+    }))],
+    ApplyDce = "transform.apply_dce" [.with(&Step::writes_each(|run, _, target| {
+        run.keep_apart_from_script(target)?;
+        dce::erase_dead_ops(&mut run.rewriter(), target);
+        nothing()
+    }))],
+    ApplyLicm = "transform.apply_licm" [.with(&Step::writes_each(|run, _, target| {
+        expect_loop(run, target)?;
+        invariants::hoist_invariant_ops(&mut run.rewriter(), target);
+        nothing()
+    }))] { target: operand(OP_HANDLE) } [.format(TO_TARGET)]
+
+    HoistLoopInvariantSubsets = "transform.loop.hoist_loop_invariant_subsets" { target: operand(OP_HANDLE) }
+    [.format(" $target attrs : type($target)")]
+}
+
+/// Fails as the reference does for a target that is not of the kind that a step works on.
+pub fn wrong_kind(run: &Interpreter, target: OpId) -> Failure {
+    run.silenceable("transform applied to the wrong op kind").with_note(run.ir.loc(target), "when applied to this op")
+}
+
+fn expect_loop(run: &Interpreter, target: OpId) -> Outcome {
+    if run.ir.is_loop(target) { Ok(()) } else { Err(wrong_kind(run, target)) }
+}
+
+/// Checks that the ops in one of the op's regions are of the family that `prefix` names.
+pub fn verify_children(ir: &Ir, op: OpId, region: usize, prefix: &str, interface: &str) -> Result {
+    let blocks = ir.regions(op).get(region).map_or(&[][..], |&region| ir.blocks(region));
+    let belongs = |child: OpId| ir.name(child).starts_with(prefix) || ir.interface::<Patterns>(child).is_some();
+    match blocks.iter().flat_map(|&block| ir.ops_in(block)).find(|&child| !belongs(child)) {
+        Some(child) => Err(ir
+            .op_error(op, format_args!("expected children ops to implement {interface}"))
+            .with_note(ir.loc(child), "op without interface")),
+        None => Ok(()),
+    }
+}
+
+impl ApplyPatterns {
+    fn run(self, run: &mut Interpreter) -> Outcome {
+        let mut patterns = PatternSet::default();
+        for child in run.ir.children(self.0) {
+            let unsupported =
+                || Diagnostic::unsupported(run.ir.loc(child), format_args!("running `{}`", run.ir.name(child)));
+            let Patterns(add) = run.ir.interface(child).ok_or_else(unsupported).map_err(Failure::definite)?;
+            add(run.ir, child, &mut patterns).map_err(Failure::definite)?;
+        }
+        run.each(self.target(run.ir), |run, target| self.apply(run, target, &mut patterns))
+    }
+
+    fn apply(self, run: &mut Interpreter, target: OpId, patterns: &mut PatternSet) -> Outcome<Produced> {
+        run.keep_apart_from_script(target)?;
+        let config = greedy::Config {
+            max_sweeps: self.max_iterations(run.ir).try_into().ok(),
+            max_rewrites: self.max_num_rewrites(run.ir).try_into().ok(),
+            ..greedy::Config::new(run.limits)
+        };
+        for _ in 0..MOST_CSE_ROUNDS {
+            if !greedy::rewrite_within(&mut run.rewriter(), target, patterns, &config)? {
+                return Err(Failure::silenceable(Diagnostic::error(
+                    run.ir.loc(target),
+                    "greedy pattern application failed",
+                )));
+            }
+            if !(self.apply_cse(run.ir) && cse::eliminate(&mut run.rewriter(), target)) {
+                return nothing();
+            }
+        }
+        Err(run.definite("fixpoint iteration did not converge"))
+    }
+}

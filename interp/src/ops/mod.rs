@@ -1,0 +1,81 @@
+//! The transform ops, each a declaration and a thin function that runs it.
+
+pub mod callable;
+pub mod cleanup;
+pub mod control;
+pub mod conversion;
+pub mod debug;
+pub mod handles;
+pub mod matchers;
+pub mod navigation;
+pub mod passes;
+pub mod pdl;
+pub mod positions;
+pub mod predicates;
+pub mod search;
+pub mod tune;
+
+use handhold_ir::interfaces::DialectAttrVerifier;
+use handhold_ir::{Attr, Dialect, Ir, OpId, RegistryBuilder, Result, Traits, bail, ensure};
+
+use crate::entry::TARGET_TAG;
+use crate::tracking::SILENCE_TRACKING_FAILURES;
+use crate::types;
+
+static CORE: Dialect = Dialect {
+    name: "transform",
+    ops: &[
+        callable::OPS,
+        cleanup::OPS,
+        control::OPS,
+        conversion::OPS,
+        debug::OPS,
+        handles::OPS,
+        matchers::OPS,
+        navigation::OPS,
+        passes::OPS,
+        pdl::OPS,
+        predicates::OPS,
+        search::OPS,
+        tune::OPS,
+    ],
+    types: types::TYPES,
+    attrs: &[&passes::PARAM_OPERAND],
+    missing: &[
+        "transform.apply_conversion_patterns.gpu.",
+        "transform.apply_conversion_patterns.nvgpu.",
+        "transform.apply_patterns.arm_",
+        "transform.apply_patterns.gpu.",
+        "transform.apply_patterns.x86vector.",
+        "transform.dlti.",
+        "transform.gpu.",
+        "transform.irdl.",
+        "transform.nvgpu.",
+        "transform.smt.",
+        "transform.sparse_tensor.",
+        "transform.test.",
+        "transform.xegpu.",
+    ],
+};
+
+/// Adds the Transform dialect.
+pub fn register(builder: &mut RegistryBuilder) {
+    builder.dialect(&CORE).provide(&DialectAttrVerifier { prefix: "transform.", verify: verify_attr });
+}
+
+fn verify_attr(ir: &Ir, op: OpId, name: &str, value: Attr) -> Result {
+    let loc = ir.loc(op);
+    match name {
+        callable::WITH_NAMED_SEQUENCE => {
+            let is_table = ir.has(op, Traits::SYMBOL_TABLE);
+            ensure!(is_table, loc, "{name} attribute can only be attached to operations with symbol tables");
+            return callable::verify_no_recursion(ir, op);
+        }
+        TARGET_TAG => ensure!(value.as_str().is_some(), loc, "{name} attribute must be a string"),
+        SILENCE_TRACKING_FAILURES | "transform.consumed" | "transform.readonly" => {
+            ensure!(value.is_unit(), loc, "{name} must be a unit attribute")
+        }
+        _ => bail!(loc, "unknown attribute: {name}"),
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! Makes handles follow what a step did, from the journal.
+
+use std::sync::Arc;
+
+use handhold_ir::{Change, Diagnostic, Ir, OpId, ValueId, Watch};
+use smallvec::SmallVec;
+
+use crate::handles::Holder;
+use crate::{Entity, Interpreter, Outcome, Place, PlannedStep, Stale, Step, handle_name, types};
+
+/// A step with this attribute drops, without complaint, the ops that it replaces by none of their kind.
+pub(crate) const SILENCE_TRACKING_FAILURES: &str = "transform.silence_tracking_failures";
+
+fn concerns_handles(change: &Change) -> bool {
+    use Change::{ArgumentErased, BlockErased, OpErased, OpRenamed, OpReplaced};
+    matches!(change, OpReplaced { .. } | OpErased { .. } | OpRenamed { .. } | ArgumentErased { .. } | BlockErased(_))
+}
+
+impl Interpreter<'_> {
+    /// Returns the `lost-replacement` error, if a handle that is used later could not follow an op.
+    pub(crate) fn track(&mut self, planned: &PlannedStep, step: &Step, watch: &Watch) -> Outcome<Option<Diagnostic>> {
+        if !self.ir.changes(watch).iter().any(concerns_handles) {
+            return self.reserve_ops(0).map(|()| None);
+        }
+        if !self.frames.iter().all(|frame| self.ir.contains_op(frame.step)) {
+            let error = Diagnostic::error(planned.loc, "this step erased the script that is running it");
+            return Err(crate::Failure::definite(error));
+        }
+        self.handles.index();
+        let is_quiet = step.drops_lost_ops || self.ir.attr(planned.op, SILENCE_TRACKING_FAILURES).is_some();
+        let mut lost = None;
+        for index in 0..self.ir.changes(watch).len() {
+            match self.ir.changes(watch)[index] {
+                Change::OpReplaced { op, ref values, heir } => {
+                    let values: SmallVec<[ValueId; 2]> = values.clone();
+                    if heir.is_none() && !is_quiet && lost.is_none() {
+                        lost = self.lost_replacement(op, &values);
+                    }
+                    self.follow(op.into(), heir.into());
+                    for (index, &value) in values.iter().enumerate().take(self.ir.results(op).len()) {
+                        self.follow(self.ir.results(op)[index].into(), value.into());
+                    }
+                }
+                Change::OpErased { op, notified, actor } => {
+                    self.bury(op.into(), notified, notified, actor);
+                    for index in 0..self.ir.results(op).len() {
+                        self.bury(self.ir.results(op)[index].into(), notified, notified, actor);
+                    }
+                }
+                Change::ArgumentErased { value, .. } => self.bury(value.into(), true, false, None),
+                Change::BlockErased(block) => {
+                    for index in 0..self.ir.arguments(block).len() {
+                        self.bury(self.ir.arguments(block)[index].into(), true, false, None);
+                    }
+                }
+                Change::OpRenamed { op, old, .. } if old != self.ir.def(op) => {
+                    for holder in self.holders_of(op.into()) {
+                        self.changed_kind(holder, op, old.name, self.ir.name(op), false);
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.reserve_ops(0).map(|()| lost)
+    }
+
+    fn holders_of(&self, entity: Entity) -> SmallVec<[Holder; 2]> {
+        self.handles.holders(entity).collect()
+    }
+
+    fn script_value(&self, holder: Holder) -> Option<ValueId> {
+        self.handles.get(holder.handle)?.value
+    }
+
+    /// With no heir, ordinary handles drop the op. Pinned ones keep it, to go stale when it is erased.
+    fn follow(&mut self, old: Entity, new: Entity) {
+        for holder in self.holders_of(old) {
+            let ty = self.script_value(holder).map(|value| self.ir.ty(value));
+            match (old, new) {
+                (Entity::Op(op), Entity::Op(heir))
+                    if ty.is_some_and(|ty| types::check_entity(self.ir, ty, new, self.ir.loc(op)).is_err()) =>
+                {
+                    self.changed_kind(holder, op, self.ir.name(op), self.ir.name(heir), true);
+                }
+                (_, Entity::Nothing) if ty.is_none() => {}
+                _ => self.handles.set_entry(holder, new),
+            }
+        }
+    }
+
+    fn changed_kind(&mut self, holder: Holder, op: OpId, from: &'static str, to: &'static str, replaced: bool) {
+        let stale = Stale::ChangedKind { by: self.site(), op: self.ir.loc(op), from, to, replaced };
+        self.handles.set_stale(holder.handle, Arc::new(stale));
+    }
+
+    fn bury(&mut self, entity: Entity, notified: bool, may_drop: bool, actor: Option<&'static str>) {
+        for holder in self.holders_of(entity) {
+            if may_drop && self.script_value(holder).is_some() {
+                self.handles.set_entry(holder, Entity::Nothing);
+            } else {
+                let stale = Stale::Erased { by: self.site(), entity: Place::of(self.ir, entity), notified, actor };
+                self.handles.set_stale(holder.handle, Arc::new(stale));
+            }
+        }
+        self.handles.forget(entity);
+    }
+
+    fn lost_replacement(&self, op: OpId, values: &[ValueId]) -> Option<Diagnostic> {
+        let mut handles = self.handles.holders(op.into()).filter_map(|holder| self.script_value(holder));
+        let (handle, user) = handles.find_map(|handle| Some((handle, self.later_use(handle)?)))?;
+        let ir: &Ir = self.ir;
+        let message = "tracking listener failed to find replacement op during application of this transform op";
+        let mut error = Diagnostic::error(self.loc(), message).with_code("lost-replacement");
+        error = match ir.heir_candidates(values).next() {
+            Some(_) => error.with_note(self.loc(), "ran out of suitable replacement values"),
+            None => error.with_note(self.loc(), "replacement values belong to different ops"),
+        };
+        error = error
+            .with_note(ir.value_loc(handle), "replacement is required because this handle must be updated")
+            .with_note(ir.loc(op), "[0] replaced op");
+        for (index, &value) in values.iter().enumerate() {
+            error = error.with_note(ir.value_loc(value), format!("[0] replacement value {index}"));
+        }
+        let (name, kind) = (handle_name(ir, handle), ir.name(op));
+        Some(
+            error
+                .with_story(ir.loc(op), format!("this `{kind}` was replaced, but by no other `{kind}`"))
+                .with_story(ir.value_loc(handle), format!("{name} holds it"))
+                .with_story(ir.loc(user), format!("and {name} is used later, here"))
+                .with_help(format!(
+                    "match again after this step, or add `{{{SILENCE_TRACKING_FAILURES}}}` to drop the op"
+                )),
+        )
+    }
+}
