@@ -168,7 +168,7 @@ impl Layout {
     /// Strides and dilations that are left out are 1.
     pub fn maps(&self, strides: &[i64], dilations: &[i64]) -> Maps {
         let (loops, operands) = self.parts();
-        let dim = |letter: char| loops.find(letter).map(AffineExpr::dim);
+        let dim = |letter: char| loops.bytes().position(|own| own == letter as u8).map(AffineExpr::dim);
         let mut steps = (0..).map(|window| {
             [strides, dilations].map(|steps: &[i64]| steps.get(window..).and_then(<[_]>::first).map_or(1, |&step| step))
         });

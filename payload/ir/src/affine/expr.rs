@@ -103,7 +103,9 @@ impl AffineExpr {
     }
 
     pub fn dim(position: usize) -> AffineExpr {
-        AffineExpr::new(ExprKind::Dim(position))
+        static FIRST: std::sync::LazyLock<[AffineExpr; 8]> =
+            std::sync::LazyLock::new(|| std::array::from_fn(|position| AffineExpr::new(ExprKind::Dim(position))));
+        FIRST.get(position).copied().unwrap_or_else(|| AffineExpr::new(ExprKind::Dim(position)))
     }
 
     pub fn symbol(position: usize) -> AffineExpr {

@@ -16,6 +16,20 @@ static NO_ENTRIES: Vec<(Name, Attr)> = Vec::new();
 impl Dict {
     pub const EMPTY: Dict = Dict(&NO_ENTRIES);
 
+    /// Of two entries with one name, the later one stays. The list is left sorted.
+    pub(crate) fn from_entries(entries: &mut SmallVec<[(Name, Attr); 6]>) -> Dict {
+        static DICTS: Interner<Vec<(Name, Attr)>> = Interner::new();
+        if entries.is_empty() {
+            return Dict::EMPTY;
+        }
+        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+            entries.reverse();
+            entries.sort_by_key(|&(name, _)| name);
+            entries.dedup_by_key(|&mut (name, _)| name);
+        }
+        Dict(DICTS.intern_borrowed(&entries[..], <[_]>::to_vec))
+    }
+
     pub fn entries(self) -> &'static [(Name, Attr)] {
         self.0
     }
@@ -42,14 +56,6 @@ impl Default for Dict {
 /// Of two entries with one name, the later one stays.
 impl FromIterator<(Name, Attr)> for Dict {
     fn from_iter<I: IntoIterator<Item = (Name, Attr)>>(entries: I) -> Dict {
-        static DICTS: Interner<Vec<(Name, Attr)>> = Interner::new();
-        let mut entries: SmallVec<[(Name, Attr); 8]> = entries.into_iter().collect();
-        if entries.is_empty() {
-            return Dict::EMPTY;
-        }
-        entries.reverse();
-        entries.sort_by_key(|&(name, _)| name);
-        entries.dedup_by_key(|&mut (name, _)| name);
-        Dict(DICTS.intern_borrowed(&entries[..], <[_]>::to_vec))
+        Dict::from_entries(&mut entries.into_iter().collect::<SmallVec<[_; 6]>>())
     }
 }

@@ -35,7 +35,8 @@ impl Ir {
         let op = self.ops.insert_with_key(|op| {
             let result =
                 |(index, ty)| self.values.insert(ValueData::new(ty, ValueDef::Result(op, index), Loc::UNKNOWN));
-            let results = result_types.into_iter().enumerate().map(result).collect();
+            let mut results = SmallVec::new();
+            result_types.iter().copied().enumerate().map(result).for_each(|value| results.push(value));
             regions.iter().for_each(|&region| self.regions[region].op = Some(op));
             OpData {
                 def,

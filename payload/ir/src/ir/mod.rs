@@ -369,7 +369,10 @@ impl Ir {
     }
 
     pub fn types(&self, values: &[ValueId]) -> SmallVec<[Type; 4]> {
-        values.iter().map(|&value| self.ty(value)).collect()
+        // Pushing is measurably quicker than collecting a short `SmallVec`.
+        let mut types = SmallVec::new();
+        values.iter().for_each(|&value| types.push(self.ty(value)));
+        types
     }
 
     /// What the text called `value`, such as `%loop`. The parser keeps this for values of dialect types only.

@@ -14,11 +14,12 @@ pub struct Groups {
     pub count: usize,
     /// Bit `n` is set if group `n` is optional or variadic.
     varying: u64,
+    varying_count: usize,
 }
 
 impl Groups {
     pub(super) const fn of(fields: &[Field], results: bool) -> Groups {
-        let (mut groups, mut index) = (Groups { count: 0, varying: 0 }, 0);
+        let (mut groups, mut index) = (Groups { count: 0, varying: 0, varying_count: 0 }, 0);
         while index < fields.len() {
             let field = &fields[index];
             if matches!((&field.kind, results), (FieldKind::Operand(_), false) | (FieldKind::Result(_), true)) {
@@ -27,17 +28,21 @@ impl Groups {
             }
             index += 1;
         }
+        groups.varying_count = groups.varying.count_ones() as usize;
         groups
     }
 
+    #[inline]
     pub fn varying_count(self) -> usize {
-        self.varying.count_ones() as usize
+        self.varying_count
     }
 
     /// The range of group `ordinal` among `total` values, of which each varying group has an equal share.
     fn share(self, ordinal: usize, total: usize) -> Range<usize> {
-        if self.varying == 0 {
-            return ordinal..ordinal + 1;
+        if self.varying_count == 1 {
+            let (position, length) = (self.varying.trailing_zeros() as usize, (total + 1).saturating_sub(self.count));
+            let start = |group: usize| if group > position { group - 1 + length } else { group };
+            return start(ordinal)..start(ordinal + 1);
         }
         let each = total.saturating_sub(self.count - self.varying_count()) / self.varying_count();
         let varying_before = (self.varying & ((1 << ordinal) - 1)).count_ones() as usize;
@@ -48,6 +53,7 @@ impl Groups {
 
 impl OpDef {
     /// Whether an attribute gives the sizes of its result groups, or of its operand groups.
+    #[inline]
     pub fn has_segments(&self, results: bool) -> bool {
         let groups = if results { self.result_groups } else { self.operand_groups };
         (groups.varying_count() > 1 && !self.traits.contains(Traits::EQUAL_GROUPS))
@@ -63,7 +69,18 @@ impl Ir {
         }
     }
 
+    #[inline]
     fn group_range(&self, op: OpId, results: bool, ordinal: usize) -> Range<usize> {
+        let def = self.def(op);
+        let groups = if results { def.result_groups } else { def.operand_groups };
+        // Nothing up to this group varies.
+        if groups.varying.trailing_zeros() as usize > ordinal {
+            return ordinal..ordinal + 1;
+        }
+        self.varying_range(op, results, ordinal)
+    }
+
+    fn varying_range(&self, op: OpId, results: bool, ordinal: usize) -> Range<usize> {
         let def = self.def(op);
         if def.has_segments(results) {
             let sizes = self.segment_sizes(op, results).unwrap_or_default();
@@ -77,11 +94,13 @@ impl Ir {
     }
 
     /// The values of the op's `ordinal`th operand field.
+    #[inline]
     pub fn operand_group(&self, op: OpId, ordinal: usize) -> &[ValueId] {
         self.operands(op).get(self.group_range(op, false, ordinal)).unwrap_or_default()
     }
 
     /// The values of the op's `ordinal`th result field.
+    #[inline]
     pub fn result_group(&self, op: OpId, ordinal: usize) -> &[ValueId] {
         self.results(op).get(self.group_range(op, true, ordinal)).unwrap_or_default()
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Arity, Field, FieldKind, OPERAND_SEGMENTS, OpDef, RESULT_SEGMENTS, TypeOrigin};
-use crate::{Attr, AttrKind, BlockId, Ir, Loc, Name, NewOp, OpId, RegionId, Result, Rewriter, Type, ValueId};
+use crate::{Attr, AttrKind, BlockId, Dict, Ir, Loc, Name, NewOp, OpId, RegionId, Result, Rewriter, Type, ValueId};
 
 /// Items tagged with the index of their field, and sorted by it.
 #[derive(Clone, Debug)]
@@ -28,8 +28,10 @@ impl<T: Copy> ByField<T> {
 
     fn set(&mut self, field: usize, items: &[T]) {
         if self.fields.last().is_none_or(|&last| usize::from(last) < field) {
-            self.items.extend_from_slice(items);
-            self.fields.resize(self.items.len(), field as u8);
+            for &item in items {
+                self.items.push(item);
+                self.fields.push(field as u8);
+            }
             return;
         }
         let range = self.range(field);
@@ -116,7 +118,7 @@ impl OpState {
             Some(TypeOrigin::Fixed(ty)) => smallvec::smallvec![ty()],
             Some(TypeOrigin::Derived(source, derive)) => {
                 let Some(source) = self.def.field_index(source) else { return SmallVec::new() };
-                let types = match self.def.fields[source].kind {
+                let mut types: SmallVec<[Type; 4]> = match self.def.fields[source].kind {
                     FieldKind::Attr { .. } => {
                         self.attr(self.def.fields[source].key).and_then(Attr::ty).into_iter().collect()
                     }
@@ -124,7 +126,8 @@ impl OpState {
                         .filter(|types| !types.is_empty())
                         .unwrap_or_else(|| self.implied_types(source, known)),
                 };
-                types.into_iter().map(derive).collect::<Option<_>>().unwrap_or_default()
+                let derived = types.iter_mut().all(|ty| derive(*ty).map(|new| *ty = new).is_some());
+                if derived { types } else { SmallVec::new() }
             }
             _ => SmallVec::new(),
         }
@@ -137,10 +140,11 @@ impl OpState {
         for _ in self.regions.len()..required.count() {
             self.regions.push(ir.create_region());
         }
-        self.into_parts(ir)
+        self.take_parts(ir)
     }
 
-    fn into_parts(mut self, ir: &Ir) -> Result<NewOp> {
+    /// As [`OpState::finish`], but it adds no regions, and does not move the state, which is large.
+    pub(crate) fn take_parts(&mut self, ir: &Ir) -> Result<NewOp> {
         for field in self.def.fields.iter().filter(|field| field.arity == Arity::One) {
             if matches!(field.kind, FieldKind::Attr { default: Some(_), .. }) && self.attr(field.key).is_none() {
                 self.set_attr(field.key, field.default_attr());
@@ -152,11 +156,11 @@ impl OpState {
         Ok(NewOp {
             def: self.def,
             loc: self.loc,
-            operands: self.operands.items[..].into(),
+            operands: SmallVec::from_slice(&self.operands.items),
             result_types,
-            attrs: self.attrs.into_iter().collect(),
-            regions: self.regions,
-            successors: self.successors.into_iter().map(|(_, block)| block).collect(),
+            attrs: Dict::from_entries(&mut self.attrs),
+            regions: std::mem::take(&mut self.regions),
+            successors: self.successors.iter().map(|&(_, block)| block).collect(),
         })
     }
 
@@ -170,7 +174,7 @@ impl OpState {
             if is_determined && self.result_types.get(index).is_empty() {
                 let types = self.implied_types(index, &|source| match self.def.fields[source].kind {
                     FieldKind::Operand(_) => ir.types(self.operands.get(source)),
-                    _ => self.result_types.get(source).into(),
+                    _ => SmallVec::from_slice(self.result_types.get(source)),
                 });
                 let (op, name) = (self.def.name, field.name);
                 let is_missing = types.is_empty() && field.arity == Arity::One;
@@ -178,7 +182,7 @@ impl OpState {
                 self.result_types.set(index, if field.arity == Arity::One { &types[..1] } else { &types });
             }
         }
-        Ok(self.result_types.items[..].into())
+        Ok(SmallVec::from_slice(&self.result_types.items))
     }
 
     fn add_segment_sizes(&mut self, results: bool) {
@@ -203,8 +207,8 @@ impl OpState {
     }
 
     /// Gives `op` these operands, attributes, successors and result types, in place.
-    pub fn update(self, ir: &mut Ir, op: OpId) -> Result {
-        let parts = self.into_parts(ir)?;
+    pub fn update(mut self, ir: &mut Ir, op: OpId) -> Result {
+        let parts = self.take_parts(ir)?;
         if parts.operands.len() == ir.operands(op).len() {
             // One by one, so that the unchanged ones keep their place in their use lists.
             parts.operands.iter().enumerate().for_each(|(index, &new)| ir.set_operand(crate::Use::new(op, index), new));

@@ -79,15 +79,37 @@ fn default_dialect(def: &crate::OpDef) -> &'static str {
     def.interface::<DefaultDialect>().map_or("", |dialect| dialect.0)
 }
 
-const fn is_keyword_start(byte: u8) -> bool {
-    byte.is_ascii_alphabetic() || byte == b'_'
+const KEYWORD_START: u8 = 1;
+const KEYWORD_CHAR: u8 = 2;
+const SUFFIX_CHAR: u8 = 4;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < classes.len() {
+        classes[byte] = match byte as u8 {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => KEYWORD_START | KEYWORD_CHAR | SUFFIX_CHAR,
+            b'0'..=b'9' | b'$' | b'.' => KEYWORD_CHAR | SUFFIX_CHAR,
+            b'-' => SUFFIX_CHAR,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline]
+fn is_keyword_start(byte: u8) -> bool {
+    CLASSES[usize::from(byte)] & KEYWORD_START != 0
 }
 
-const fn is_keyword_char(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.')
+#[inline]
+fn is_keyword_char(byte: u8) -> bool {
+    CLASSES[usize::from(byte)] & KEYWORD_CHAR != 0
 }
 
 /// Whether `byte` may be in the name of a value, block or alias.
-const fn is_suffix_char(byte: u8) -> bool {
-    is_keyword_char(byte) || byte == b'-'
+#[inline]
+fn is_suffix_char(byte: u8) -> bool {
+    CLASSES[usize::from(byte)] & SUFFIX_CHAR != 0
 }

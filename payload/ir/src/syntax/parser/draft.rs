@@ -39,13 +39,13 @@ impl Draft {
     /// Adds operands to a field. Their types come from [`Draft::add_types`], or from the field's rule.
     pub fn add_operands(&mut self, field: &str, operands: impl IntoIterator<Item = Operand>) {
         let field = self.index(field);
-        self.operands.extend(operands.into_iter().map(|operand| (field, operand)));
+        operands.into_iter().for_each(|operand| self.operands.push((field, operand)));
     }
 
     /// Adds types to an operand or result field.
     pub fn add_types(&mut self, field: &str, types: impl IntoIterator<Item = Type>) {
         let field = self.index(field);
-        self.types.extend(types.into_iter().map(|ty| (field, ty)));
+        types.into_iter().for_each(|ty| self.types.push((field, ty)));
     }
 
     /// Adds operands and their types.
@@ -95,14 +95,17 @@ impl Draft {
     }
 
     fn types_at(&self, field: usize) -> SmallVec<[Type; 4]> {
-        of_field(&self.types, field).collect()
+        let mut types = SmallVec::new();
+        of_field(&self.types, field).for_each(|ty| types.push(ty));
+        types
     }
 
     fn resolve_operands(&self, parser: &mut OpParser, field: usize) -> Result<SmallVec<[ValueId; 4]>> {
         let (count, mut types) = (self.count_at(field), self.types_at(field));
         if types.is_empty() && count > 0 {
             types = self.state.implied_types(field, &|source| self.types_at(source));
-            if let [only] = types[..] {
+            if let ([only], 2..) = (&types[..], count) {
+                let only = *only;
                 types.resize(count, only);
             }
         }
@@ -120,7 +123,7 @@ impl Draft {
         Ok(values)
     }
 
-    pub(super) fn finish(mut self, parser: &mut OpParser) -> Result<NewOp> {
+    pub(super) fn finish(&mut self, parser: &mut OpParser) -> Result<NewOp> {
         for (index, field) in self.state.def.fields.iter().enumerate() {
             match field.kind {
                 FieldKind::Operand(_) => {
@@ -140,6 +143,6 @@ impl Draft {
                 _ => {}
             }
         }
-        self.state.finish(parser.ir)
+        self.state.take_parts(parser.ir)
     }
 }

@@ -143,7 +143,8 @@ macro_rules! combinators {
 
         /// Reads one item or more, with commas between them.
         pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-            let mut items = vec![read(self)?];
+            let mut items = Vec::with_capacity(4);
+            items.push(read(self)?);
             while self.eat(",") {
                 items.push(read(self)?);
             }

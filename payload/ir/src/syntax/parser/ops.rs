@@ -28,6 +28,8 @@ pub struct OpParser<'a> {
     pub ir: &'a mut Ir,
     pub(super) scopes: Scopes<'a>,
     default_dialect: &'static str,
+    /// Room to put the default dialect before a name.
+    full_name: String,
     /// Locations that name an alias which is defined further down.
     late_op_locs: Vec<(OpId, Operand)>,
     pub(super) late_argument_locs: Vec<(ValueId, Operand)>,
@@ -50,8 +52,8 @@ impl DerefMut for OpParser<'_> {
 /// Reads a file into a new module, or gives the module that is all of it. The result is not verified.
 pub fn parse(ir: &mut Ir, source: Source, options: &ParseOptions) -> Result<OpId> {
     let parser = Parser::new(ir.registry(), source, options.allow_unregistered);
-    let (scopes, late_op_locs, late_argument_locs) = Default::default();
-    OpParser { parser, ir, scopes, default_dialect: "builtin", late_op_locs, late_argument_locs }.file()
+    let (scopes, full_name, late_op_locs, late_argument_locs) = Default::default();
+    OpParser { parser, ir, scopes, default_dialect: "builtin", full_name, late_op_locs, late_argument_locs }.file()
 }
 
 const GENERIC_FORM_HELP: &str = "print the file with `--mlir-print-op-generic` in a tool that knows this op: in generic form, any op passes through";
@@ -150,14 +152,22 @@ impl OpParser<'_> {
         self.registry.lacks_op(name) || is_upstream_dialect(dialect) && !self.registry.has_dialect(dialect)
     }
 
+    fn custom_def(&mut self, word: &str) -> Option<&'static OpDef> {
+        if word.contains('.') {
+            return self.parser.registry.op(word);
+        }
+        self.full_name.clear();
+        self.full_name.extend([self.default_dialect, ".", word]);
+        self.parser.registry.op(&self.full_name)
+    }
+
     fn custom_op(&mut self) -> Result<NewOp> {
         let (loc, word) = (self.loc(), self.peek_keyword());
         if word.is_empty() {
             return Err(self.expected("operation name in quotes"));
         }
         self.advance(word.len());
-        let prefixed = || self.registry.op(&[self.default_dialect, word].join(".")).filter(|_| !word.contains('.'));
-        let Some(def) = self.registry.op(word).or_else(prefixed) else {
+        let Some(def) = self.custom_def(word) else {
             let error = match self.is_lacking(word) {
                 true => Diagnostic::unsupported(loc, format_args!("the custom syntax of the op `{word}`")),
                 false => Diagnostic::error(loc, format!("custom op '{word}' is unknown")),

@@ -32,7 +32,7 @@ impl<'a> Parser<'a> {
         self.cursor.previous_end = (self.cursor.line, self.column());
         let bytes = self.text.as_bytes();
         let mut offset = self.cursor.offset;
-        while let Some(&byte) = bytes.get(offset) {
+        while let Some(&byte) = bytes.get(offset).filter(|&&byte| byte <= b'/') {
             match byte {
                 b' ' | b'\t' | b'\r' | 0 => offset += 1,
                 b'\n' => {
@@ -72,7 +72,8 @@ impl<'a> Parser<'a> {
     /// Where the run of matching bytes that starts `from` bytes ahead ends.
     #[inline]
     pub(super) fn run(&self, from: usize, matches: impl Fn(u8) -> bool) -> usize {
-        from + self.rest().iter().skip(from).take_while(|&&byte| matches(byte)).count()
+        let rest = self.rest().get(from..).unwrap_or_default();
+        from + rest.iter().position(|&byte| !matches(byte)).unwrap_or(rest.len())
     }
 
     /// Whether this punctuation, or this whole keyword, is next.
@@ -80,7 +81,7 @@ impl<'a> Parser<'a> {
     pub fn at(&self, token: &str) -> bool {
         let first = token.as_bytes().first().copied().unwrap_or(0);
         self.byte(0) == first
-            && (token.len() == 1 || self.rest().starts_with(token.as_bytes()))
+            && token.bytes().enumerate().skip(1).all(|(ahead, byte)| self.byte(ahead) == byte)
             && !(is_keyword_start(first) && is_keyword_char(self.byte(token.len())))
     }
 

@@ -38,6 +38,7 @@ impl<'a> Parser<'a> {
     pub fn ty(&mut self) -> Result<Type> {
         let word = self.peek_keyword();
         let simple = match word {
+            "f32" => Type::f32(),
             "index" => Type::index(),
             "none" => Type::none(),
             "tensor" => return self.bracketed_type(word, Parser::tensor),
@@ -109,11 +110,15 @@ impl<'a> Parser<'a> {
     }
 
     fn bracketed_type(&mut self, keyword: &str, content: fn(&mut Self) -> Result<Type>) -> Result<Type> {
-        let text = self.self_contained_text();
-        if let Some((text, &ty)) = text.and_then(|text| Some((text, self.known_types.get(text)?))) {
-            self.advance(text.len());
+        // Most types end at the first `>`, which is quicker to find than the matching one.
+        let short = memchr::memchr(b'>', self.rest()).map(|end| self.peek(end + 1));
+        let known = |text: Option<&'a str>| text.and_then(|text| Some((text.len(), *self.known_types.get(text)?)));
+        let short = short.filter(|text| text.len() <= MAX_REMEMBERED_LENGTH);
+        if let Some((length, ty)) = known(short).or_else(|| known(self.self_contained_text())) {
+            self.advance(length);
             return Ok(ty);
         }
+        let text = self.self_contained_text();
         self.advance(keyword.len());
         let ty = self.nested(|parser| parser.enclosed("<", ">", content))?;
         self.known_types.extend(text.map(|text| (text, ty)));

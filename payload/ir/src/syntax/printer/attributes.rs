@@ -62,10 +62,9 @@ impl Printer {
     }
 
     pub(super) fn float(&mut self, bits: u128, ty: Type) {
-        match ty.float_kind().and_then(|kind| kind.decimal(bits)) {
-            Some(text) => self.text(&text),
-            None => self.display(format_args!("0x{bits:X}")),
-        }
+        let convert = || ty.float_kind().and_then(|kind| kind.decimal(bits)).unwrap_or_else(|| format!("0x{bits:X}"));
+        self.buffer();
+        self.out.push_str(self.known_floats.entry((bits, ty)).or_insert_with(convert));
     }
 
     /// Writes `#dialect.name<…>`, or `#dialect<name …>` if the parameters are not in angle brackets.

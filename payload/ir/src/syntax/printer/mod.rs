@@ -32,7 +32,8 @@ pub struct Printer {
     /// Distinct attributes and resources, in the order of their first use.
     distinct: IndexSet<u64, FxBuildHasher>,
     resources: IndexSet<Resource, FxBuildHasher>,
-    /// The text of shaped types that were written before.
+    /// The text of floats and shaped types that were written before.
+    known_floats: FxHashMap<(u128, Type), String>,
     known_types: FxHashMap<Type, Box<str>>,
 }
 

@@ -32,10 +32,10 @@ impl Printer {
 
     /// Writes what follows an arrow: one type, or a list in parentheses.
     pub fn result_types(&mut self, types: impl IntoIterator<Item = Type>) {
-        let types: smallvec::SmallVec<[Type; 4]> = types.into_iter().collect();
-        match types[..] {
-            [only] if only.as_function().is_none() => self.ty(only),
-            _ => self.list_in("(", types, ")", Printer::ty),
+        let mut types = types.into_iter();
+        match (types.next(), types.next()) {
+            (Some(only), None) if only.as_function().is_none() => self.ty(only),
+            (first, second) => self.list_in("(", first.into_iter().chain(second).chain(types), ")", Printer::ty),
         }
     }
 
