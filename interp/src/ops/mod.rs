@@ -1,18 +1,27 @@
 //! The transform ops, each a declaration and a thin function that runs it.
 
+pub mod affine;
+pub mod bufferization;
 pub mod callable;
 pub mod cleanup;
 pub mod control;
 pub mod conversion;
 pub mod debug;
+pub mod declare;
+pub mod func;
 pub mod handles;
+pub mod loops;
 pub mod matchers;
+pub mod memref;
 pub mod navigation;
 pub mod passes;
+pub mod patterns;
 pub mod pdl;
 pub mod positions;
 pub mod predicates;
 pub mod search;
+pub mod structured;
+pub mod tensor;
 pub mod tune;
 
 use handhold_ir::interfaces::DialectAttrVerifier;
@@ -58,9 +67,36 @@ static CORE: Dialect = Dialect {
     ],
 };
 
+/// The ops that work on one payload dialect each.
+static EXTENSIONS: Dialect = Dialect {
+    ops: &[
+        affine::OPS,
+        bufferization::OPS,
+        func::OPS,
+        loops::OPS,
+        memref::OPS,
+        tensor::OPS,
+        structured::matchers::OPS,
+        structured::packing::OPS,
+        structured::rewrites::OPS,
+        structured::tiling::OPS,
+        structured::vectorization::OPS,
+        patterns::conversion::OPS,
+        patterns::linalg::OPS,
+        patterns::memref::OPS,
+        patterns::scf::OPS,
+        patterns::tensor::OPS,
+        patterns::vector::OPS,
+    ],
+    ..Dialect::new("transform")
+};
+
 /// Adds the Transform dialect.
 pub fn register(builder: &mut RegistryBuilder) {
-    builder.dialect(&CORE).provide(&DialectAttrVerifier { prefix: "transform.", verify: verify_attr });
+    builder
+        .dialect(&CORE)
+        .dialect(&EXTENSIONS)
+        .provide(&DialectAttrVerifier { prefix: "transform.", verify: verify_attr });
 }
 
 fn verify_attr(ir: &Ir, op: OpId, name: &str, value: Attr) -> Result {

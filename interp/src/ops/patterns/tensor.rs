@@ -1,0 +1,22 @@
+//! The sets of `tensor` patterns that `transform.apply_patterns` can name.
+
+use handhold_ir::attributes::codec::Bool;
+use handhold_ir::ops;
+
+ops! {
+    DecomposeConcat = "transform.apply_patterns.tensor.decompose_concat",
+    DropRedundantInsertSliceRankExpansion = "transform.apply_patterns.tensor.drop_redundant_insert_slice_rank_expansion",
+    FoldTensorSubsetOps = "transform.apply_patterns.tensor.fold_tensor_subset_ops",
+    FoldTensorSubsetOpsIntoVectorTransfers = "transform.apply_patterns.tensor.fold_tensor_subset_ops_into_vector_transfers",
+    MergeConsecutiveInsertExtractSlice = "transform.apply_patterns.tensor.merge_consecutive_insert_extract_slice",
+    ReassociativeReshapeFolding = "transform.apply_patterns.tensor.reassociative_reshape_folding",
+    BubbleUpExtractSlice = "transform.apply_patterns.tensor.bubble_up_extract_slice",
+    FoldIntoPackAndUnpack = "transform.apply_patterns.tensor.fold_into_pack_and_unpack"
+    {} [.format(" attrs")]
+
+    FoldTensorEmpty = "transform.apply_patterns.tensor.fold_tensor_empty"
+    { fold_single_use_only: default_attr(Bool, false) } [.format(" attrs")]
+
+    RewriteAsConstant = "transform.apply_patterns.tensor.rewrite_as_constant"
+    { aggressive: flag() } [.format(" {?aggressive$aggressive?} attrs")]
+}

@@ -1,0 +1,7 @@
+//! Transform ops over `linalg` and other structured ops.
+
+pub mod matchers;
+pub mod packing;
+pub mod rewrites;
+pub mod tiling;
+pub mod vectorization;
