@@ -31,7 +31,7 @@ ops! {
         extra_bindings: operands(ANY_HANDLE),
         results: results(OP_HANDLE),
         body: block(),
-    } [.format("~@bindings($root, $extra_bindings) {?-> type($results)?}~failures($failure_propagation_mode) keyword-attrs $body")
+    } [.format("~@bindings($root, $extra_bindings) {?-> type($results)?} failures($failure_propagation_mode) keyword-attrs $body")
         .with(&Hook { name: "bindings", parse: parse_bindings, print: print_bindings })
         .terminator(YIELD).with(&DefaultDialect("transform")).verify(|ir, op| Sequence(op).verify(ir))
         .with(&CONSUMES_AS_ITS_BODY_DOES).with(&Step::delegates(|run, op| Sequence(op).run(run)).matcher())]

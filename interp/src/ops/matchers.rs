@@ -19,7 +19,7 @@ ops! {
     } [.format(" {*restrict_root$restrict_root*} {*flatten_results$flatten_results*} in $root{?, $forwarded_inputs?}\
             ~@pairs($matchers, $actions) attrs : fn-type(operands, results)")
         .with(&Hook { name: "pairs", parse: parse_pairs, print: print_pairs })
-        .with(&ResultNames::Computed(|_, _| "updated_root".to_owned()))
+        .with(&ResultNames::Fields(&["updated_root", "yielded"]))
         .with(&SymbolUser(|ir, op| ForeachMatch(op).verify_pairs(ir))).with(&Consumes(|_, at| at.index() == 0))
         .with(&Step::delegates(|run, op| ForeachMatch(op).run(run)).allowing_repeats(|_, _| true))]
 

@@ -105,7 +105,8 @@ fn is_opaque(ty: Type) -> bool {
 
 fn verify_border(ir: &Ir, op: OpId) -> Result {
     let (from, to) = (ir.ty(ir.operands(op)[0]), ir.ty(ir.results(op)[0]));
-    let fits = is_opaque(from) && is_opaque(to) || from.element() == to.element() && from.shape_is_compatible(to);
+    let fits = is_opaque(from) && is_opaque(to)
+        || from.element() == to.element() && (from.shape() == to.shape() || from.is_unranked() || to.is_unranked());
     require!(fits, ir, op, "requires the same shape and element type in '{from}' and '{to}'");
     Ok(())
 }

@@ -62,7 +62,10 @@ ops! {
             maps(ir, op, without(all, Broadcast(op).dimensions(ir)), all)
         }))
         .with(&Body::Copy).with(&ResultNames::Fields(&["broadcasted"]))
-        .verify(|ir, op| verify_dropped(ir, op, ir.operands(op)[1], ir.operands(op)[0], Broadcast(op).dimensions(ir)))]
+        .verify(|ir, op| {
+            verify_one_element(ir, op)?;
+            verify_dropped(ir, op, ir.operands(op)[1], ir.operands(op)[0], Broadcast(op).dimensions(ir))
+        })]
 }
 
 fn identity(ir: &Ir, value: ValueId) -> AffineMap {
@@ -81,6 +84,12 @@ fn maps(ir: &Ir, op: OpId, input: AffineMap, init: AffineMap) -> Maps {
 fn verify_one_shape(ir: &Ir, op: OpId, values: &[ValueId]) -> Result {
     let agree = values.windows(2).all(|pair| ir.ty(pair[0]).shape() == ir.ty(pair[1]).shape());
     require!(agree, ir, op, "expects these operands to have the same shapes");
+    Ok(())
+}
+
+fn verify_one_element(ir: &Ir, op: OpId) -> Result {
+    let agree = ir.operands(op).windows(2).all(|pair| ir.ty(pair[0]).element() == ir.ty(pair[1]).element());
+    require!(agree, ir, op, "expects its input and its init to have the same element type");
     Ok(())
 }
 
@@ -119,6 +128,7 @@ impl Transpose {
 
     fn verify(self, ir: &Ir) -> Result {
         let (order, input, init) = (self.permutation(ir), ir.ty(self.inputs(ir)), ir.ty(self.inits(ir)));
+        verify_one_element(ir, self.0)?;
         require!(
             is_permutation(order) && order.len() == input.rank(),
             ir,

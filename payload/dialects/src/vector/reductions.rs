@@ -30,11 +30,12 @@ const TRAIT_KEYS: [&str; 3] = ["indexing_maps", "iterator_types", "kind"];
 
 ops! {
     Contract = "vector.contract" {
-        lhs: operand(LANES), rhs: operand(LANES), acc: operand(ANY), indexing_maps: attr(MapList),
+        lhs: operand(LANES), rhs: operand(LANES), acc: operand(ANY.same_as("result")), indexing_maps: attr(MapList),
         iterator_types: attr(ListOf<IteratorType>), kind: default_attr(CombiningKind, CombiningKind::Add),
         result: result(ANY.same_as("acc")),
     } [.traits(Traits::PURE).verify(verify_contract).with(&Hook { name: "traits", parse: parse_traits, print: print_traits })
-        .format(" @traits($indexing_maps, $iterator_types, $kind) $lhs, $rhs, $acc attrs : type($lhs), type($rhs) into type($acc)")]
+        .format(" @traits($indexing_maps, $iterator_types, $kind) $lhs, $rhs, $acc attrs \
+            : type($lhs), type($rhs){?, type($acc)?} into type($result)")]
 
     OuterProduct = "vector.outerproduct" {
         lhs: operand(LANES), rhs: operand(ANY), acc: optional_operand(LANES.same_as("result")),

@@ -62,7 +62,13 @@ impl Parser<'_> {
             _ if self.at_number() => {
                 let number = self.number()?;
                 let default = if number.is_float { Type::f64 } else { Type::i64 };
-                number.to_attr(self.trailing_type(ty)?.unwrap_or_else(default))
+                let ty = self.trailing_type(ty)?.unwrap_or_else(default);
+                ensure!(
+                    !number.is_float || ty.is_float(),
+                    self.loc(),
+                    "floating point value not valid for specified type"
+                );
+                number.to_attr(ty)
             }
             _ => self.keyword_attr(ty),
         }
