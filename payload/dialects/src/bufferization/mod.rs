@@ -105,8 +105,7 @@ fn is_opaque(ty: Type) -> bool {
 
 fn verify_border(ir: &Ir, op: OpId) -> Result {
     let (from, to) = (ir.ty(ir.operands(op)[0]), ir.ty(ir.results(op)[0]));
-    let fits = is_opaque(from) && is_opaque(to)
-        || from.element() == to.element() && (from.shape() == to.shape() || from.is_unranked() || to.is_unranked());
+    let fits = is_opaque(from) && is_opaque(to) || from.element() == to.element() && from.shape() == to.shape();
     require!(fits, ir, op, "requires the same shape and element type in '{from}' and '{to}'");
     Ok(())
 }

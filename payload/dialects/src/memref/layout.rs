@@ -93,11 +93,7 @@ pub fn cast_is_valid(from: Type, to: Type) -> bool {
     let agree = |a: i64, b: i64| a == b || a == DYNAMIC || b == DYNAMIC;
     let layouts_agree = || {
         let ((a, a_offset), (b, b_offset)) = (from.strides_and_offset()?, to.strides_and_offset()?);
-        let is_unit = |dim: usize| from.shape()[dim] == 1 || to.shape()[dim] == 1;
-        Some(
-            agree(a_offset, b_offset)
-                && a.into_iter().zip(b).enumerate().all(|(dim, (a, b))| is_unit(dim) || agree(a, b)),
-        )
+        Some(agree(a_offset, b_offset) && a.into_iter().zip(b).all(|(a, b)| agree(a, b)))
     };
     from.is_memref()
         && to.is_memref()

@@ -138,6 +138,14 @@ impl Ir {
         }
     }
 
+    /// Makes room for about this many more ops, and what they hold. Room that stays unused is never touched.
+    pub(crate) fn reserve(&mut self, ops: usize) {
+        self.ops.reserve(ops);
+        self.values.reserve(2 * ops);
+        self.blocks.reserve(ops / 2);
+        self.regions.reserve(ops / 2);
+    }
+
     pub fn registry(&self) -> &Registry {
         &self.registry
     }

@@ -51,6 +51,8 @@ pub(super) struct Aliases {
     deepest: usize,
     /// Whether an op's own location is being written.
     pub(super) deferring: bool,
+    /// Where in the text each use of an alias starts, and the alias.
+    uses: Vec<(usize, Aliased)>,
     /// Whether it is too late for new aliases.
     settled: bool,
 }
@@ -115,7 +117,7 @@ impl Printer {
             aliases.deepest = 0;
             let length = self.buffer().len();
             self.in_full(item);
-            self.out.truncate(length);
+            self.take_back(length);
         }
         let Some(aliases) = &mut self.aliases else { return false };
         let alias = &mut aliases.all[index];
@@ -124,8 +126,55 @@ impl Printer {
         }
         aliases.deepest = outer.max(alias.depth);
         let number = alias.number;
+        aliases.uses.push((self.out.len() + usize::from(self.space_owed), item));
         self.alias_name(prefix, number);
         true
+    }
+
+    /// Removes all but the first `length` bytes of the text.
+    pub(super) fn take_back(&mut self, length: usize) {
+        self.out.truncate(length);
+        if let Some(aliases) = &mut self.aliases {
+            aliases.uses.truncate(aliases.uses.partition_point(|&(start, _)| start < length));
+        }
+    }
+
+    pub(super) fn take_text(&mut self) -> String {
+        let text = std::mem::take(&mut self.out);
+        self.take_back(0);
+        text
+    }
+
+    /// Goes on as if what `later` wrote had been written here.
+    pub(super) fn adopt_aliases(&mut self, later: &Printer) {
+        self.resources.extend(&later.resources);
+        let (Some(own), Some(later)) = (&mut self.aliases, &later.aliases) else { return };
+        for (&item, alias) in &later.all {
+            own.all.entry(item).or_insert_with(|| {
+                own.counts[alias.prefix] += 1;
+                Alias { number: own.counts[alias.prefix] - 1, ..*alias }
+            });
+        }
+    }
+
+    /// The text of `later`, whose aliases this printer adopted, with the numbers that they have here.
+    pub(super) fn renumbered(&self, later: Printer) -> String {
+        let (Some(own), Some(theirs)) = (&self.aliases, &later.aliases) else { return later.out };
+        if theirs.all.iter().all(|(item, alias)| own.all[item].number == alias.number) {
+            return later.out;
+        }
+        Printer::render(|printer| {
+            let mut copied = 0;
+            for (start, item) in &theirs.uses {
+                let old = &theirs.all[item];
+                printer.text(&later.out[copied..*start]);
+                printer.alias_name(old.prefix, own.all[item].number);
+                copied = start
+                    + PREFIXES[old.prefix].len()
+                    + old.number.checked_ilog10().map_or(0, |digits| digits as usize + 1);
+            }
+            printer.text(&later.out[copied..]);
+        })
     }
 
     /// Writes the definitions that come before the ops, or those that come after.

@@ -151,7 +151,7 @@ impl Printer {
     pub(super) fn location_in_place(&mut self, loc: Loc) {
         let length = self.buffer().len();
         self.location(loc);
-        self.out.truncate(length);
+        self.take_back(length);
         self.location_in_full(loc);
     }
 

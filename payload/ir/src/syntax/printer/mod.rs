@@ -4,13 +4,15 @@ mod aliases;
 mod attributes;
 mod custom;
 mod elements;
+mod file;
 mod metadata;
 mod names;
 mod ops;
 mod parts;
 mod types;
 
-pub use ops::{OpPrinter, PrintOptions, RegionStyle, print, write};
+pub use file::{print, write};
+pub use ops::{OpPrinter, PrintOptions, RegionStyle};
 
 use std::fmt::{self, Write};
 

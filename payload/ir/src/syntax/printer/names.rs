@@ -43,6 +43,13 @@ enum Table {
     Part(FxHashMap<ValueId, ValueName>),
 }
 
+impl Default for Table {
+    fn default() -> Table {
+        Table::Part(FxHashMap::default())
+    }
+}
+
+#[derive(Default)]
 pub(super) struct Names {
     values: Table,
     pub(super) blocks: FxHashMap<BlockId, usize>,
@@ -79,18 +86,32 @@ impl Names {
             }
             path.push(ancestor);
         }
-        let values = if ir.parent_op(op).is_none() {
-            Table::Whole(SecondaryMap::new())
-        } else {
-            Table::Part(FxHashMap::default())
-        };
-        let names = Names { values, blocks: FxHashMap::default(), texts: Texts::default() };
-        let mut namer =
-            Namer { ir, names, generic, counters: Counters::default(), taken: HashTable::new(), scope: Vec::new() };
+        let mut names = Names::default();
+        if ir.parent_op(op).is_none() {
+            names.values = Table::Whole(SecondaryMap::new());
+        }
         let root = path.pop().unwrap_or(op);
+        names.name_from(ir, root, &path, generic);
+        names
+    }
+
+    /// Forgets all names, and names what is in `op` as if nothing were around it.
+    pub(super) fn start_at(&mut self, ir: &Ir, op: OpId) {
+        match &mut self.values {
+            // Clearing costs as much as the table is large.
+            Table::Part(table) if table.capacity() < 1024 => table.clear(),
+            _ => *self = Names::default(),
+        }
+        self.texts.all.clear();
+        self.texts.ends.clear();
+        self.name_from(ir, op, &[], false);
+    }
+
+    fn name_from(&mut self, ir: &Ir, root: OpId, path: &[OpId], generic: bool) {
+        let (counters, taken, scope) = Default::default();
+        let mut namer = Namer { ir, names: self, generic, counters, taken, scope };
         namer.name_results(root);
-        namer.name_regions(root, &path);
-        namer.names
+        namer.name_regions(root, path);
     }
 
     pub(super) fn get(&self, value: ValueId) -> Option<ValueName> {
@@ -127,7 +148,7 @@ impl Names {
 
 struct Namer<'a> {
     ir: &'a Ir,
-    names: Names,
+    names: &'a mut Names,
     /// In generic form there are no hints, and no number is used twice.
     generic: bool,
     counters: Counters,

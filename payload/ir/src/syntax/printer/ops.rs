@@ -1,6 +1,5 @@
-//! Files, ops in generic form, regions and blocks.
+//! Ops in generic form, regions and blocks.
 
-use std::io;
 use std::ops::{Deref, DerefMut};
 
 use rustc_hash::FxHashMap;
@@ -46,6 +45,8 @@ pub struct OpPrinter<'a> {
     /// collects them writes it so; any other notes when that would have made a difference.
     pub(super) collecting: bool,
     pub(super) misnumbered: bool,
+    /// A block whose ops others write, and where in the buffer they belong once that is known.
+    pub(super) hollow: Option<(BlockId, usize)>,
 }
 
 impl Deref for OpPrinter<'_> {
@@ -62,65 +63,22 @@ impl DerefMut for OpPrinter<'_> {
     }
 }
 
-/// The text of `op`. If it has no parent, that is a whole file: with aliases, resources and a final newline.
-pub fn print(ir: &Ir, op: OpId, options: &PrintOptions) -> String {
-    let (head, mut body) = render(ir, op, options);
-    body.insert_str(0, &head);
-    body
-}
+impl<'a> OpPrinter<'a> {
+    pub(super) fn new(ir: &'a Ir, options: PrintOptions, names: Names) -> OpPrinter<'a> {
+        OpPrinter {
+            printer: Printer::default(),
+            ir,
+            listed: &[],
+            names,
+            options,
+            indent: 0,
+            default_dialect: "builtin",
+            collecting: false,
+            misnumbered: false,
+            hollow: None,
+        }
+    }
 
-/// Writes what [`print`] gives.
-pub fn write(ir: &Ir, op: OpId, options: &PrintOptions, out: &mut dyn io::Write) -> io::Result<()> {
-    let (head, body) = render(ir, op, options);
-    out.write_all(head.as_bytes())?;
-    out.write_all(body.as_bytes())
-}
-
-/// The alias definitions, which are only known last, and the rest.
-fn render(ir: &Ir, op: OpId, options: &PrintOptions) -> (String, String) {
-    let mut printer = OpPrinter {
-        printer: Printer::default(),
-        ir,
-        listed: &[],
-        names: Names::new(ir, op, options.generic),
-        options: *options,
-        indent: 0,
-        default_dialect: "builtin",
-        collecting: false,
-        misnumbered: false,
-    };
-    if options.local_scope || ir.parent_block(op).is_some() {
-        printer.operation(op);
-        return (String::new(), printer.printer.out);
-    }
-    printer.aliases = Some(Aliases::default());
-    printer.operation(op);
-    let mut stale = printer.misnumbered;
-    if stale {
-        printer.printer = Printer { aliases: Some(Aliases::default()), ..Printer::default() };
-        printer.collecting = true;
-        printer.operation(op);
-        printer.collecting = false;
-    }
-    stale |= printer.aliases.as_mut().is_some_and(Aliases::settle);
-    let mut body = std::mem::take(&mut printer.out);
-    stale |= !printer.distinct.is_empty();
-    printer.distinct.clear();
-    printer.alias_definitions(false);
-    if stale {
-        body.clear();
-    }
-    let head = std::mem::replace(&mut printer.out, body);
-    if stale {
-        printer.operation(op);
-    }
-    printer.text("\n");
-    printer.alias_definitions(true);
-    printer.file_metadata();
-    (head, printer.printer.out)
-}
-
-impl OpPrinter<'_> {
     /// Starts a line at the current indentation.
     pub fn newline(&mut self) {
         self.newline_at(self.indent);
@@ -179,12 +137,12 @@ impl OpPrinter<'_> {
         self.text(" = ");
     }
 
-    fn operation(&mut self, op: OpId) {
+    pub(super) fn operation(&mut self, op: OpId) {
         if self.options.debug_info {
             // The alias of an op's location comes before any that the op itself uses.
             let length = self.out.len();
             self.trailing_location(self.ir.loc(op), true);
-            self.out.truncate(length);
+            self.take_back(length);
         }
         if !self.ir.results(op).is_empty() {
             self.result_names(op);
@@ -272,6 +230,10 @@ impl OpPrinter<'_> {
             let has_arguments = style.entry_arguments && !ir.arguments(block).is_empty();
             if number > 0 || has_arguments || label_empty_entry && ir.first_op(block).is_none() {
                 self.label(block, predecessors.get(&block).map_or(&[], |all| all), number == 0);
+            }
+            if self.hollow.is_some_and(|(hollow, _)| hollow == block) {
+                self.hollow = Some((block, self.out.len()));
+                continue;
             }
             let hidden =
                 ir.last_op(block).filter(|&last| number == 0 && !style.terminator && ir.has(last, Traits::TERMINATOR));
