@@ -19,7 +19,8 @@ pub use primitives::*;
 pub use relayout::*;
 pub use structured::{IteratorType, Maps, Structured};
 
-const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] =
+/// The ops of each module. It hides the lists that the re-exports above would bring.
+pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] =
     &[aggregates::OPS, generic::OPS, named::OPS, primitives::OPS, relayout::OPS];
 
 pub static DIALECT: Dialect = Dialect {

@@ -9,6 +9,7 @@ use handhold_ir::Dialect;
 pub use loops::*;
 pub use parallel::*;
 
-const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[branches::OPS, loops::OPS, parallel::OPS];
+/// The ops of each module. It hides the lists that the re-exports above would bring.
+pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[branches::OPS, loops::OPS, parallel::OPS];
 
 pub static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("scf") };

@@ -9,6 +9,7 @@ pub use ops::*;
 pub use reshapes::*;
 pub use slices::*;
 
-const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[ops::OPS, reshapes::OPS, slices::OPS];
+/// The ops of each module. It hides the lists that the re-exports above would bring.
+pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[ops::OPS, reshapes::OPS, slices::OPS];
 
 pub static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("tensor") };

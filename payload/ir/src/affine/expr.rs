@@ -1,5 +1,7 @@
 //! Interned affine expressions, and what can be asked of one.
 
+use std::sync::OnceLock;
+
 use crate::intern::{Interner, identity_by_address};
 use crate::recurse;
 
@@ -15,6 +17,7 @@ struct Node {
     symbolic: bool,
     pure: bool,
     divisor: i64,
+    size: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -79,6 +82,15 @@ fn known_divisor(op: BinaryOp, lhs: AffineExpr, rhs: AffineExpr) -> i64 {
     }
 }
 
+/// Interns `$kind` once for each small `$slot`, which spares the commonest leaves a lookup.
+macro_rules! cached {
+    ($slot:expr, $kind:expr) => {{
+        static SLOTS: [OnceLock<AffineExpr>; 34] = [const { OnceLock::new() }; 34];
+        let intern = || AffineExpr::new($kind);
+        SLOTS.get($slot).map_or_else(intern, |slot| *slot.get_or_init(intern))
+    }};
+}
+
 impl AffineExpr {
     /// The expression exactly as given, with nothing simplified.
     pub fn new(kind: ExprKind) -> AffineExpr {
@@ -95,21 +107,25 @@ impl AffineExpr {
                 (lhs.is_symbolic() && rhs.is_symbolic(), pure, known_divisor(op, lhs, rhs))
             }
         };
-        AffineExpr(EXPRS.intern(Node { kind, symbolic, pure, divisor }))
+        let size = match kind {
+            ExprKind::Binary(_, lhs, rhs) => lhs.size().saturating_add(rhs.size()),
+            _ => 1,
+        };
+        AffineExpr(EXPRS.intern(Node { kind, symbolic, pure, divisor, size }))
     }
 
     pub fn constant(value: i64) -> AffineExpr {
-        AffineExpr::new(ExprKind::Constant(value))
+        cached!(usize::try_from(value.saturating_add(1)).unwrap_or(usize::MAX), ExprKind::Constant(value))
     }
 
     pub fn dim(position: usize) -> AffineExpr {
         static FIRST: std::sync::LazyLock<[AffineExpr; 8]> =
-            std::sync::LazyLock::new(|| std::array::from_fn(|position| AffineExpr::new(ExprKind::Dim(position))));
-        FIRST.get(position).copied().unwrap_or_else(|| AffineExpr::new(ExprKind::Dim(position)))
+            std::sync::LazyLock::new(|| std::array::from_fn(|position| cached!(position, ExprKind::Dim(position))));
+        FIRST.get(position).copied().unwrap_or_else(|| cached!(position, ExprKind::Dim(position)))
     }
 
     pub fn symbol(position: usize) -> AffineExpr {
-        AffineExpr::new(ExprKind::Symbol(position))
+        cached!(position, ExprKind::Symbol(position))
     }
 
     pub fn kind(self) -> ExprKind {
@@ -140,6 +156,11 @@ impl AffineExpr {
     pub fn as_binary_with_constant(self, op: BinaryOp) -> Option<(AffineExpr, i64)> {
         let (lhs, rhs) = self.as_binary(op)?;
         Some((lhs, rhs.as_constant()?))
+    }
+
+    /// How many constants, dimensions and symbols its text has.
+    pub fn size(self) -> usize {
+        self.0.size
     }
 
     /// Whether it is made of symbols and constants alone.
@@ -221,13 +242,15 @@ impl AffineExpr {
 
     /// `None` if an input is missing, or the value overflows or is undefined.
     pub fn evaluate(self, dims: &[i64], symbols: &[i64]) -> Option<i64> {
+        self.evaluate_with(&|variable| variable.as_dim().map_or_else(|| symbols.get(variable.as_symbol()?), |dim| dims.get(dim)).copied())
+    }
+
+    /// As [`AffineExpr::evaluate`], with the value that `variable` gives for each dimension and symbol.
+    pub fn evaluate_with(self, variable: &impl Fn(AffineExpr) -> Option<i64>) -> Option<i64> {
         match self.kind() {
             ExprKind::Constant(value) => Some(value),
-            ExprKind::Dim(position) => dims.get(position).copied(),
-            ExprKind::Symbol(position) => symbols.get(position).copied(),
-            ExprKind::Binary(op, lhs, rhs) => {
-                recurse(|| op.evaluate(lhs.evaluate(dims, symbols)?, rhs.evaluate(dims, symbols)?))
-            }
+            ExprKind::Dim(_) | ExprKind::Symbol(_) => variable(self),
+            ExprKind::Binary(op, lhs, rhs) => recurse(|| op.evaluate(lhs.evaluate_with(variable)?, rhs.evaluate_with(variable)?)),
         }
     }
 }

@@ -1,0 +1,50 @@
+//! Turns named ops into `linalg.generic`, and reorders the loops of one.
+
+use handhold_dialects::linalg::{Generic, LoopIndex, Structured};
+use handhold_dialects::affine::Apply;
+use handhold_ir::affine::{AffineMap, invert_permutation, is_permutation, permute};
+use handhold_ir::{Result, Rewriter, ValueId, require};
+
+use crate::passes::Pass;
+use crate::{Pattern, PatternSet, greedy};
+
+const GENERALIZE: &[Pattern] = &[Pattern::on_any("generalize", Structured::includes, |rewriter, op| {
+    (!rewriter.is::<Generic>(op)).then(|| _ = generalize(rewriter, Structured(op)))
+})];
+
+pub(crate) const PASSES: &[Pass] = &[Pass::new("linalg-generalize-named-ops", |rewriter, op, _, limits| {
+    greedy::rewrite_within(rewriter, op, &mut PatternSet::from(GENERALIZE), &greedy::Config::new(*limits)).map(drop)
+})];
+
+/// Replaces `op` by the generic op with its maps and body. A generic op stays as it is.
+pub fn generalize(rewriter: &mut Rewriter, op: Structured) -> Generic {
+    if let Some(generic) = rewriter.cast(op.0) {
+        return generic;
+    }
+    rewriter.focus(op);
+    let (operands, maps, iterators) = (rewriter.operands(op.0).to_vec(), op.maps(rewriter), op.iterators(rewriter));
+    let (inputs, inits) = operands.split_at(op.inputs(rewriter).len());
+    let generic = Generic::without_body(rewriter, inputs, inits, &maps, &iterators);
+    rewriter.move_blocks(rewriter.regions(op.0)[0], rewriter.regions(generic.0)[0]);
+    rewriter.replace_op_with(op, generic);
+    generic
+}
+
+/// Makes loop `order[i]` of `op` its loop `i`, in place.
+pub fn interchange(rewriter: &mut Rewriter, op: Generic, order: &[i64]) -> Result {
+    let iterators = op.iterator_types(rewriter);
+    let is_valid = order.len() == iterators.len() && is_permutation(order);
+    require!(is_valid, rewriter, op, "cannot be interchanged: {order:?} is not a permutation of its loops");
+    let old_loops = AffineMap::projection(order.len(), invert_permutation(order).into_iter().map(|position| position as usize));
+    let maps: Vec<AffineMap> = op.indexing_maps(rewriter).into_iter().map(|map| map.compose(old_loops)).collect();
+    op.edit(rewriter).indexing_maps(&maps).iterator_types(&permute(&iterators, order)).update(rewriter);
+    for index in Structured(op.0).index_ops(rewriter) {
+        rewriter.focus(index);
+        let read = |dim| LoopIndex::build().dim(dim).create(rewriter).result(rewriter);
+        let indices: Vec<ValueId> = (0..order.len() as i64).map(read).collect();
+        let map = old_loops.with_results([old_loops.results()[index.dim(rewriter) as usize]]);
+        let new = Apply::build().map(map).operands(&indices).create(rewriter);
+        rewriter.replace_op_with(index, new);
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Tiling and fusion, written once over the [`Tileable`] interface.
+
+mod containing;
+mod loops;
+mod structured;
+
+pub use containing::{Fused, fuse_into_containing_op};
+use handhold_dialects::common::{Index, Slice};
+use handhold_dialects::linalg::{IteratorType, Structured};
+use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId};
+pub use loops::{LoopKind, Nest, TilingOptions, normalize_forall, tile};
+
+/// What computes one tile of an op.
+#[derive(Clone, Default, Debug)]
+pub struct Tiled {
+    pub ops: Vec<OpId>,
+    pub values: Vec<ValueId>,
+    /// The slices that were taken of the operands, where producers may be fused.
+    pub slices: Vec<OpId>,
+}
+
+impl Tiled {
+    /// For one op. Those of `sliced` that are slices count as such.
+    fn of(ir: &Ir, op: OpId, sliced: &[ValueId]) -> Tiled {
+        let is_slice = |&op: &OpId| matches!(ir.name(op), "tensor.extract_slice" | "memref.subview");
+        let slices = sliced.iter().filter_map(|&operand| ir.defining_op(operand)).filter(is_slice).collect();
+        Tiled { ops: vec![op], values: ir.results(op).to_vec(), slices }
+    }
+}
+
+/// An op that is a nest of loops from 0, any box of which can be computed on its own. New ops go to the rewriter's place.
+pub trait Tileable: Sync {
+    fn iterators(&self, ir: &Ir, op: OpId) -> Vec<IteratorType>;
+
+    /// The size of each loop.
+    fn domain(&self, rewriter: &mut Rewriter, op: OpId) -> Vec<Index>;
+
+    /// Computes the iterations in `tile`.
+    fn tile(&self, rewriter: &mut Rewriter, op: OpId, tile: &Slice) -> Result<Tiled>;
+
+    /// Where, in the result `number`, the value that [`Tileable::tile`] gives for it belongs.
+    fn result_position(&self, _: &mut Rewriter, _op: OpId, _number: usize, tile: &Slice) -> Slice {
+        tile.clone()
+    }
+
+    /// Computes `slice` of the result `number`, which is the one value of the outcome.
+    fn tile_of_result(&self, rewriter: &mut Rewriter, op: OpId, _number: usize, slice: &Slice) -> Result<Tiled> {
+        self.tile(rewriter, op, slice)
+    }
+}
+
+/// The interface that makes an op tileable. Structured ops need none.
+pub struct Tiling(pub &'static dyn Tileable);
+
+pub fn tileable(ir: &Ir, op: OpId) -> Option<&'static dyn Tileable> {
+    match Structured::of(ir, op) {
+        Some(_) => Some(&structured::StructuredTiling),
+        None => ir.interface(op).map(|Tiling(tileable)| *tileable),
+    }
+}
