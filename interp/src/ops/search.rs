@@ -26,7 +26,7 @@ impl Interface {
     pub fn is_on(self, ir: &Ir, op: OpId) -> bool {
         match self {
             Interface::Linalg => Structured::of(ir, op).is_some(),
-            Interface::Tiling => Structured::of(ir, op).is_some(),
+            Interface::Tiling => handhold_rewrites::tiling::tileable(ir, op).is_some(),
             Interface::LoopLike => ir.is_loop(op),
         }
     }

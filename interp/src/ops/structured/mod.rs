@@ -5,3 +5,6 @@ pub mod packing;
 pub mod rewrites;
 pub mod tiling;
 pub mod vectorization;
+mod rewrite_steps;
+mod support;
+mod tile_steps;

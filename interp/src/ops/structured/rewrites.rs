@@ -1,5 +1,7 @@
 //! Transform ops that turn structured ops into other ops.
 
+use super::rewrite_steps;
+use crate::Step;
 use handhold_ir::attributes::codec::{AnyAttr, Str};
 use handhold_ir::{Ir, OpId, Result, Traits, Type, TypeRule, enum_attr, ops, require};
 
@@ -20,7 +22,7 @@ const ANY_OP: TypeRule = OP_HANDLE.fixed(|| Type::dialect(&ANY_OP_TYPE, []));
 const ANY_VALUE: TypeRule = VALUE_HANDLE.fixed(|| Type::dialect(&ANY_VALUE_TYPE, []));
 
 ops! {
-    Generalize = "transform.structured.generalize",
+    Generalize = "transform.structured.generalize" [.with(&Step::writes_each(rewrite_steps::generalize))],
     Specialize = "transform.structured.specialize",
     Decompose = "transform.structured.decompose",
     DecomposeInterface = "transform.structured.decompose_interface",
@@ -33,7 +35,7 @@ ops! {
     TransposeConv2D = "transform.structured.transpose_conv2d"
     { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 
-    Interchange = "transform.structured.interchange"
+    Interchange = "transform.structured.interchange" [.with(&Step::writes_each(rewrite_steps::interchange))]
     { target: operand(CONSUMED), iterator_interchange: implied_attr(Positions, &[]), transformed: result(OP_HANDLE) }
     [.format(" $target {?iterator_interchange = $iterator_interchange?} attrs : fn-type(operands, results)")
         .verify(|ir, op| verify_permutation(ir, op, "iterator_interchange", Interchange(op).iterator_interchange(ir)))]

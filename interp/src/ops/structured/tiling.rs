@@ -1,5 +1,7 @@
 //! Transform ops that tile, fuse and split structured ops.
 
+use super::tile_steps;
+use crate::Step;
 use handhold_ir::attributes::codec::{Array, DenseBool, DenseI64, I64, I64List, NonNegative};
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
 use handhold_ir::{Attr, DYNAMIC, Ir, OpId, Result, ops, require};
@@ -10,14 +12,14 @@ use crate::types::{OP_HANDLE, OP_HANDLE_OR_PARAM};
 const SIZE: handhold_ir::TypeRule = OP_HANDLE_OR_PARAM;
 
 ops! {
-    TileUsingFor = "transform.structured.tile_using_for" {
+    TileUsingFor = "transform.structured.tile_using_for" [.with(&Step::writes(tile_steps::tile_using_for))] {
         target: operand(CONSUMED), dynamic_sizes: operands(SIZE), static_sizes: implied_attr(DenseI64, &[]),
         interchange: implied_attr(DenseI64, &[]), scalable_sizes: implied_attr(DenseBool, &[]),
         tiled_linalg_op: result(OP_HANDLE), loops: results(OP_HANDLE),
     } [.verify(verify_tile_using_for).format(" $target tile_sizes mixed($dynamic_sizes, $static_sizes, $scalable_sizes) \
         {?interchange = $interchange?} attrs : fn-type(operands, results)")]
 
-    TileUsingForall = "transform.structured.tile_using_forall" {
+    TileUsingForall = "transform.structured.tile_using_forall" [.with(&Step::writes(tile_steps::tile_using_forall))] {
         target: operand(CONSUMED), num_threads: operands(SIZE), tile_sizes: operands(SIZE),
         packed_num_threads: optional_operand(SIZE), packed_tile_sizes: optional_operand(SIZE),
         static_num_threads: implied_attr(DenseI64, &[]), static_tile_sizes: implied_attr(DenseI64, &[]),
@@ -34,7 +36,7 @@ ops! {
     } [.verify(verify_fuse).format(" $target {*tile_sizes mixed($tile_sizes, $static_tile_sizes)*} \
         {*interchange mixed($tile_interchange, $static_tile_interchange)*} attrs : fn-type(operands, results)")]
 
-    FuseIntoContainingOp = "transform.structured.fuse_into_containing_op"
+    FuseIntoContainingOp = "transform.structured.fuse_into_containing_op" [.with(&Step::writes(tile_steps::fuse_into_containing_op).allowing_repeats(|_, _| true))]
     { producer: operand(CONSUMED), containing: operand(OP_HANDLE), fused_op: result(OP_HANDLE), new_containing_op: result(OP_HANDLE) }
     [.format(" $producer into $containing attrs : fn-type(operands, results)")]
 

@@ -1,14 +1,17 @@
 //! The `affine` dialect.
 
+pub(crate) mod fold;
 mod access;
 mod compose;
 mod indices;
 mod loops;
+mod ranges;
 mod scope;
 
 pub use access::*;
 pub use compose::{AppliedMap, MapInputs, is_symbol};
 use handhold_ir::Dialect;
+pub use fold::set_basis;
 pub use indices::*;
 pub use loops::*;
 pub use scope::{is_valid_dim, is_valid_symbol};

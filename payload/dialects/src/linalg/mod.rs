@@ -1,5 +1,6 @@
 //! The `linalg` dialect. Most of its ops are [`Structured`]: indexing maps and a body.
 
+pub(crate) mod fold;
 mod aggregates;
 mod body;
 mod contraction;

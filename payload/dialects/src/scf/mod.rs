@@ -1,5 +1,6 @@
 //! The `scf` dialect: structured loops and conditionals.
 
+pub(crate) mod fold;
 mod branches;
 mod loops;
 mod parallel;

@@ -1,5 +1,6 @@
 //! The `tensor` dialect.
 
+pub(crate) mod fold;
 mod ops;
 mod reshapes;
 mod slices;

@@ -181,8 +181,7 @@ impl<'a> Plan<'a> {
 
 fn times_vscale(rewriter: &mut Rewriter, size: Index) -> ValueId {
     let size = rewriter.index_value(size);
-    let vscale = handhold_dialects::vector::VectorScale::build().create(rewriter).0;
-    let vscale = rewriter.results(vscale)[0];
+    let vscale = handhold_dialects::vector::VScale::build().create(rewriter).result(rewriter);
     handhold_dialects::arith::MulI::build().lhs(size).rhs(vscale).create(rewriter).result(rewriter)
 }
 

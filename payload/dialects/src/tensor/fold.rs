@@ -1,0 +1,144 @@
+//! The folders of `tensor` ops.
+
+use handhold_ir::interfaces::Fold;
+use handhold_ir::{Attr, DYNAMIC, Folded, Ir, OpId, RegistryBuilder, Type, Use, ValueId};
+
+use super::*;
+use crate::common::{Index, Slice};
+
+pub(crate) fn register(builder: &mut RegistryBuilder) {
+    builder.attach::<Dim>(&Fold(|ir, op| dim(ir, Dim(op))));
+    builder.attach::<Rank>(&Fold(|ir, op| {
+        Folded::to(Attr::index(Some(ir.ty(Rank(op).tensor(ir))).filter(|ty| ty.is_ranked())?.rank() as i64))
+    }));
+    builder.attach::<Extract>(&Fold(|ir, op| extract(ir, Extract(op))));
+    builder.attach::<Insert>(&Fold(|ir, op| {
+        let (scalar, dest) = (ir.constant(Insert(op).scalar(ir))?, ir.constant(Insert(op).dest(ir))?);
+        Folded::to(Some(dest).filter(|dest| dest.as_splat() == Some(scalar))?)
+    }));
+    builder.attach::<FromElements>(&Fold(|ir, op| {
+        let elements = ir.operands(op).iter().map(|&element| dense_element(ir, element));
+        Folded::to(Attr::dense(result_type(ir, op), elements.collect::<Option<Vec<_>>>()?))
+    }));
+    builder.attach::<Splat>(&Fold(|ir, op| {
+        let ty = Some(result_type(ir, op)).filter(|ty| ty.has_static_shape() && ty.element().is_scalar())?;
+        Folded::to(Attr::splat(ty, dense_element(ir, Splat(op).input(ir))?))
+    }));
+    builder.attach::<Gather>(&Fold(|ir, op| resized_splat(ir, op)));
+    builder.attach::<Concat>(&Fold(|ir, op| (ir.operands(op).len() == 1).then(|| unchanged_source(ir, op))?));
+    builder.attach::<Pad>(&Fold(|ir, op| {
+        (!Pad(op).nofold(ir) && result_type(ir, op).has_static_shape()).then(|| unchanged_source(ir, op))?
+    }));
+    builder.attach::<Reshape>(&Fold(|ir, op| resized_splat(ir, op).or_else(|| reshape(ir, Reshape(op)))));
+    builder.attach::<ExpandShape>(&Fold(|ir, op| regroup(ir, op, "tensor.collapse_shape")));
+    builder.attach::<CollapseShape>(&Fold(|ir, op| regroup(ir, op, "tensor.expand_shape")));
+    builder.attach::<ExtractSlice>(&Fold(|ir, op| resized_splat(ir, op).or_else(|| extract_slice(ir, ExtractSlice(op)))));
+    builder.attach::<InsertSlice>(&Fold(|ir, op| insert_slice(ir, InsertSlice(op))));
+}
+
+fn result_type(ir: &Ir, op: OpId) -> Type {
+    ir.ty(ir.results(op)[0])
+}
+
+/// The constant that `value` is, if a dense constant can hold it.
+fn dense_element(ir: &Ir, value: ValueId) -> Option<Attr> {
+    ir.constant(value).filter(|&constant| !crate::ub::is_poison(constant) && (ir.ty(value).is_scalar() || ir.ty(value).is_complex()))
+}
+
+fn unchanged_source(ir: &Ir, op: OpId) -> Option<Folded> {
+    Folded::to(Some(ir.operands(op)[0]).filter(|&source| ir.ty(source) == result_type(ir, op))?)
+}
+
+/// For an op that only rearranges the elements of its first operand.
+pub(crate) fn resized_splat(ir: &Ir, op: OpId) -> Option<Folded> {
+    let element = ir.constant(ir.operands(op)[0])?.as_splat()?;
+    Folded::to(Attr::splat(Some(result_type(ir, op)).filter(|ty| ty.has_static_shape())?, element))
+}
+
+fn dim(ir: &mut Ir, op: Dim) -> Option<Folded> {
+    let (dim, source) = (op.constant_dim(ir)?, op.source(ir));
+    let shape = ir.ty(source).shape();
+    if shape[dim] != DYNAMIC {
+        return Folded::to(Attr::index(shape[dim]));
+    }
+    if let Some(generate) = ir.defined_by::<Generate>(source) {
+        return Folded::to(Index::join(shape, generate.dynamic_sizes(ir))[dim]);
+    }
+    if let Some(slice) = ir.defined_by::<ExtractSlice>(source).filter(|slice| slice.static_sizes(ir).len() == shape.len()) {
+        return Folded::to(Slice::of(ir, slice).sizes[dim]);
+    }
+    ir.set_operand(Use::new(op.0, 0), Cast::more_static_source(ir, source)?);
+    Some(Folded::InPlace)
+}
+
+fn extract(ir: &Ir, op: Extract) -> Option<Folded> {
+    let (tensor, indices) = (op.tensor(ir), op.indices(ir));
+    if let Some(element) = ir.constant(tensor).and_then(Attr::as_splat) {
+        return Folded::to(element);
+    }
+    let same = |(&a, &b): (&ValueId, &ValueId)| Index::of(ir, a) == Index::of(ir, b);
+    if let Some(insert) = ir.defined_by::<Insert>(tensor).filter(|insert| insert.indices(ir).iter().zip(indices).all(same)) {
+        return Folded::to(insert.scalar(ir));
+    }
+    let position = indices.iter().zip(ir.ty(tensor).shape()).try_fold(0i64, |position, (&index, &size)| {
+        position.checked_mul(size)?.checked_add(ir.constant_int(index).filter(|index| (0..size).contains(index))?)
+    })? as usize;
+    match ir.defined_by::<FromElements>(tensor) {
+        Some(list) => Folded::to(list.elements(ir)[position]),
+        None => Folded::to(ir.constant(tensor)?.as_dense()?.get(position)?),
+    }
+}
+
+fn reshape(ir: &mut Ir, op: Reshape) -> Option<Folded> {
+    let (source, ty) = (op.source(ir), result_type(ir, op.0));
+    if let Some(earlier) = ir.defined_by::<Reshape>(source) {
+        ir.set_operand(Use::new(op.0, 0), earlier.source(ir));
+        return Some(Folded::InPlace);
+    }
+    let is_own_size = |(dim, &size): (usize, &ValueId)| match ir.constant_int(size) {
+        Some(size) => size == ty.shape()[dim],
+        None => ir.defined_by::<Dim>(size).is_some_and(|read| read.source(ir) == source && read.constant_dim(ir) == Some(dim)),
+    };
+    let keeps_sizes = |sizes: FromElements| sizes.elements(ir).iter().enumerate().all(is_own_size);
+    (ty.is_ranked() && (ty.rank() <= 1 || ir.defined_by(op.shape(ir)).is_some_and(keeps_sizes))).then(|| unchanged_source(ir, op.0))?
+}
+
+fn regroup(ir: &Ir, op: OpId, inverse: &str) -> Option<Folded> {
+    let (source, ty) = (ir.operands(op)[0], result_type(ir, op));
+    if let Some(same) = unchanged_source(ir, op) {
+        return Some(same);
+    }
+    if let Some(dense) = ir.constant(source).and_then(Attr::as_dense).filter(|_| ty.has_static_shape()) {
+        return Folded::to(dense.reshaped(ty));
+    }
+    let earlier = ir.defining_op(source).filter(|&earlier| ir.name(earlier) == inverse)?;
+    let original = Some(ir.operands(earlier)[0]).filter(|&original| ir.ty(original) == ty)?;
+    // Two dynamic sizes in one group may be divided differently by the two ops.
+    let is_decided = |group: &Vec<usize>| group.iter().filter(|&&dim| ty.shape()[dim] == DYNAMIC).count() < 2;
+    let groups = CollapseShape(op).reassociation(ir);
+    let undoes = groups == CollapseShape(earlier).reassociation(ir) && (ir.is::<CollapseShape>(op) || groups.iter().all(is_decided));
+    (ty.dynamic_dim_count() < 2 || undoes).then(|| Folded::to(original))?
+}
+
+fn extract_slice(ir: &Ir, op: ExtractSlice) -> Option<Folded> {
+    let (source, slice, ty) = (op.source(ir), Slice::of(ir, op), result_type(ir, op.0));
+    if ir.ty(source) == ty && slice.is_whole(ir, ty.shape()) {
+        return Folded::to(source);
+    }
+    let insert = ir.defined_by::<InsertSlice>(source)?;
+    (ir.ty(insert.source(ir)) == ty && Slice::of(ir, insert) == slice).then(|| Folded::to(insert.source(ir)))?
+}
+
+fn insert_slice(ir: &mut Ir, op: InsertSlice) -> Option<Folded> {
+    let (source, dest, slice) = (op.source(ir), op.dest(ir), Slice::of(ir, op));
+    if ir.ty(source) == ir.ty(dest) && slice.is_whole(ir, ir.ty(dest).shape()) {
+        return Folded::to(source);
+    }
+    let is_overwritten = |earlier: &InsertSlice| ir.ty(earlier.source(ir)) == ir.ty(source) && Slice::of(ir, *earlier) == slice;
+    if let Some(earlier) = ir.defined_by(dest).filter(is_overwritten) {
+        ir.set_operand(Use::new(op.0, 1), earlier.dest(ir));
+        return Some(Folded::InPlace);
+    }
+    let is_read_back = |read: ExtractSlice| read.source(ir) == dest && Slice::of(ir, read) == slice;
+    (ir.defined_by(source).is_some_and(is_read_back) || slice.sizes.iter().any(|size| size.is(ir, 0))).then(|| Folded::to(dest))?
+}
