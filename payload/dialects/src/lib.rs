@@ -7,6 +7,7 @@ pub mod builtin;
 pub mod cf;
 pub mod common;
 pub mod complex;
+mod constants;
 pub mod func;
 pub mod index;
 pub mod linalg;
@@ -38,4 +39,9 @@ pub fn register(builder: &mut RegistryBuilder) {
     builder.dialect(&tensor::DIALECT);
     builder.dialect(&ub::DIALECT);
     builder.dialect(&vector::DIALECT);
+    affine::fold::register(builder);
+    linalg::fold::register(builder);
+    scf::fold::register(builder);
+    tensor::fold::register(builder);
+    constants::MAKERS.iter().for_each(|maker| _ = builder.provide(maker));
 }

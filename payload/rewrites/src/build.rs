@@ -138,7 +138,8 @@ impl Build for Rewriter<'_> {
     }
 
     fn slice(&mut self, source: ValueId, slice: &Slice) -> ValueId {
-        let Some(ty) = self.ty(source).is_memref().then(|| memref::subview_type(self.ty(source), slice)).flatten() else {
+        let Some(ty) = self.ty(source).is_memref().then(|| memref::subview_type(self.ty(source), slice)).flatten()
+        else {
             return tensor::ExtractSlice::new(self, source, slice).result(self);
         };
         let mut builder = memref::SubView::build().source(source);
@@ -158,7 +159,11 @@ impl Build for Rewriter<'_> {
     }
 
     fn cast_tensor(&mut self, tensor: ValueId, ty: Type) -> ValueId {
-        if self.ty(tensor) == ty { tensor } else { tensor::Cast::build().source(tensor).dest(ty).create(self).dest(self) }
+        if self.ty(tensor) == ty {
+            tensor
+        } else {
+            tensor::Cast::build().source(tensor).dest(ty).create(self).dest(self)
+        }
     }
 
     fn clone_with_operands(&mut self, op: OpId, operands: &[ValueId]) -> OpId {

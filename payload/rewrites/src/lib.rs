@@ -1,5 +1,6 @@
 //! Rewrites of a payload, usable without a script.
 
+pub mod build;
 pub mod canonicalize;
 pub mod cse;
 pub mod dce;
@@ -7,8 +8,12 @@ pub mod fold;
 pub mod greedy;
 pub mod invariants;
 mod limits;
+pub mod linalg;
+pub mod loops;
 pub mod passes;
 mod pattern;
+pub mod shapes;
+pub mod tiling;
 
 use handhold_ir::RegistryBuilder;
 

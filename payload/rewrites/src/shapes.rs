@@ -39,7 +39,8 @@ fn structured_sizes(rewriter: &mut Rewriter, op: Structured, result: ValueId) ->
     let number = rewriter.result_number(result).unwrap_or(0);
     let (init, map, sources) = (op.inits(rewriter)[number], op.result_map(rewriter, number), op.loop_sources(rewriter));
     let size = |(dim, expr): (usize, &handhold_ir::affine::AffineExpr)| {
-        let from_input = expr.as_dim().map(|position| sources[position]).filter(|(source, _)| op.inputs(rewriter).contains(source));
+        let from_input =
+            expr.as_dim().map(|position| sources[position]).filter(|(source, _)| op.inputs(rewriter).contains(source));
         match (rewriter.ty(init).shape()[dim], from_input.unwrap_or((init, dim))) {
             (DYNAMIC, (source, dim)) => Index::Dynamic(rewriter.dim_value(source, dim)),
             (extent, _) => Index::Static(extent),

@@ -2,9 +2,9 @@
 
 pub mod matchers;
 pub mod packing;
-pub mod rewrites;
-pub mod tiling;
-pub mod vectorization;
 mod rewrite_steps;
+pub mod rewrites;
 mod support;
 mod tile_steps;
+pub mod tiling;
+pub mod vectorization;

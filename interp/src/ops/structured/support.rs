@@ -12,7 +12,8 @@ impl Interpreter<'_> {
     }
 
     pub(crate) fn wrong_kind(&self, target: OpId) -> Failure {
-        self.silenceable("transform applied to the wrong op kind").with_note(self.ir.loc(target), "when applied to this op")
+        self.silenceable("transform applied to the wrong op kind")
+            .with_note(self.ir.loc(target), "when applied to this op")
     }
 
     /// The typed view of a payload op, which the step can only work on if it is a `T`.
@@ -22,7 +23,9 @@ impl Interpreter<'_> {
 
     /// A silenceable failure at the payload op `target`.
     pub(crate) fn refuse_at(&self, target: OpId, message: impl Into<String>) -> Failure {
-        Failure::silenceable(Diagnostic::error(self.ir.loc(target), message).with_story(self.loc(), "while running this step"))
+        Failure::silenceable(
+            Diagnostic::error(self.ir.loc(target), message).with_story(self.loc(), "while running this step"),
+        )
     }
 
     /// Makes a rewrite's refusal a definite failure at the running step.
@@ -37,9 +40,10 @@ impl Interpreter<'_> {
                 &[result] if self.ir.ty(result).is_index() => Ok(Index::Dynamic(result)),
                 _ => Err(self.refuse(op, "expected sizes to be produced by ops with a single index-type result")),
             },
-            (_, param) => {
-                param.and_then(|param| param.as_int()).map(Index::Static).ok_or_else(|| self.definite("expected the parameter to be an integer"))
-            }
+            (_, param) => param
+                .and_then(|param| param.as_int())
+                .map(Index::Static)
+                .ok_or_else(|| self.definite("expected the parameter to be an integer")),
         };
         self.contents(handle).entities().map(size).collect()
     }
@@ -49,7 +53,10 @@ impl Interpreter<'_> {
         let size = |entry: Index| match entry.as_value().map(|handle| self.sizes(handle)).transpose()?.as_deref() {
             None => Ok(entry),
             Some(&[size]) => Ok(size),
-            Some(sizes) => Err(self.silenceable(format!("handle must be mapped to exactly one payload op or parameter, not {}", sizes.len()))),
+            Some(sizes) => Err(self.silenceable(format!(
+                "handle must be mapped to exactly one payload op or parameter, not {}",
+                sizes.len()
+            ))),
         };
         Index::join(statics, handles).into_iter().map(size).collect()
     }

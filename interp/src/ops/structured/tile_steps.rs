@@ -9,7 +9,8 @@ use super::tiling::{FuseIntoContainingOp, TileUsingFor, TileUsingForall};
 use crate::{Failure, Interpreter, Outcome, Produced, produced};
 
 fn tileable(cx: &Interpreter, target: OpId) -> Outcome<&'static dyn Tileable> {
-    tiling::tileable(cx.ir, target).ok_or_else(|| cx.refuse(target, "only ops implementing TilingInterface are supported"))
+    tiling::tileable(cx.ir, target)
+        .ok_or_else(|| cx.refuse(target, "only ops implementing TilingInterface are supported"))
 }
 
 /// Tiles `target` and puts the loops in its place.
@@ -32,11 +33,14 @@ fn set_nests(cx: &mut Interpreter, op: OpId, nests: &[Nest]) {
 
 pub(super) fn tile_using_for(cx: &mut Interpreter, op: OpId) -> Outcome {
     let step = TileUsingFor(op);
-    let (targets, stated) = (cx.ops(step.target(cx.ir)), Index::join(step.static_sizes(cx.ir), step.dynamic_sizes(cx.ir)));
+    let (targets, stated) =
+        (cx.ops(step.target(cx.ir)), Index::join(step.static_sizes(cx.ir), step.dynamic_sizes(cx.ir)));
     let column = |entry: &Index| {
-        let sizes = entry.as_value().map_or_else(|| Ok(vec![*entry; targets.len()]), |handle: ValueId| cx.sizes(handle))?;
+        let sizes =
+            entry.as_value().map_or_else(|| Ok(vec![*entry; targets.len()]), |handle: ValueId| cx.sizes(handle))?;
         let (found, expected) = (sizes.len(), targets.len());
-        let mismatch = || cx.silenceable(format!("expected as many dynamic sizes ({found}) as target ops ({expected})"));
+        let mismatch =
+            || cx.silenceable(format!("expected as many dynamic sizes ({found}) as target ops ({expected})"));
         Some(sizes).filter(|_| found == expected).ok_or_else(mismatch)
     };
     let columns = stated.iter().map(column).collect::<Outcome<Vec<_>>>()?;
@@ -48,13 +52,16 @@ pub(super) fn tile_using_for(cx: &mut Interpreter, op: OpId) -> Outcome {
         }
         let loops = tileable(cx, target)?.iterators(cx.ir, target).len();
         if sizes.len() > loops {
-            return Err(cx.refuse(target, format!("too many tiles provided, expected at most {loops} found {}", sizes.len())));
+            return Err(
+                cx.refuse(target, format!("too many tiles provided, expected at most {loops} found {}", sizes.len()))
+            );
         }
         if sizes.iter().filter(|size| !size.is(cx.ir, 0)).count() != step.loops(cx.ir).len() {
             return Err(cx.refuse(target, "a tile size of 0 makes no loop, so the loop results cannot all be bound"));
         }
         let interchange = step.interchange(cx.ir);
-        let options = TilingOptions { sizes: &sizes, scaled_by_vscale: &scalable, interchange, ..TilingOptions::default() };
+        let options =
+            TilingOptions { sizes: &sizes, scaled_by_vscale: &scalable, interchange, ..TilingOptions::default() };
         nests.push(replace_by_nest(cx, target, &options).map_err(|refusal| cx.fatal(refusal))?);
     }
     set_nests(cx, op, &nests);
@@ -64,17 +71,29 @@ pub(super) fn tile_using_for(cx: &mut Interpreter, op: OpId) -> Outcome {
 /// Warns of each loop that the options would run in parallel although it is a reduction.
 pub(super) fn warn_of_races(cx: &mut Interpreter, target: OpId, options: &TilingOptions) {
     for axis in options.racing_loops(cx.ir, target) {
-        cx.emit(Diagnostic::new(Severity::Warning, cx.ir.loc(target), format!("tiling is not thread safe at axis #{axis}")));
+        cx.emit(Diagnostic::new(
+            Severity::Warning,
+            cx.ir.loc(target),
+            format!("tiling is not thread safe at axis #{axis}"),
+        ));
     }
 }
 
 pub(super) fn tile_using_forall(cx: &mut Interpreter, op: OpId) -> Outcome {
     let (step, ir) = (TileUsingForall(op), &*cx.ir);
-    let read = |packed: Option<ValueId>, statics, handles| packed.map_or_else(|| cx.mixed_sizes(statics, handles), |packed| cx.sizes(packed));
+    let read = |packed: Option<ValueId>, statics, handles| {
+        packed.map_or_else(|| cx.mixed_sizes(statics, handles), |packed| cx.sizes(packed))
+    };
     let threads = read(step.packed_num_threads(ir), step.static_num_threads(ir), step.num_threads(ir))?;
     let sizes = read(step.packed_tile_sizes(ir), step.static_tile_sizes(ir), step.tile_sizes(ir))?;
     let sizes = if threads.is_empty() { &sizes[..] } else { &[] };
-    let options = TilingOptions { kind: LoopKind::Forall, sizes, threads: &threads, mapping: step.mapping(ir), ..TilingOptions::default() };
+    let options = TilingOptions {
+        kind: LoopKind::Forall,
+        sizes,
+        threads: &threads,
+        mapping: step.mapping(ir),
+        ..TilingOptions::default()
+    };
     cx.each(step.target(cx.ir), |cx, target| tile_one_forall(cx, target, &options))
 }
 
@@ -95,8 +114,12 @@ pub(super) fn fuse_into_containing_op(cx: &mut Interpreter, op: OpId) -> Outcome
         return Err(cx.definite(format!("requires exactly one containing_op handle (got {})", containers.len())));
     };
     let loc = cx.ir.loc(container);
-    let Some(fused) = tiling::fuse_into_containing_op(&mut cx.rewriter(), &producers, container).map_err(Failure::silenceable)? else {
-        return Err(cx.silenceable("could not find next producer to fuse into container").with_note(loc, "containing op"));
+    let Some(fused) =
+        tiling::fuse_into_containing_op(&mut cx.rewriter(), &producers, container).map_err(Failure::silenceable)?
+    else {
+        return Err(cx
+            .silenceable("could not find next producer to fuse into container")
+            .with_note(loc, "containing op"));
     };
     cx.set(step.fused_op(cx.ir), fused.ops);
     cx.set(step.new_containing_op(cx.ir), [fused.container]);

@@ -125,7 +125,8 @@ impl AppliedMap {
         if self.operands.is_empty() {
             return self;
         }
-        let this = self.reclassify(true, |value| is_symbol(ir, value)).reclassify(false, |value| is_only_a_dim(ir, value));
+        let this =
+            self.reclassify(true, |value| is_symbol(ir, value)).reclassify(false, |value| is_only_a_dim(ir, value));
         let mut inputs = MapInputs::default();
         let input = |(position, used): (usize, bool)| {
             let (value, is_dim) = (this.operands[position], position < this.map.dims());
@@ -148,7 +149,9 @@ impl AppliedMap {
             let producer = |(position, &value): (usize, &ValueId)| Some((position, ir.defined_by::<Apply>(value)?));
             let Some((position, producer)) = self.operands.iter().enumerate().find_map(producer) else { break };
             let mut inputs = MapInputs::default();
-            let kept = |(other, &value): (usize, &ValueId)| (other != position).then(|| inputs.push(value, other < self.map.dims()));
+            let kept = |(other, &value): (usize, &ValueId)| {
+                (other != position).then(|| inputs.push(value, other < self.map.dims()))
+            };
             let kept: SmallVec<[_; 8]> = self.operands.iter().enumerate().map(kept).collect();
             let inner = inputs.append(&AppliedMap::of(ir, producer).canonical(ir)).next();
             let replacements: SmallVec<[_; 8]> = kept.into_iter().filter_map(|own| own.or(inner)).collect();

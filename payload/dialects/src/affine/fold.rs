@@ -23,7 +23,9 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<Prefetch>(&Fold(fold_memref_casts));
     builder.attach::<DmaStart>(&Fold(fold_memref_casts));
     builder.attach::<DmaWait>(&Fold(fold_memref_casts));
-    builder.attach::<DelinearizeIndex>(&Fold(|ir, op| fold_basis(ir, op).or_else(|| delinearize(ir, DelinearizeIndex(op)))));
+    builder.attach::<DelinearizeIndex>(&Fold(|ir, op| {
+        fold_basis(ir, op).or_else(|| delinearize(ir, DelinearizeIndex(op)))
+    }));
     builder.attach::<LinearizeIndex>(&Fold(|ir, op| fold_basis(ir, op).or_else(|| linearize(ir, LinearizeIndex(op)))));
 }
 
@@ -31,8 +33,13 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
 fn poison_if_undefined(ir: &Ir, applied: &AppliedMap) -> Option<Folded> {
     let value = |expr: AffineExpr| expr.evaluate_with(&|variable| ir.constant_int(applied.operand(variable)?));
     let is_undefined = |part: AffineExpr| {
-        let divisor = |op| part.as_binary(op).filter(|(dividend, _)| value(*dividend).is_some()).and_then(|(_, divisor)| value(divisor));
-        divisor(BinaryOp::FloorDiv).or(divisor(BinaryOp::CeilDiv)) == Some(0) || divisor(BinaryOp::Mod).is_some_and(|by| by < 1)
+        let divisor = |op| {
+            part.as_binary(op)
+                .filter(|(dividend, _)| value(*dividend).is_some())
+                .and_then(|(_, divisor)| value(divisor))
+        };
+        divisor(BinaryOp::FloorDiv).or(divisor(BinaryOp::CeilDiv)) == Some(0)
+            || divisor(BinaryOp::Mod).is_some_and(|by| by < 1)
     };
     applied.map.results()[0].any(is_undefined).then(|| Folded::to(crate::ub::poison()))?
 }
@@ -78,13 +85,22 @@ fn loop_results(ir: &Ir, op: For) -> Option<Folded> {
         Some(from) => (from == number || trips == Some(1)).then(|| inits[from]),
         None => trips.filter(|_| value != op.induction_var(ir)).map(|_| value),
     };
-    yielded(ir, body).iter().enumerate().map(|pair| result(pair).map(Mixed::Value)).collect::<Option<_>>().map(Folded::To)
+    yielded(ir, body)
+        .iter()
+        .enumerate()
+        .map(|pair| result(pair).map(Mixed::Value))
+        .collect::<Option<_>>()
+        .map(Folded::To)
 }
 
 fn parallel_loop(ir: &mut Ir, op: Parallel) -> Option<Folded> {
     let old = op.bounds(ir).map(|(map, _, operands)| AppliedMap::new(map, operands));
     let [lower, upper] = Some(old.clone().map(|bound| bound.composed(ir))).filter(|new| *new != old)?;
-    op.edit(ir).lower_map(lower.map).upper_map(upper.map).operands(&[lower.operands, upper.operands].concat()).update(ir);
+    op.edit(ir)
+        .lower_map(lower.map)
+        .upper_map(upper.map)
+        .operands(&[lower.operands, upper.operands].concat())
+        .update(ir);
     Some(Folded::InPlace)
 }
 
@@ -92,24 +108,31 @@ fn conditional(ir: &mut Ir, op: If) -> Option<Folded> {
     let set = op.condition(ir);
     let old = AppliedMap::new(set.constraints, op.operands(ir));
     let has_producer = old.operands.iter().any(|&operand| ir.defined_by::<Apply>(operand).is_some());
-    let new = Some(if has_producer { old.clone().composed(ir) } else { old.clone() }.canonical(ir)).filter(|new| *new != old)?;
+    let new = Some(if has_producer { old.clone().composed(ir) } else { old.clone() }.canonical(ir))
+        .filter(|new| *new != old)?;
     op.edit(ir).condition(IntegerSet { constraints: new.map, ..set.clone() }).operands(&new.operands).update(ir);
     Some(Folded::InPlace)
 }
 
 fn constant_load(ir: &Ir, op: Load) -> Option<Folded> {
     let name = ir.defined_by::<GetGlobal>(op.memref(ir))?.name(ir);
-    let global = ir.cast::<Global>(ir.lookup_symbol(op.0, &[name])?).filter(|global| global.constant(ir))?;
+    let global = ir.cast::<Global>(ir.resolve_symbol(op.0, &[name])?).filter(|global| global.constant(ir))?;
     let dense = global.initial_value(ir)?.as_dense()?;
     let mut indices = op.map(ir).results().iter().zip(dense.ty().shape());
-    let position = indices.try_fold(0, |position, (index, &size)| Some(position * size + index.as_constant().filter(|index| (0..size).contains(index))?));
+    let position = indices.try_fold(0, |position, (index, &size)| {
+        Some(position * size + index.as_constant().filter(|index| (0..size).contains(index))?)
+    });
     Folded::to(dense.splat_value().or_else(|| dense.get(position? as usize))?)
 }
 
 /// Gives an op that linearizes or delinearizes another basis.
 pub fn set_basis(state: &mut handhold_ir::OpState, basis: &[Index]) {
     state.set_attr("static_basis", Some(Attr::i64_array(&Index::statics(basis))));
-    state.def.field_index("dynamic_basis").into_iter().for_each(|field| state.set_operands(field, &Index::values(basis)));
+    state
+        .def
+        .field_index("dynamic_basis")
+        .into_iter()
+        .for_each(|field| state.set_operands(field, &Index::values(basis)));
 }
 
 fn fold_basis(ir: &mut Ir, op: OpId) -> Option<Folded> {
@@ -136,7 +159,9 @@ fn delinearize(ir: &Ir, op: DelinearizeIndex) -> Option<Folded> {
         indices.push(rest.rem_euclid(size));
         rest = rest.div_euclid(size);
     }
-    Some(Folded::To([rest].into_iter().chain(indices.into_iter().rev()).map(|index| Attr::index(index).into()).collect()))
+    Some(Folded::To(
+        [rest].into_iter().chain(indices.into_iter().rev()).map(|index| Attr::index(index).into()).collect(),
+    ))
 }
 
 fn linearize(ir: &Ir, op: LinearizeIndex) -> Option<Folded> {
@@ -146,6 +171,8 @@ fn linearize(ir: &Ir, op: LinearizeIndex) -> Option<Folded> {
         indices => indices.split_first()?,
     };
     let mut terms = rest.iter().zip(inner_sizes(ir, op.0, rest.len() + 1)?.into_iter().rev());
-    let total = terms.try_fold(ir.constant_int(first)?, |total, (&index, size)| total.checked_mul(size)?.checked_add(ir.constant_int(index)?));
+    let total = terms.try_fold(ir.constant_int(first)?, |total, (&index, size)| {
+        total.checked_mul(size)?.checked_add(ir.constant_int(index)?)
+    });
     Folded::to(Attr::index(total?))
 }

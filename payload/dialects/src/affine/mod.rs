@@ -1,8 +1,8 @@
 //! The `affine` dialect.
 
-pub(crate) mod fold;
 mod access;
 mod compose;
+pub(crate) mod fold;
 mod indices;
 mod loops;
 mod ranges;
@@ -10,8 +10,8 @@ mod scope;
 
 pub use access::*;
 pub use compose::{AppliedMap, MapInputs, is_symbol};
-use handhold_ir::Dialect;
 pub use fold::set_basis;
+use handhold_ir::Dialect;
 pub use indices::*;
 pub use loops::*;
 pub use scope::{is_valid_dim, is_valid_symbol};

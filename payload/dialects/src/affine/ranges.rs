@@ -13,7 +13,11 @@ impl AppliedMap {
     fn range(&self, ir: &Ir, expr: AffineExpr) -> Interval {
         expr.bounds(&|variable| {
             let Some(source) = self.loop_of(ir, variable) else {
-                return self.operand(variable).and_then(|value| ir.constant_int(value)).map(Interval::point).unwrap_or_default();
+                return self
+                    .operand(variable)
+                    .and_then(|value| ir.constant_int(value))
+                    .map(Interval::point)
+                    .unwrap_or_default();
             };
             let (lower, step) = (source.lower_map(ir).as_constant(), source.step(ir));
             let last = source.upper_map(ir).as_constant().and_then(|upper| upper.checked_sub(1));
@@ -24,7 +28,8 @@ impl AppliedMap {
 
     fn is_multiple(&self, ir: &Ir, expr: AffineExpr, factor: i64) -> bool {
         let steps_by_it = |source: For| {
-            source.step(ir) % factor == 0 && source.lower_map(ir).results().iter().all(|bound| bound.is_multiple_of(factor))
+            source.step(ir) % factor == 0
+                && source.lower_map(ir).results().iter().all(|bound| bound.is_multiple_of(factor))
         };
         expr.is_multiple_of(factor) || (expr.as_dim().is_some() && self.loop_of(ir, expr).is_some_and(steps_by_it))
     }
@@ -57,7 +62,8 @@ impl AppliedMap {
             }
         }
         // `dividend` may be `coarse + fine`, where `fine` is less than a number that divides `coarse` and `divisor`.
-        let parts = dividend.as_binary(BinaryOp::Add).into_iter().flat_map(|(left, right)| [(left, right), (right, left)]);
+        let parts =
+            dividend.as_binary(BinaryOp::Add).into_iter().flat_map(|(left, right)| [(left, right), (right, left)]);
         for (coarse, fine) in parts {
             let unit = self.loop_of(ir, coarse).map_or(coarse.known_divisor(), |source| source.step(ir));
             if unit > 0 && self.is_multiple(ir, coarse, unit) && self.is_below(ir, fine, unit) {
@@ -68,7 +74,8 @@ impl AppliedMap {
                 };
             }
         }
-        let is_zero = (op == BinaryOp::FloorDiv && self.is_below(ir, dividend, divisor)) || (op == BinaryOp::Mod && self.is_multiple(ir, dividend, divisor));
+        let is_zero = (op == BinaryOp::FloorDiv && self.is_below(ir, dividend, divisor))
+            || (op == BinaryOp::Mod && self.is_multiple(ir, dividend, divisor));
         is_zero.then(|| AffineExpr::constant(0))
     }
 
@@ -84,12 +91,15 @@ impl AppliedMap {
     pub fn without_redundant_results(self, ir: &Ir, pick: fn(i64, i64) -> i64) -> AppliedMap {
         let ranges: Vec<Interval> = self.map.results().iter().map(|&result| self.range(ir, result)).collect();
         // The value that a result is sure to reach, and the best that it may.
-        let ends = |range: Interval| if pick(0, 1) == 0 { (range.upper, range.lower) } else { (range.lower, range.upper) };
+        let ends =
+            |range: Interval| if pick(0, 1) == 0 { (range.upper, range.lower) } else { (range.lower, range.upper) };
         let is_beaten = |own: usize| {
-            (0..ranges.len()).filter(|&other| other != own).any(|other| match ends(ranges[other]).0.zip(ends(ranges[own]).1) {
-                Some((sure, best)) if sure == best => other < own || ranges[other].lower != ranges[other].upper,
-                Some((sure, best)) => pick(sure, best) == sure,
-                None => false,
+            (0..ranges.len()).filter(|&other| other != own).any(|other| {
+                match ends(ranges[other]).0.zip(ends(ranges[own]).1) {
+                    Some((sure, best)) if sure == best => other < own || ranges[other].lower != ranges[other].upper,
+                    Some((sure, best)) => pick(sure, best) == sure,
+                    None => false,
+                }
             })
         };
         let mut kept = Vec::new();

@@ -15,7 +15,10 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<Unpack>(&Fold(|ir, op| resized_splat(ir, op)));
     builder.attach::<Pack>(&Fold(|ir, op| {
         let element = ir.constant(Pack(op).source(ir))?.as_splat();
-        Pack(op).padding_value(ir).is_none_or(|padding| ir.constant(padding) == element).then(|| resized_splat(ir, op))?
+        Pack(op)
+            .padding_value(ir)
+            .is_none_or(|padding| ir.constant(padding) == element)
+            .then(|| resized_splat(ir, op))?
     }));
     builder.attach::<LoopIndex>(&Fold(|ir, op| {
         let sizes = Structured::of(ir, ir.parent_op(op)?)?.static_loop_sizes(ir);

@@ -1,9 +1,9 @@
 //! The `linalg` dialect. Most of its ops are [`Structured`]: indexing maps and a body.
 
-pub(crate) mod fold;
 mod aggregates;
 mod body;
 mod contraction;
+pub(crate) mod fold;
 mod generic;
 mod named;
 mod primitives;

@@ -1,7 +1,7 @@
 //! The `scf` dialect: structured loops and conditionals.
 
-pub(crate) mod fold;
 mod branches;
+pub(crate) mod fold;
 mod loops;
 mod parallel;
 

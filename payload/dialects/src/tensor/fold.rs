@@ -32,7 +32,8 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<Reshape>(&Fold(|ir, op| resized_splat(ir, op).or_else(|| reshape(ir, Reshape(op)))));
     builder.attach::<ExpandShape>(&Fold(|ir, op| regroup(ir, op, "tensor.collapse_shape")));
     builder.attach::<CollapseShape>(&Fold(|ir, op| regroup(ir, op, "tensor.expand_shape")));
-    builder.attach::<ExtractSlice>(&Fold(|ir, op| resized_splat(ir, op).or_else(|| extract_slice(ir, ExtractSlice(op)))));
+    builder
+        .attach::<ExtractSlice>(&Fold(|ir, op| resized_splat(ir, op).or_else(|| extract_slice(ir, ExtractSlice(op)))));
     builder.attach::<InsertSlice>(&Fold(|ir, op| insert_slice(ir, InsertSlice(op))));
 }
 
@@ -42,7 +43,8 @@ fn result_type(ir: &Ir, op: OpId) -> Type {
 
 /// The constant that `value` is, if a dense constant can hold it.
 fn dense_element(ir: &Ir, value: ValueId) -> Option<Attr> {
-    ir.constant(value).filter(|&constant| !crate::ub::is_poison(constant) && (ir.ty(value).is_scalar() || ir.ty(value).is_complex()))
+    ir.constant(value)
+        .filter(|&constant| !crate::ub::is_poison(constant) && (ir.ty(value).is_scalar() || ir.ty(value).is_complex()))
 }
 
 fn unchanged_source(ir: &Ir, op: OpId) -> Option<Folded> {
@@ -64,7 +66,9 @@ fn dim(ir: &mut Ir, op: Dim) -> Option<Folded> {
     if let Some(generate) = ir.defined_by::<Generate>(source) {
         return Folded::to(Index::join(shape, generate.dynamic_sizes(ir))[dim]);
     }
-    if let Some(slice) = ir.defined_by::<ExtractSlice>(source).filter(|slice| slice.static_sizes(ir).len() == shape.len()) {
+    if let Some(slice) =
+        ir.defined_by::<ExtractSlice>(source).filter(|slice| slice.static_sizes(ir).len() == shape.len())
+    {
         return Folded::to(Slice::of(ir, slice).sizes[dim]);
     }
     ir.set_operand(Use::new(op.0, 0), Cast::more_static_source(ir, source)?);
@@ -77,7 +81,9 @@ fn extract(ir: &Ir, op: Extract) -> Option<Folded> {
         return Folded::to(element);
     }
     let same = |(&a, &b): (&ValueId, &ValueId)| Index::of(ir, a) == Index::of(ir, b);
-    if let Some(insert) = ir.defined_by::<Insert>(tensor).filter(|insert| insert.indices(ir).iter().zip(indices).all(same)) {
+    if let Some(insert) =
+        ir.defined_by::<Insert>(tensor).filter(|insert| insert.indices(ir).iter().zip(indices).all(same))
+    {
         return Folded::to(insert.scalar(ir));
     }
     let position = indices.iter().zip(ir.ty(tensor).shape()).try_fold(0i64, |position, (&index, &size)| {
@@ -97,10 +103,13 @@ fn reshape(ir: &mut Ir, op: Reshape) -> Option<Folded> {
     }
     let is_own_size = |(dim, &size): (usize, &ValueId)| match ir.constant_int(size) {
         Some(size) => size == ty.shape()[dim],
-        None => ir.defined_by::<Dim>(size).is_some_and(|read| read.source(ir) == source && read.constant_dim(ir) == Some(dim)),
+        None => ir
+            .defined_by::<Dim>(size)
+            .is_some_and(|read| read.source(ir) == source && read.constant_dim(ir) == Some(dim)),
     };
     let keeps_sizes = |sizes: FromElements| sizes.elements(ir).iter().enumerate().all(is_own_size);
-    (ty.is_ranked() && (ty.rank() <= 1 || ir.defined_by(op.shape(ir)).is_some_and(keeps_sizes))).then(|| unchanged_source(ir, op.0))?
+    (ty.is_ranked() && (ty.rank() <= 1 || ir.defined_by(op.shape(ir)).is_some_and(keeps_sizes)))
+        .then(|| unchanged_source(ir, op.0))?
 }
 
 fn regroup(ir: &Ir, op: OpId, inverse: &str) -> Option<Folded> {
@@ -116,7 +125,8 @@ fn regroup(ir: &Ir, op: OpId, inverse: &str) -> Option<Folded> {
     // Two dynamic sizes in one group may be divided differently by the two ops.
     let is_decided = |group: &Vec<usize>| group.iter().filter(|&&dim| ty.shape()[dim] == DYNAMIC).count() < 2;
     let groups = CollapseShape(op).reassociation(ir);
-    let undoes = groups == CollapseShape(earlier).reassociation(ir) && (ir.is::<CollapseShape>(op) || groups.iter().all(is_decided));
+    let undoes = groups == CollapseShape(earlier).reassociation(ir)
+        && (ir.is::<CollapseShape>(op) || groups.iter().all(is_decided));
     (ty.dynamic_dim_count() < 2 || undoes).then(|| Folded::to(original))?
 }
 
@@ -134,11 +144,13 @@ fn insert_slice(ir: &mut Ir, op: InsertSlice) -> Option<Folded> {
     if ir.ty(source) == ir.ty(dest) && slice.is_whole(ir, ir.ty(dest).shape()) {
         return Folded::to(source);
     }
-    let is_overwritten = |earlier: &InsertSlice| ir.ty(earlier.source(ir)) == ir.ty(source) && Slice::of(ir, *earlier) == slice;
+    let is_overwritten =
+        |earlier: &InsertSlice| ir.ty(earlier.source(ir)) == ir.ty(source) && Slice::of(ir, *earlier) == slice;
     if let Some(earlier) = ir.defined_by(dest).filter(is_overwritten) {
         ir.set_operand(Use::new(op.0, 1), earlier.dest(ir));
         return Some(Folded::InPlace);
     }
     let is_read_back = |read: ExtractSlice| read.source(ir) == dest && Slice::of(ir, read) == slice;
-    (ir.defined_by(source).is_some_and(is_read_back) || slice.sizes.iter().any(|size| size.is(ir, 0))).then(|| Folded::to(dest))?
+    (ir.defined_by(source).is_some_and(is_read_back) || slice.sizes.iter().any(|size| size.is(ir, 0)))
+        .then(|| Folded::to(dest))?
 }

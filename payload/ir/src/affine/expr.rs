@@ -242,7 +242,9 @@ impl AffineExpr {
 
     /// `None` if an input is missing, or the value overflows or is undefined.
     pub fn evaluate(self, dims: &[i64], symbols: &[i64]) -> Option<i64> {
-        self.evaluate_with(&|variable| variable.as_dim().map_or_else(|| symbols.get(variable.as_symbol()?), |dim| dims.get(dim)).copied())
+        self.evaluate_with(&|variable| {
+            variable.as_dim().map_or_else(|| symbols.get(variable.as_symbol()?), |dim| dims.get(dim)).copied()
+        })
     }
 
     /// As [`AffineExpr::evaluate`], with the value that `variable` gives for each dimension and symbol.
@@ -250,7 +252,9 @@ impl AffineExpr {
         match self.kind() {
             ExprKind::Constant(value) => Some(value),
             ExprKind::Dim(_) | ExprKind::Symbol(_) => variable(self),
-            ExprKind::Binary(op, lhs, rhs) => recurse(|| op.evaluate(lhs.evaluate_with(variable)?, rhs.evaluate_with(variable)?)),
+            ExprKind::Binary(op, lhs, rhs) => {
+                recurse(|| op.evaluate(lhs.evaluate_with(variable)?, rhs.evaluate_with(variable)?))
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Turns named ops into `linalg.generic`, and reorders the loops of one.
 
-use handhold_dialects::linalg::{Generic, LoopIndex, Structured};
 use handhold_dialects::affine::Apply;
+use handhold_dialects::linalg::{Generic, LoopIndex, Structured};
 use handhold_ir::affine::{AffineMap, invert_permutation, is_permutation, permute};
 use handhold_ir::{Result, Rewriter, ValueId, require};
 
@@ -35,7 +35,8 @@ pub fn interchange(rewriter: &mut Rewriter, op: Generic, order: &[i64]) -> Resul
     let iterators = op.iterator_types(rewriter);
     let is_valid = order.len() == iterators.len() && is_permutation(order);
     require!(is_valid, rewriter, op, "cannot be interchanged: {order:?} is not a permutation of its loops");
-    let old_loops = AffineMap::projection(order.len(), invert_permutation(order).into_iter().map(|position| position as usize));
+    let old_loops =
+        AffineMap::projection(order.len(), invert_permutation(order).into_iter().map(|position| position as usize));
     let maps: Vec<AffineMap> = op.indexing_maps(rewriter).into_iter().map(|map| map.compose(old_loops)).collect();
     op.edit(rewriter).indexing_maps(&maps).iterator_types(&permute(&iterators, order)).update(rewriter);
     for index in Structured(op.0).index_ops(rewriter) {

@@ -2,5 +2,5 @@
 
 mod generalize;
 
-pub use generalize::{generalize, interchange};
 pub(crate) use generalize::PASSES;
+pub use generalize::{generalize, interchange};

@@ -30,7 +30,9 @@ pub fn fuse_into_containing_op(rewriter: &mut Rewriter, producers: &[OpId], cont
         let Some((position, count)) = counts.enumerate().find(|&(_, count)| count > 0) else { return Ok(None) };
         let producer = if count == 1 { remaining.remove(position) } else { remaining[position] };
         let strategies = [tile_for_a_slice, tile_for_a_shared_output, clone_for_a_use];
-        let mut apply = |strategy: Strategy| rewriter.attempt(|rewriter| strategy(rewriter, producer, fused.container).ok_or(())).ok();
+        let mut apply = |strategy: Strategy| {
+            rewriter.attempt(|rewriter| strategy(rewriter, producer, fused.container).ok_or(())).ok()
+        };
         let Some(step) = strategies.into_iter().find_map(&mut apply) else {
             let message = format!("could not fuse {} into {}", rewriter.name(producer), rewriter.name(container));
             let help = "a producer that the containing op itself takes as an operand must be tileable, and be sliced inside it";
@@ -47,7 +49,10 @@ type Strategy = fn(&mut Rewriter, OpId, OpId) -> Option<Fused>;
 /// The uses of the results of `producer` by `container` and by the ops in it.
 fn uses_within(ir: &Ir, producer: OpId, container: OpId) -> impl Iterator<Item = Use> {
     let is_outside = !ir.encloses(container, producer);
-    ir.results(producer).iter().flat_map(|&result| ir.uses(result)).filter(move |at| is_outside && ir.encloses(container, at.op))
+    ir.results(producer)
+        .iter()
+        .flat_map(|&result| ir.uses(result))
+        .filter(move |at| is_outside && ir.encloses(container, at.op))
 }
 
 fn is_plain_slice(ir: &Ir, op: OpId) -> bool {
@@ -55,7 +60,13 @@ fn is_plain_slice(ir: &Ir, op: OpId) -> bool {
 }
 
 /// Replaces `slice`, of what the result `number` of `producer` is, by a tile of the producer that writes to `inits`.
-fn replace_by_tile(rewriter: &mut Rewriter, slice: ExtractSlice, producer: OpId, number: usize, inits: Option<&[ValueId]>) -> Option<Tiled> {
+fn replace_by_tile(
+    rewriter: &mut Rewriter,
+    slice: ExtractSlice,
+    producer: OpId,
+    number: usize,
+    inits: Option<&[ValueId]>,
+) -> Option<Tiled> {
     let (tileable, position) = (tileable(rewriter, producer)?, Slice::of(rewriter, slice));
     rewriter.set_before(slice);
     rewriter.new_loc = rewriter.loc(producer);
@@ -73,25 +84,36 @@ fn starts_as(ir: &Ir, carried: ValueId, init: ValueId) -> bool {
 }
 
 fn tile_for_a_slice(rewriter: &mut Rewriter, producer: OpId, container: OpId) -> Option<Fused> {
-    let slice = uses_within(rewriter, producer, container).map(|at| at.op).find(|&user| is_plain_slice(rewriter, user))?;
+    let slice =
+        uses_within(rewriter, producer, container).map(|at| at.op).find(|&user| is_plain_slice(rewriter, user))?;
     let (result, position) = (ExtractSlice(slice).source(rewriter), Slice::of(rewriter, slice));
     // The tile goes to the loop's own buffer where both start from one tensor.
     let inits = rewriter.is_loop(container).then(|| {
         let carried = rewriter.loop_arguments(container).1;
-        let reuse = |&init: &ValueId| carried.iter().copied().rfind(|&carried| starts_as(rewriter, carried, init)).unwrap_or(init);
+        let reuse = |&init: &ValueId| {
+            carried.iter().copied().rfind(|&carried| starts_as(rewriter, carried, init)).unwrap_or(init)
+        };
         rewriter.inits(producer).iter().map(reuse).collect::<Vec<_>>()
     });
     let number = rewriter.result_number(result)?;
     let tiled = replace_by_tile(rewriter, ExtractSlice(slice), producer, number, inits.as_deref())?;
-    let container = share_with_later_users(rewriter, result, container, tiled.values[0], &position).unwrap_or(container);
+    let container =
+        share_with_later_users(rewriter, result, container, tiled.values[0], &position).unwrap_or(container);
     Some(Fused { ops: tiled.ops, container })
 }
 
 /// Has a `scf.forall` assemble `result` from its tiles, for the ops after it that use that.
-fn share_with_later_users(rewriter: &mut Rewriter, result: ValueId, container: OpId, tile: ValueId, position: &Slice) -> Option<OpId> {
+fn share_with_later_users(
+    rewriter: &mut Rewriter,
+    result: ValueId,
+    container: OpId,
+    tile: ValueId,
+    position: &Slice,
+) -> Option<OpId> {
     let (forall, _) = (rewriter.cast::<Forall>(container)?, rewriter.defined_by::<Generic>(result)?);
     let mut dominance = Dominance::default();
-    let is_later = |at: &Use| !rewriter.encloses(container, at.op) && dominance.op_dominates(rewriter, container, at.op);
+    let is_later =
+        |at: &Use| !rewriter.encloses(container, at.op) && dominance.op_dominates(rewriter, container, at.op);
     let later: Vec<Use> = rewriter.uses(result).filter(is_later).collect();
     if later.is_empty() || rewriter.value_block(tile) != Some(forall.body(rewriter)) {
         return None;
@@ -125,7 +147,8 @@ fn clone_for_a_use(rewriter: &mut Rewriter, producer: OpId, container: OpId) -> 
     // The block of `scf.forall.in_parallel` holds nothing but updates.
     let is_closed = |parent: &OpId| rewriter.has(*parent, Traits::TERMINATOR);
     rewriter.set_before(rewriter.parent_op(at.op).filter(is_closed).unwrap_or(at.op));
-    let (number, copy) = (rewriter.result_number(rewriter.operand(at))?, rewriter.clone_op(producer, &mut Mapping::default()));
+    let (number, copy) =
+        (rewriter.result_number(rewriter.operand(at))?, rewriter.clone_op(producer, &mut Mapping::default()));
     let value = rewriter.results(copy)[number];
     rewriter.set_operand(at, value);
     Some(Fused { ops: vec![copy], container })

@@ -70,7 +70,12 @@ impl TilingOptions<'_> {
         let is_negative = |size: &Index| size.constant(ir).is_some_and(|size| size < 0);
         require!(!self.sizes.iter().chain(self.threads).any(is_negative), ir, op, "cannot be tiled by a negative size");
         let is_index = |value: &ValueId| ir.ty(*value).is_index();
-        require!(Index::values(self.sizes).iter().chain(&Index::values(self.threads)).all(is_index), ir, op, "can only be tiled by sizes of index type");
+        require!(
+            Index::values(self.sizes).iter().chain(&Index::values(self.threads)).all(is_index),
+            ir,
+            op,
+            "can only be tiled by sizes of index type"
+        );
         let interchange = self.interchange;
         let is_valid = is_permutation(interchange) && is_permutation(&interchange[..loops.min(interchange.len())]);
         require!(is_valid, ir, op, "cannot be tiled: interchange {interchange:?} is not a permutation of its loops");
@@ -80,22 +85,33 @@ impl TilingOptions<'_> {
     /// The loops that a `scf.forall` would run at once although they accumulate into one element.
     pub fn racing_loops(&self, ir: &Ir, op: OpId) -> Vec<usize> {
         let (cuts, whole) = if self.threads.is_empty() { (self.sizes, 0) } else { (self.threads, 1) };
-        let iterators = tileable(ir, op).filter(|_| self.kind == LoopKind::Forall).map_or(Vec::new(), |tileable| tileable.iterators(ir, op));
-        let races = |(_, (cut, kind)): &(usize, (&Index, IteratorType))| *kind != IteratorType::Parallel && cut.constant(ir).is_some_and(|cut| cut > whole);
+        let iterators = tileable(ir, op)
+            .filter(|_| self.kind == LoopKind::Forall)
+            .map_or(Vec::new(), |tileable| tileable.iterators(ir, op));
+        let races = |(_, (cut, kind)): &(usize, (&Index, IteratorType))| {
+            *kind != IteratorType::Parallel && cut.constant(ir).is_some_and(|cut| cut > whole)
+        };
         cuts.iter().zip(iterators).enumerate().filter(races).map(|(position, _)| position).collect()
     }
 }
 
 impl<'a> Plan<'a> {
     /// Leaves the rewriter just after `op`.
-    pub(super) fn new(rewriter: &mut Rewriter, op: OpId, tileable: &dyn Tileable, options: &'a TilingOptions) -> Result<Self> {
+    pub(super) fn new(
+        rewriter: &mut Rewriter,
+        op: OpId,
+        tileable: &dyn Tileable,
+        options: &'a TilingOptions,
+    ) -> Result<Self> {
         let count = tileable.iterators(rewriter, op).len();
         options.check(rewriter, op, count)?;
         rewriter.focus(op);
         rewriter.set_after(op);
         let extents = tileable.domain(rewriter, op);
-        let padded = |list: &[Index]| list.iter().copied().chain(std::iter::repeat(Index::ZERO)).take(count).collect::<Vec<_>>();
-        let (mut sizes, threads) = (padded(options.sizes), if options.threads.is_empty() { Vec::new() } else { padded(options.threads) });
+        let padded =
+            |list: &[Index]| list.iter().copied().chain(std::iter::repeat(Index::ZERO)).take(count).collect::<Vec<_>>();
+        let (mut sizes, threads) =
+            (padded(options.sizes), if options.threads.is_empty() { Vec::new() } else { padded(options.threads) });
         for (size, _) in sizes.iter_mut().zip(options.scaled_by_vscale).filter(|(_, scaled)| **scaled) {
             *size = times_vscale(rewriter, *size).into();
         }
@@ -104,11 +120,17 @@ impl<'a> Plan<'a> {
                 sizes[position] = rewriter.apply(s(0).ceil_div(s(1)), &[extents[position], threads]);
             }
         }
-        let order: Vec<i64> = (0..count).map(|position| options.interchange.get(position).copied().unwrap_or(position as i64)).collect();
+        let order: Vec<i64> =
+            (0..count).map(|position| options.interchange.get(position).copied().unwrap_or(position as i64)).collect();
         let threads = if threads.is_empty() { threads } else { permute(&threads, &order) };
         let plan = Plan { options, extents: permute(&extents, &order), sizes: permute(&sizes, &order), threads, order };
         let (mapped, made) = (options.mapping.map_or(0, <[Attr]>::len), plan.tiled_loops(rewriter).len());
-        require!(mapped == 0 || mapped >= made, rewriter, op, "cannot be tiled: the mapping has {mapped} entries for {made} loops");
+        require!(
+            mapped == 0 || mapped >= made,
+            rewriter,
+            op,
+            "cannot be tiled: the mapping has {mapped} entries for {made} loops"
+        );
         Ok(plan)
     }
 
@@ -134,7 +156,8 @@ impl<'a> Plan<'a> {
             let rest = rewriter.apply(s(0) - d(0), &[offset, extent]);
             bounded = rewriter.min(&[d(0), d(1)], &[rest, size]);
         }
-        let last_starts_inside = |((extent, size), threads): ((i64, i64), i64)| size.saturating_mul(threads - 1) < extent;
+        let last_starts_inside =
+            |((extent, size), threads): ((i64, i64), i64)| size.saturating_mul(threads - 1) < extent;
         if !known.zip(threads.constant(rewriter)).is_some_and(last_starts_inside) {
             bounded = rewriter.max(&[d(0), d(1)], &[Index::ZERO, bounded]);
         }
@@ -159,12 +182,18 @@ impl<'a> Plan<'a> {
         let loops = match self.options.kind {
             LoopKind::For => open_for_nest(rewriter, [&lower, &upper, &steps], inits),
             LoopKind::Forall => {
-                let forall = Forall::new(rewriter, [&lower, &upper, &steps], inits, self.options.mapping.filter(|mapping| !mapping.is_empty()));
+                let forall = Forall::new(
+                    rewriter,
+                    [&lower, &upper, &steps],
+                    inits,
+                    self.options.mapping.filter(|mapping| !mapping.is_empty()),
+                );
                 rewriter.set_before(forall.terminator(rewriter));
                 vec![forall.0]
             }
         };
-        let induction_vars: Vec<ValueId> = loops.iter().flat_map(|&op| rewriter.loop_arguments(op).0).copied().collect();
+        let induction_vars: Vec<ValueId> =
+            loops.iter().flat_map(|&op| rewriter.loop_arguments(op).0).copied().collect();
         let destinations = rewriter.loop_arguments(loops[loops.len() - 1]).1.to_vec();
         let mut tile = Slice::at_origin(self.extents.clone());
         for (&position, &at) in tiled.iter().zip(&induction_vars) {
@@ -172,7 +201,8 @@ impl<'a> Plan<'a> {
         }
         let inverse = invert_permutation(&self.order);
         let tile = Slice::new(permute(&tile.offsets, &inverse), permute(&tile.sizes, &inverse));
-        let updates = body(rewriter, Iteration { tile: &tile, induction_vars: &induction_vars, destinations: &destinations })?;
+        let updates =
+            body(rewriter, Iteration { tile: &tile, induction_vars: &induction_vars, destinations: &destinations })?;
         close_nest(rewriter, &loops, updates.into_iter().zip(destinations));
         rewriter.point = outside;
         Ok(loops)
@@ -235,7 +265,9 @@ pub fn tile(rewriter: &mut Rewriter, op: OpId, options: &TilingOptions) -> Resul
             let copy = clone_into(rewriter, op, iteration.destinations);
             tiled = tileable.tile(rewriter, copy, iteration.tile)?;
             rewriter.erase_op(copy);
-            let place = |(number, &value): (usize, &ValueId)| (value, tileable.result_position(rewriter, op, number, iteration.tile));
+            let place = |(number, &value): (usize, &ValueId)| {
+                (value, tileable.result_position(rewriter, op, number, iteration.tile))
+            };
             Ok(tiled.values.iter().enumerate().map(place).collect())
         })?;
         Ok(Nest { replacements: rewriter.results(loops[0]).to_vec(), loops, tiled })
@@ -250,9 +282,17 @@ pub fn normalize_forall(rewriter: &mut Rewriter, forall: Forall) -> Forall {
     rewriter.focus(forall);
     let [lower, upper, steps] = forall.bounds(rewriter);
     let dims = 0..lower.len();
-    let counts: Vec<Index> = dims.clone().map(|dim| rewriter.apply((s(1) - s(0)).ceil_div(s(2)), &[lower[dim], upper[dim], steps[dim]])).collect();
+    let counts: Vec<Index> = dims
+        .clone()
+        .map(|dim| rewriter.apply((s(1) - s(0)).ceil_div(s(2)), &[lower[dim], upper[dim], steps[dim]]))
+        .collect();
     let (inits, mapping) = (forall.inits(rewriter).to_vec(), forall.mapping(rewriter));
-    let new = Forall::new(rewriter, [&vec![Index::ZERO; dims.len()], &counts, &vec![Index::ONE; dims.len()]], &inits, mapping);
+    let new = Forall::new(
+        rewriter,
+        [&vec![Index::ZERO; dims.len()], &counts, &vec![Index::ONE; dims.len()]],
+        &inits,
+        mapping,
+    );
     let (body, placeholder) = (new.body(rewriter), new.terminator(rewriter));
     let mut arguments = rewriter.arguments(body).to_vec();
     rewriter.set_before(placeholder);

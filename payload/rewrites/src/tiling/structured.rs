@@ -49,14 +49,21 @@ impl<'a> ClosedTile<'a> {
         let mut slices = Vec::with_capacity(count);
         for (number, (&operand, map)) in operands.iter().zip(op.maps(rewriter)).enumerate() {
             let ty = rewriter.ty(operand);
-            let is_sliced = map.results().iter().any(|&expr| self.moves(rewriter, expr)) || (number >= first_init && ty.is_tensor());
+            let is_sliced = map.results().iter().any(|&expr| self.moves(rewriter, expr))
+                || (number >= first_init && ty.is_tensor());
             let is_shiftable = map.results().iter().all(|&expr| self.commutes_with_shift(rewriter, expr));
-            require!(is_shiftable, rewriter, op, "cannot be tiled: a tile of operand #{number} is not a slice under {map}");
+            require!(
+                is_shiftable,
+                rewriter,
+                op,
+                "cannot be tiled: a tile of operand #{number} is not a slice under {map}"
+            );
             let has_strides = !is_sliced || !ty.is_memref() || ty.strides_and_offset().is_some();
             require!(has_strides, rewriter, op, "cannot be tiled: operand #{number} has no strided layout");
             slices.push(is_sliced.then(|| self.image(rewriter, operand, map)));
         }
-        let take = |(operand, slice): (ValueId, Option<Slice>)| slice.map_or(operand, |slice| rewriter.slice(operand, &slice));
+        let take =
+            |(operand, slice): (ValueId, Option<Slice>)| slice.map_or(operand, |slice| rewriter.slice(operand, &slice));
         Ok(operands.into_iter().zip(slices).map(take).collect())
     }
 
@@ -64,14 +71,17 @@ impl<'a> ClosedTile<'a> {
     fn commutes_with_shift(&self, ir: &Ir, expr: AffineExpr) -> bool {
         let is_aligned = |part: AffineExpr, period: i64| {
             let starts_a_period = |position: usize| {
-                self.tile.offsets[position].is(ir, 0) || self.tile.sizes[position].constant(ir).is_some_and(|size| size % period == 0)
+                self.tile.offsets[position].is(ir, 0)
+                    || self.tile.sizes[position].constant(ir).is_some_and(|size| size % period == 0)
             };
             period > 0 && !part.any(|leaf| leaf.as_dim().is_some_and(|position| !starts_a_period(position)))
         };
         !expr.any(|part| match part.kind() {
             ExprKind::Binary(BinaryOp::Add, ..) => false,
             ExprKind::Binary(BinaryOp::Mul, _, factor) => factor.as_constant().is_none_or(|factor| factor < 0),
-            ExprKind::Binary(_, dividend, divisor) => !divisor.as_constant().is_some_and(|period| is_aligned(dividend, period)),
+            ExprKind::Binary(_, dividend, divisor) => {
+                !divisor.as_constant().is_some_and(|period| is_aligned(dividend, period))
+            }
             _ => false,
         })
     }
@@ -102,7 +112,8 @@ impl Tileable for StructuredTiling {
         let dims: Vec<_> = Structured(op).indexed_dims(rewriter).collect();
         rewriter.at(Point::Before(op), |rewriter| {
             let sizes: Vec<Index> = dims.iter().map(|&(operand, dim, _)| rewriter.dim(operand, dim)).collect();
-            let sources = (0..).map_while(|position| dims.iter().position(|(.., expr)| expr.as_dim() == Some(position)));
+            let sources =
+                (0..).map_while(|position| dims.iter().position(|(.., expr)| expr.as_dim() == Some(position)));
             sources.map(|source| rewriter.apply(d(0), &[sizes[source]])).collect()
         })
     }
@@ -123,7 +134,8 @@ impl Tileable for StructuredTiling {
     fn tile_of_result(&self, rewriter: &mut Rewriter, op: OpId, number: usize, slice: &Slice) -> Result<Tiled> {
         let map = Structured(op).result_map(rewriter, number);
         let Some(loops) = map.dim_positions().filter(|_| map.is_projected_permutation()) else {
-            let message = "unhandled tiled implementation generation when result is not accessed using a permuted projection";
+            let message =
+                "unhandled tiled implementation generation when result is not accessed using a permuted projection";
             return Err(rewriter.op_error(op, message));
         };
         let mut tile = Slice::at_origin(self.domain(rewriter, op));
