@@ -168,8 +168,12 @@ impl<'a> Interpreter<'a> {
         self.invalidate_doomed(doomed);
         let results: SmallVec<[_; 2]> = self.results.drain(results..).collect();
 
-        let settled = match &failure {
-            Some(failure) if !failure.is_silenceable() => Ok(()),
+        let settled = match &mut failure {
+            Some(failure) if !failure.is_silenceable() => {
+                let observers = self.observers.iter_mut().filter(|_| watch.is_some());
+                observers.for_each(|observer| observer.on_definite_failure(failure));
+                Ok(())
+            }
             _ => (|| {
                 let watch = watch.as_ref();
                 self.notify(|o, run| {

@@ -1,7 +1,7 @@
 //! What a run tells the world around it.
 
 use handhold_ir::syntax::PrintOptions;
-use handhold_ir::{Diagnostic, Result, Watch};
+use handhold_ir::{Diagnostic, OpId, Result, Watch};
 
 use crate::{Failure, Interpreter, PlannedStep};
 
@@ -42,6 +42,12 @@ pub trait Observer {
     fn after_step(&mut self, run: &mut Interpreter, report: &mut StepReport) -> Result {
         Ok(())
     }
+
+    /// The running step has failed definitely, and is the first to.
+    fn on_definite_failure(&mut self, failure: &mut Failure) {}
+
+    /// The running step has tried the named sequence `matcher` on one candidate.
+    fn after_matcher(&mut self, run: &mut Interpreter, matcher: OpId, rejection: Option<&Failure>) {}
 
     /// A branch of `alternatives` begins.
     fn before_attempt(&mut self) {}

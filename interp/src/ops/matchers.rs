@@ -74,7 +74,14 @@ fn first_mismatch(left: &[Type], right: &[Type]) -> Option<usize> {
 
 /// What the matcher yields, or `None` if it turns its arguments down.
 fn try_matcher(run: &mut Interpreter, matcher: BlockId, arguments: Handles) -> Outcome<Option<Handles>> {
-    match run.run_block(matcher, arguments, OnFailure::Reject) {
+    let outcome = run.run_block(matcher, arguments, OnFailure::Reject);
+    if let Some(sequence) = run.ir.contains_block(matcher).then(|| run.ir.block_owner(matcher)).flatten() {
+        run.notify(|observer, run| {
+            observer.after_matcher(run, sequence, outcome.as_ref().err());
+            Ok(())
+        })?;
+    }
+    match outcome {
         Ok(yielded) => Ok(Some(yielded)),
         Err(failure) if failure.is_silenceable() => Ok(None),
         Err(failure) => Err(failure),

@@ -124,6 +124,30 @@ impl Ir {
         self.journal.changes.get(watch.0..).unwrap_or_default()
     }
 
+    /// The op that a change is to, or that holds the block or value that it is to.
+    pub fn subject_of(&self, change: &Change) -> Option<OpId> {
+        match *change {
+            Change::OpCreated(op)
+            | Change::OpInserted(op)
+            | Change::OpRemoved { op, .. }
+            | Change::OpErased { op, .. }
+            | Change::OpReplaced { op, .. }
+            | Change::OpRenamed { op, .. }
+            | Change::AttrsSet { op, .. }
+            | Change::LocSet { op, .. }
+            | Change::SuccessorsSet { op, .. }
+            | Change::OperandsSet { op, .. }
+            | Change::UseAdded(Use { op, .. })
+            | Change::UseDropped { at: Use { op, .. }, .. } => Some(op),
+            Change::TypeSet { value, .. } => self.value_owner(value),
+            Change::ArgumentAdded { block, .. } | Change::ArgumentErased { block, .. } | Change::BlockErased(block) => {
+                self.block_owner(block)
+            }
+            Change::BlockInserted { region, .. } | Change::BlockRemoved { region, .. } => self.region_owner(region),
+            Change::PlaceholderCreated(_) | Change::RegionCreated(_) | Change::BlockCreated(_) => None,
+        }
+    }
+
     pub fn catch_up(&self, watch: &mut Watch) {
         watch.0 = self.journal.changes.len();
     }

@@ -123,22 +123,23 @@ impl Pipeline {
     }
 
     /// Calls `run_pass` for each pass, on each op that it is for.
-    pub fn run<E>(
+    pub fn run<Host: AsRef<Ir>, E>(
         &self,
-        ir: &mut Ir,
+        host: &mut Host,
         op: OpId,
-        run_pass: &mut dyn FnMut(&mut Ir, OpId, &PassCall) -> Result<(), E>,
+        run_pass: fn(&mut Host, OpId, &PassCall) -> Result<(), E>,
     ) -> Result<(), E> {
         let (anchor, stages) = match self {
-            Pipeline::Pass(call) => return run_pass(ir, op, call),
+            Pipeline::Pass(call) => return run_pass(host, op, call),
             Pipeline::Nested { anchor, stages } => (anchor, stages),
         };
+        let ir = host.as_ref();
         let is_anchor =
             |&child: &OpId| ir.name(child) == anchor || (anchor == "any" && ir.has(child, Traits::ISOLATED));
         for child in ir.children(op).filter(is_anchor).collect::<Vec<_>>() {
             for stage in stages {
-                if ir.contains_op(child) {
-                    stage.run(ir, child, run_pass)?;
+                if host.as_ref().contains_op(child) {
+                    stage.run(host, child, run_pass)?;
                 }
             }
         }
