@@ -1,0 +1,10 @@
+//! The checks on a script: the sanitizer, which watches a run, and the static check, which reads one.
+
+pub mod codes;
+pub mod effects;
+mod no_effect;
+mod sanitizer;
+pub mod use_after_free;
+
+pub use no_effect::NoEffect;
+pub use sanitizer::Sanitizer;

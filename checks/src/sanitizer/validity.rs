@@ -1,0 +1,151 @@
+//! Verifies what each step touched, and remembers which step broke the payload.
+
+use handhold_interp::{Interpreter, StepSite};
+use handhold_ir::{
+    Change, Diagnostic, Dict, Ir, Note, OpId, Result, Traits, ValueId, Watch, verify_ops, verify_symbol_uses,
+};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+pub(super) const CODE: &str = "invalid-payload";
+
+#[derive(Clone, Default)]
+pub(super) struct Validity {
+    /// The verifier's error, and the step after which it first held. Steps that only read may go on.
+    broken: Option<(Diagnostic, StepSite)>,
+    /// The last step that removed or changed a symbol. Nothing leads from a symbol to its users, so those are
+    /// checked once, at the end.
+    symbols_changed_by: Option<StepSite>,
+}
+
+impl Validity {
+    pub(super) fn check_changes(&mut self, run: &Interpreter, watch: &Watch) {
+        let mut touched = Touched { ir: run.ir, ops: IndexSet::default(), has_symbols: false };
+        run.ir.changes(watch).iter().for_each(|change| touched.add_change(change));
+        if touched.has_symbols {
+            self.symbols_changed_by = Some(run.site());
+        }
+        let ops: Vec<OpId> = touched.ops.into_iter().collect();
+        if self.broken.is_none() {
+            self.broken = verify_ops(run.ir, &ops).err().map(|error| (error, run.site()));
+        }
+    }
+
+    pub(super) fn expect_valid(&self) -> Result {
+        let Some((error, _)) = &self.broken else { return Ok(()) };
+        let mut error = error.clone().with_code(CODE);
+        self.blame(&mut error);
+        Err(error)
+    }
+
+    pub(super) fn blame(&self, error: &mut Diagnostic) {
+        let Some((_, site)) = &self.broken else { return };
+        let message = format!("`{}` left the payload invalid{}", site.short_name(), site.context());
+        error.story.push(Note { loc: site.loc, message });
+    }
+
+    pub(super) fn finish(&mut self, run: &Interpreter) -> Result {
+        let ir: &Ir = run.ir;
+        if let Some(site) =
+            self.symbols_changed_by.take().filter(|_| self.broken.is_none() && ir.contains_op(run.root()))
+        {
+            let top = ir.op_and_ancestors(run.root()).last().unwrap_or(run.root());
+            self.broken = ir
+                .pre_order(top)
+                .into_iter()
+                .find_map(|op| verify_symbol_uses(ir, op).err())
+                .map(|error| (error, site));
+        }
+        self.expect_valid()
+    }
+}
+
+/// The ops whose validity a step's changes could have affected.
+struct Touched<'a> {
+    ir: &'a Ir,
+    ops: IndexSet<OpId, FxBuildHasher>,
+    has_symbols: bool,
+}
+
+impl Touched<'_> {
+    fn add(&mut self, op: OpId) {
+        if self.ir.contains_op(op) {
+            self.ops.insert(op);
+        }
+    }
+
+    /// An op's verifier may look at the ops directly inside it. That of a symbol table does not, and costs their number.
+    fn add_holder(&mut self, holder: Option<OpId>) {
+        holder.filter(|&op| !self.ir.has(op, Traits::SYMBOL_TABLE)).into_iter().for_each(|op| self.add(op));
+    }
+
+    fn add_users(&mut self, values: &[ValueId]) {
+        let ir = self.ir;
+        values.iter().flat_map(|&value| ir.users(value)).for_each(|user| self.add(user));
+    }
+
+    /// Terminators are checked against their parent's signature.
+    fn add_terminators(&mut self, op: OpId) {
+        let ir = self.ir;
+        ir.child_blocks(op).filter_map(|block| ir.last_op(block)).for_each(|terminator| self.add(terminator));
+    }
+
+    fn add_moved(&mut self, op: OpId) {
+        let ir = self.ir;
+        ir.walk_pre_order(op, &mut |inner| self.add(inner));
+        self.add_users(ir.results(op));
+    }
+
+    fn add_change(&mut self, change: &Change) {
+        let ir = self.ir;
+        if let Change::BlockErased(block) = *change {
+            return self.add_users(ir.arguments(block));
+        }
+        let Some(subject) = ir.subject_of(change) else { return };
+        match *change {
+            Change::LocSet { .. } | Change::OpReplaced { .. } | Change::UseDropped { .. } => {}
+            Change::AttrsSet { op, old } if !matters_to_verifier(ir, op, old) => {}
+            Change::OpCreated(op) => self.add(op),
+            Change::OpInserted(op) => {
+                self.add_holder(ir.parent_op(op));
+                ir.previous_op(op)
+                    .filter(|&previous| ir.has(previous, Traits::TERMINATOR))
+                    .into_iter()
+                    .for_each(|op| self.add(op));
+            }
+            Change::OpRemoved { op, block, .. } => {
+                self.add_holder(ir.block_owner(block));
+                self.has_symbols |= ir.has(op, Traits::SYMBOL);
+                if ir.contains_op(op) {
+                    self.add_moved(op)
+                }
+            }
+            Change::OpErased { op, .. } => self.add_users(ir.results(op)),
+            Change::UseAdded(at) => {
+                self.add(at.op);
+                self.add_holder(ir.parent_op(at.op).filter(|_| ir.next_op(at.op).is_none()));
+            }
+            Change::BlockInserted { block, .. } => {
+                self.add(subject);
+                ir.ops_in(block).for_each(|op| self.add_moved(op));
+            }
+            _ => {
+                if let Change::TypeSet { value, .. } | Change::ArgumentErased { value, .. } = *change {
+                    self.add_users(&[value]);
+                }
+                self.has_symbols |= matches!(change, Change::AttrsSet { .. }) && ir.has(subject, Traits::SYMBOL);
+                self.add(subject);
+                self.add_terminators(subject);
+                self.add_holder(ir.parent_op(subject));
+            }
+        }
+    }
+}
+
+/// No verifier reads a discardable attribute without a dialect's prefix, but for those of symbols.
+fn matters_to_verifier(ir: &Ir, op: OpId, old: Dict) -> bool {
+    let new = ir.attrs(op);
+    let mut changed = old.entries().iter().chain(new.entries()).filter(|(name, _)| old.get(name) != new.get(name));
+    ir.has(op, Traits::SYMBOL_TABLE)
+        || changed.any(|(name, _)| name.contains('.') || name.starts_with("sym_") || ir.def(op).is_inherent(name))
+}

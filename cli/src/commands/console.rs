@@ -1,0 +1,111 @@
+//! Where a command's diagnostics and prints go, and the exit status that they add up to.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use handhold_interp::Output;
+use handhold_ir::syntax::PrintOptions;
+use handhold_ir::{Diagnostic, OpId, Severity};
+
+use crate::expectations::Expectations;
+use crate::files::{File, Files, library_files, write_stderr, write_stdout};
+use crate::status::{Abort, Status};
+use crate::{Errors, Session};
+
+/// Why a piece of work stopped.
+pub enum Stop {
+    Errors(Errors),
+    Abort(Abort),
+}
+
+impl From<Errors> for Stop {
+    fn from(errors: Errors) -> Stop {
+        Stop::Errors(errors)
+    }
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(error: Diagnostic) -> Stop {
+        Stop::Errors(vec![error])
+    }
+}
+
+impl From<Abort> for Stop {
+    fn from(abort: Abort) -> Stop {
+        Stop::Abort(abort)
+    }
+}
+
+pub struct Console {
+    pub files: Files,
+    pub print_options: PrintOptions,
+    /// While it is set, diagnostics go to it and are not shown.
+    pub expectations: Option<Expectations>,
+    render: fn(&Diagnostic, &Files) -> String,
+    status: Status,
+    write_failure: Option<Abort>,
+}
+
+impl Console {
+    pub fn new(render: fn(&Diagnostic, &Files) -> String) -> Console {
+        let (files, print_options, status) = Default::default();
+        Console { files, print_options, expectations: None, render, status, write_failure: None }
+    }
+
+    pub fn read(&mut self, path: &Path) -> Result<Arc<File>, Stop> {
+        Ok(self.files.add(File::read(path)??))
+    }
+
+    /// Reads, parses and verifies a whole file.
+    pub fn load(&mut self, session: &mut Session, path: &Path) -> Result<OpId, Stop> {
+        let module = session.load_source(self.read(path)?.whole())?;
+        session.warnings(module).into_iter().for_each(|warning| self.diagnostic(warning));
+        Ok(module)
+    }
+
+    /// Loads a file of named sequences, or each one in a folder.
+    pub fn load_library(&mut self, session: &mut Session, path: &Path) -> Result<(), Stop> {
+        for file in library_files(path)? {
+            let module = self.load(session, &file)?;
+            session.add_library(module)?;
+        }
+        Ok(())
+    }
+
+    /// Reports the errors of work that stopped on them. What ends the whole command is passed on.
+    pub fn settle<T>(&mut self, outcome: Result<T, Stop>) -> Result<Option<T>, Abort> {
+        match outcome {
+            Ok(done) => return self.write_failure.take().map_or(Ok(Some(done)), Err),
+            Err(Stop::Errors(errors)) => errors.into_iter().for_each(|error| self.diagnostic(error)),
+            Err(Stop::Abort(abort)) => return Err(abort),
+        }
+        Ok(None)
+    }
+
+    pub fn status(&self) -> Status {
+        self.status
+    }
+}
+
+impl Output for Console {
+    fn diagnostic(&mut self, diagnostic: Diagnostic) {
+        match &mut self.expectations {
+            // No expectation can make a pass of what is unsupported.
+            Some(expectations) if diagnostic.severity != Severity::Unsupported => {
+                expectations.observe(&diagnostic, &self.files)
+            }
+            _ => {
+                self.status = self.status.max(Status::of(&diagnostic));
+                write_stderr(&(self.render)(&diagnostic, &self.files));
+            }
+        }
+    }
+
+    fn print(&mut self, text: &str) {
+        self.write_failure = self.write_failure.take().or(write_stdout(text).err());
+    }
+
+    fn print_options(&self) -> PrintOptions {
+        self.print_options
+    }
+}

@@ -1,0 +1,74 @@
+//! `handhold run`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use handhold_interp::{Binding, DEFAULT_ENTRY};
+use handhold_ir::Registry;
+
+use super::console::{Console, Stop};
+use super::limits::LimitFlags;
+use crate::files::write_output;
+use crate::render::human;
+use crate::status::{Abort, Status};
+use crate::{Checks, RunOptions, Session};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The file to transform, which holds the script too unless --script is given; `-` is standard input
+    payload: PathBuf,
+    /// The file that holds the script
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+    /// A file of named sequences that the script may include, or a folder of such files
+    #[arg(long, value_name = "PATH")]
+    library: Vec<PathBuf>,
+    /// The named sequence to run
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_ENTRY)]
+    entry: String,
+    /// Apply the script to the op whose `transform.target_tag` is TAG
+    #[arg(long, value_name = "TAG")]
+    root_tag: Option<String>,
+    /// Bind the entry point's next argument: to the ops called `op.name`, their results (`^op.name`) or integers (`#1;2`)
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    bind: Vec<Binding>,
+    /// How much to check
+    #[arg(long, value_enum, default_value_t)]
+    checks: Checks,
+    /// Write the payload to this file, which is replaced only on success
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abort> {
+    let mut console = Console::new(|diagnostic, files| {
+        human::render(diagnostic, files, std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())
+    });
+    let mut session = Session::new(registry);
+    let outcome = transform(&arguments, &mut session, &mut console);
+    if let Some(text) = console.settle(outcome)?.filter(|_| console.status() == Status::Fine) {
+        write_output(arguments.output.as_deref(), &text)?;
+    }
+    // Freeing a large IR op by op would only delay the exit.
+    std::mem::forget(session);
+    Ok(console.status())
+}
+
+fn transform(arguments: &Arguments, session: &mut Session, console: &mut Console) -> Result<String, Stop> {
+    let payload = console.load(session, &arguments.payload)?;
+    let script = arguments.script.as_ref().map_or(Ok(payload), |path| console.load(session, path))?;
+    arguments.library.iter().try_for_each(|path| console.load_library(session, path))?;
+    let options = RunOptions {
+        entry: arguments.entry.trim_start_matches('@').to_owned(),
+        root_tag: arguments.root_tag.clone(),
+        bindings: arguments.bind.clone(),
+        checks: arguments.checks,
+        warn_no_effect: true,
+        limits: arguments.limits.into(),
+    };
+    session.apply(script, payload, &options, console)?;
+    session.erase_scripts(payload);
+    Ok(session.print(payload))
+}

@@ -1,0 +1,131 @@
+//! `--verify-diagnostics`: holds diagnostics against the `expected-error {{…}}` comments of their files.
+
+use std::sync::LazyLock;
+
+use handhold_ir::syntax::Source;
+use handhold_ir::{Diagnostic, Loc, Severity};
+use regex_lite::Regex;
+
+use crate::files::Files;
+
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        r"expected-(error|note|remark|warning)(-re)? *(?:@([+-][0-9]+|above|below|unknown))? *\{\{(.*)\}\}\s*$";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+struct Expectation {
+    written_at: Loc,
+    /// The file and line that it is for; none for `@unknown`.
+    place: Option<(String, u32)>,
+    kind: String,
+    text: String,
+    /// For `-re`: the text, with each `{{…}}` in it as a regular expression.
+    pattern: Option<Regex>,
+    is_met: bool,
+}
+
+#[derive(Default)]
+pub struct Expectations {
+    all: Vec<Expectation>,
+    scanned: Vec<String>,
+    errors: Vec<Diagnostic>,
+    /// Diagnostics that no comment mentions are let through.
+    only_expected: bool,
+}
+
+fn compile(text: &str) -> Result<Regex, regex_lite::Error> {
+    let mut parts = text.split("{{");
+    let head = regex_lite::escape(parts.next().unwrap_or_default());
+    let rest = parts.map(|part| part.split_once("}}").unwrap_or((part, "")));
+    Regex::new(
+        &rest.fold(head, |pattern, (regex, literal)| format!("{pattern}({regex}){}", regex_lite::escape(literal))),
+    )
+}
+
+impl Expectations {
+    pub fn new(source: Source, only_expected: bool) -> Expectations {
+        let mut expectations = Expectations { only_expected, ..Expectations::default() };
+        expectations.scan(source);
+        expectations
+    }
+
+    fn scan(&mut self, source: Source) {
+        self.scanned.push(source.name.to_owned());
+        let (file, mut last_plain_line, mut awaiting) = (Loc::file(source.name), 0, Vec::new());
+        for (line, text) in (source.first_line..).zip(source.text.lines()) {
+            let Some(found) = text.contains("expected-").then(|| COMMENT.captures(text)).flatten() else {
+                last_plain_line = line;
+                awaiting
+                    .drain(..)
+                    .for_each(|index: usize| self.all[index].place = Some((source.name.to_owned(), line)));
+                continue;
+            };
+            let target = match found.get(3).map_or("+0", |designator| designator.as_str()) {
+                "above" => Some(last_plain_line),
+                "below" => {
+                    awaiting.push(self.all.len());
+                    Some(u32::MAX)
+                }
+                offset => offset.parse().ok().map(|offset| line.saturating_add_signed(offset)),
+            };
+            let written_at = file.at(line, found.get(0).map_or(0, |all| all.start()) as u32 + 1);
+            let pattern = found.get(2).and_then(|_| {
+                let invalid =
+                    |error| self.errors.push(Diagnostic::error(written_at, format!("invalid regex: {error}")));
+                compile(&found[4]).map_err(invalid).ok()
+            });
+            let place = target.map(|line| (source.name.to_owned(), line));
+            self.all.push(Expectation {
+                written_at,
+                place,
+                kind: found[1].to_owned(),
+                text: found[4].to_owned(),
+                pattern,
+                is_met: false,
+            });
+        }
+    }
+
+    pub fn observe(&mut self, diagnostic: &Diagnostic, files: &Files) {
+        // A warning that only Handhold gives must not fail a test that was written for `mlir-opt`.
+        let is_optional =
+            diagnostic.severity == Severity::Warning && diagnostic.code.is_some_and(|code| code != "wrong-annotation");
+        let code = diagnostic.code.map(|code| format!(" [{code}]")).unwrap_or_default();
+        let headline = (diagnostic.loc, diagnostic.severity.to_string(), format!("{}{code}", diagnostic.message));
+        let notes = diagnostic.notes.iter().map(|note| (note.loc, "note".to_owned(), note.message.clone()));
+        for (loc, kind, message) in std::iter::once(headline).chain(notes) {
+            if !self.meet(loc, &kind, &message, files) && !is_optional && !self.only_expected {
+                self.errors.push(Diagnostic::error(loc, format!("unexpected {kind}: {message}")));
+            }
+        }
+    }
+
+    fn meet(&mut self, loc: Loc, kind: &str, message: &str, files: &Files) -> bool {
+        let place = loc.position().map(|(file, line, _)| (file.to_string(), line));
+        if let Some(file) =
+            place.as_ref().filter(|(name, _)| !self.scanned.contains(name)).and_then(|(name, _)| files.get(name))
+        {
+            self.scan(file.whole());
+        }
+        let fits = |expected: &&mut Expectation| {
+            let has_text = || {
+                expected.pattern.as_ref().map_or(message.contains(&expected.text), |pattern| pattern.is_match(message))
+            };
+            expected.place == place && expected.kind == kind && has_text()
+        };
+        let mut fitting: Vec<&mut Expectation> = self.all.iter_mut().filter(fits).collect();
+        fitting.iter_mut().filter(|expected| !expected.is_met).take(1).for_each(|expected| expected.is_met = true);
+        !fitting.is_empty()
+    }
+
+    /// The diagnostics that were not expected, then the expectations that were not met.
+    pub fn into_errors(self) -> impl Iterator<Item = Diagnostic> {
+        let unmet = self.all.into_iter().filter(|expected| !expected.is_met).map(
+            |Expectation { written_at, kind, text, .. }| {
+                Diagnostic::error(written_at, format!("expected {kind} \"{text}\" was not produced"))
+            },
+        );
+        self.errors.into_iter().chain(unmet)
+    }
+}

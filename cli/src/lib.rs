@@ -1,0 +1,29 @@
+//! An interpreter for MLIR's Transform dialect, with a sanitizer that tracks handles.
+//!
+//! [`Session`] runs scripts from a program; [`main`] is the whole command line, for a registry with your own ops in it.
+
+mod commands;
+mod expectations;
+mod files;
+mod render;
+mod session;
+mod status;
+
+pub use commands::main;
+pub use handhold_checks as checks;
+pub use handhold_dialects as dialects;
+pub use handhold_interp as interp;
+pub use handhold_ir as ir;
+pub use handhold_rewrites as rewrites;
+pub use session::{Checks, Errors, RunOptions, Session, Transcript};
+
+/// A registry builder with every dialect, transform op, pattern and pass that Handhold has. Add your own, then build it.
+pub fn registry() -> ir::RegistryBuilder {
+    let mut builder = ir::Registry::builder();
+    dialects::register(&mut builder);
+    rewrites::register(&mut builder);
+    interp::register(&mut builder);
+    handhold_test_ops::register(&mut builder);
+    builder.provide(&checks::effects::INFER_EFFECTS);
+    builder
+}

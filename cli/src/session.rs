@@ -1,0 +1,221 @@
+//! Loads IR and runs scripts on it. Nothing here touches a file.
+
+use handhold_checks::{NoEffect, Sanitizer};
+use handhold_interp::ops::callable::{NamedSequence, WITH_NAMED_SEQUENCE};
+use handhold_interp::{Binding, DEFAULT_ENTRY, Interpreter, Observer, Output, find_entry, find_tagged, library};
+use handhold_ir::builtin::Module;
+use handhold_ir::syntax::{self, ParseOptions, PrintOptions, Source};
+use handhold_ir::{Diagnostic, Ir, OpId, Registry, Rewriter, verify};
+use handhold_rewrites::Limits;
+
+/// Why something failed: at least one error.
+pub type Errors = Vec<Diagnostic>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug, clap::ValueEnum)]
+pub enum Checks {
+    /// The generation check alone: nothing crashes or reads the wrong op, but aliases of a consumed handle go unnoticed
+    Basic,
+    /// The whole sanitizer
+    #[default]
+    Full,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunOptions {
+    /// The named sequence to run.
+    pub entry: String,
+    /// Apply the script to the op with this `transform.target_tag`, not to the whole payload.
+    pub root_tag: Option<String>,
+    /// For the entry point's arguments after the first.
+    pub bindings: Vec<Binding>,
+    pub checks: Checks,
+    /// Warn of matches that find nothing and of steps on empty handles.
+    pub warn_no_effect: bool,
+    pub limits: Limits,
+}
+
+impl Default for RunOptions {
+    fn default() -> RunOptions {
+        let (root_tag, bindings, checks, limits) = Default::default();
+        RunOptions { entry: DEFAULT_ENTRY.to_owned(), root_tag, bindings, checks, warn_no_effect: false, limits }
+    }
+}
+
+/// An [`Output`] that keeps what a script says.
+#[derive(Default, Debug)]
+pub struct Transcript {
+    /// Remarks and warnings.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What `transform.print` wrote.
+    pub printed: String,
+}
+
+impl Output for Transcript {
+    fn diagnostic(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+
+    fn print(&mut self, text: &str) {
+        self.printed.push_str(text);
+    }
+}
+
+/// One IR, with the payloads, scripts and libraries that are loaded into it. Threads each have their own, and share
+/// the registry.
+///
+/// ```
+/// use handhold::{RunOptions, Session, Transcript};
+///
+/// let registry = handhold::registry().build();
+/// let mut session = Session::new(&registry);
+/// let payload = session.load("payload.mlir", "func.func private @f()").unwrap();
+/// let script = session.load("script.mlir", r#"
+///     module attributes {transform.with_named_sequence} {
+///       transform.named_sequence @__transform_main(%root: !transform.any_op) {
+///         %f = transform.structured.match ops{["func.func"]} in %root : (!transform.any_op) -> !transform.any_op
+///         transform.annotate %f "seen" : !transform.any_op
+///         transform.yield
+///       }
+///     }"#).unwrap();
+/// session.apply(script, payload, &RunOptions::default(), &mut Transcript::default()).unwrap();
+/// assert!(session.print(payload).contains("@f() attributes {seen}"));
+/// ```
+pub struct Session {
+    pub ir: Ir,
+    /// Whether ops of unknown dialects may be loaded, in generic form. They may, unless this is cleared.
+    pub allow_unregistered: bool,
+    library: Option<OpId>,
+}
+
+impl Session {
+    pub fn new(registry: &Registry) -> Session {
+        Session { ir: Ir::new(registry), allow_unregistered: true, library: None }
+    }
+
+    /// Parses and verifies `text`, and returns its module. Diagnostics call the file `name`.
+    pub fn load(&mut self, name: &str, text: &str) -> Result<OpId, Errors> {
+        self.load_source(Source { name, text, first_line: 1 })
+    }
+
+    /// As [`Session::load`], for a part of a file.
+    pub fn load_source(&mut self, source: Source) -> Result<OpId, Errors> {
+        let options = ParseOptions { allow_unregistered: self.allow_unregistered };
+        let module = syntax::parse(&mut self.ir, source, &options).map_err(|error| vec![error])?;
+        self.verify(module).map(|()| module)
+    }
+
+    pub fn verify(&self, op: OpId) -> Result<(), Errors> {
+        Some(verify(&self.ir, op)).filter(|errors| !errors.is_empty()).map_or(Ok(()), Err)
+    }
+
+    /// The verifier's warnings about the scripts in `module`.
+    pub fn warnings(&self, module: OpId) -> Vec<Diagnostic> {
+        NamedSequence::all_in(&self.ir, module).into_iter().flat_map(|sequence| sequence.warnings(&self.ir)).collect()
+    }
+
+    /// Makes the named sequences of a loaded module available to every script.
+    pub fn add_library(&mut self, module: OpId) -> Result<(), Errors> {
+        match self.library {
+            Some(library) => self.link(library, module),
+            None => {
+                self.library = Some(module);
+                Ok(())
+            }
+        }
+    }
+
+    fn link(&mut self, target: OpId, library: OpId) -> Result<(), Errors> {
+        if self.ir.attr(library, WITH_NAMED_SEQUENCE).is_some() {
+            self.ir.set_attr(target, WITH_NAMED_SEQUENCE, handhold_ir::Attr::unit());
+        }
+        library::link(&mut self.ir, target, library).map_err(|error| vec![error])?;
+        self.verify(target)
+    }
+
+    /// The named sequence `name`, from `script` or else from the libraries, with the libraries linked in.
+    pub fn entry(&mut self, script: OpId, name: &str) -> Result<OpId, Errors> {
+        let Some(entry) = find_entry(&self.ir, script, name) else {
+            return self
+                .library
+                .and_then(|library| find_entry(&self.ir, library, name))
+                .ok_or_else(|| vec![self.no_entry(script, name)]);
+        };
+        let Some((library, table)) = self.library.zip(self.ir.nearest_symbol_table(entry)) else { return Ok(entry) };
+        // Linking renames a private entry point that collides, and drops one that is only declared.
+        self.link(table, library)?;
+        Some(entry)
+            .filter(|&entry| self.ir.contains_op(entry))
+            .or_else(|| find_entry(&self.ir, table, name))
+            .ok_or_else(|| vec![self.no_entry(script, name)])
+    }
+
+    fn no_entry(&self, script: OpId, name: &str) -> Diagnostic {
+        let error =
+            Diagnostic::error(self.ir.loc(script), format!("could not find a nested named sequence with name: {name}"));
+        let sequences = NamedSequence::all_in(&self.ir, script);
+        let names: Vec<String> =
+            sequences.iter().take(10).map(|sequence| format!("@{}", sequence.sym_name(&self.ir))).collect();
+        if names.is_empty() {
+            error
+        } else {
+            error.with_help(format!("choose another entry point; there is {}", names.join(", ")))
+        }
+    }
+
+    /// Runs the script in `script` on `payload`; the two may be one module. On success the payload is valid.
+    pub fn apply(
+        &mut self,
+        script: OpId,
+        payload: OpId,
+        options: &RunOptions,
+        output: &mut dyn Output,
+    ) -> Result<(), Errors> {
+        let entry = self.entry(script, &options.entry)?;
+        self.run_entry(entry, payload, options, output, &mut [])
+    }
+
+    /// As [`Session::apply`], from an [`entry`](Session::entry) point, with further observers.
+    pub fn run_entry(
+        &mut self,
+        entry: OpId,
+        payload: OpId,
+        options: &RunOptions,
+        output: &mut dyn Output,
+        observers: &mut [&mut dyn Observer],
+    ) -> Result<(), Errors> {
+        let tagged = options.root_tag.as_ref().map(|tag| find_tagged(&self.ir, payload, tag));
+        let root = tagged.unwrap_or(Ok(payload)).map_err(|error| vec![error])?;
+        let (mut sanitizer, mut no_effect) = (Sanitizer::default(), NoEffect::default());
+        let mut interpreter = Interpreter::new(&mut self.ir, root, options.limits, output);
+        if options.checks == Checks::Full {
+            interpreter.observe(&mut sanitizer);
+        }
+        if options.warn_no_effect {
+            interpreter.observe(&mut no_effect);
+        }
+        observers.iter_mut().for_each(|observer| interpreter.observe(*observer));
+        let outcome = interpreter.run(entry, &options.bindings);
+        no_effect.warnings().for_each(|warning| output.diagnostic(warning));
+        outcome.map_err(|failure| failure.into_diagnostics().collect::<Errors>())?;
+        // The sanitizer has verified each change as it came.
+        if options.checks == Checks::Basic { self.verify(payload) } else { Ok(()) }
+    }
+
+    /// Erases the scripts that are embedded in `module`, and the modules that held nothing else.
+    pub fn erase_scripts(&mut self, module: OpId) {
+        let rewriter = &mut Rewriter::new(&mut self.ir);
+        for sequence in NamedSequence::all_in(rewriter, module) {
+            let Some(table) = rewriter.parent_op(sequence.0) else { continue };
+            rewriter.erase_op(sequence);
+            rewriter.remove_attr(table, WITH_NAMED_SEQUENCE);
+            let is_empty = rewriter.is::<Module>(table) && rewriter.children(table).next().is_none();
+            if is_empty && table != module {
+                rewriter.erase_op(table);
+            }
+        }
+    }
+
+    pub fn print(&self, op: OpId) -> String {
+        syntax::print(&self.ir, op, &PrintOptions::default())
+    }
+}
