@@ -2,7 +2,7 @@
 
 use handhold_ir::attributes::codec::I64;
 use handhold_ir::{Blocks, Diagnostic, Ir, OpId, Result, Traits, ops};
-use handhold_rewrites::{PatternSet, canonicalize, cse, dce, greedy, invariants};
+use handhold_rewrites::{PatternSet, canonicalize, cse, dce, greedy, invariants, loops};
 
 use crate::types::OP_HANDLE;
 use crate::{Failure, Interpreter, Outcome, Patterns, Produced, Step, nothing};
@@ -37,22 +37,17 @@ ops! {
         nothing()
     }))],
     ApplyLicm = "transform.apply_licm" [.with(&Step::writes_each(|run, _, target| {
-        expect_loop(run, target)?;
+        run.expect_loop(target)?;
         invariants::hoist_invariant_ops(&mut run.rewriter(), target);
         nothing()
     }))] { target: operand(OP_HANDLE) } [.format(TO_TARGET)]
 
     HoistLoopInvariantSubsets = "transform.loop.hoist_loop_invariant_subsets" { target: operand(OP_HANDLE) }
-    [.format(" $target attrs : type($target)")]
-}
-
-/// Fails as the reference does for a target that is not of the kind that a step works on.
-pub fn wrong_kind(run: &Interpreter, target: OpId) -> Failure {
-    run.silenceable("transform applied to the wrong op kind").with_note(run.ir.loc(target), "when applied to this op")
-}
-
-fn expect_loop(run: &Interpreter, target: OpId) -> Outcome {
-    if run.ir.is_loop(target) { Ok(()) } else { Err(wrong_kind(run, target)) }
+    [.format(" $target attrs : type($target)").with(&Step::writes_each(|run, _, target| {
+        run.expect_loop(target)?;
+        loops::hoist_invariant_subsets(&mut run.rewriter(), target);
+        nothing()
+    }))]
 }
 
 /// Checks that the ops in one of the op's regions are of the family that `prefix` names.

@@ -2,10 +2,11 @@
 
 use handhold_ir::attributes::codec::{Bool, I64, Positive, Str};
 use handhold_ir::ops;
+use handhold_rewrites::loops;
 
-use crate::handle_to;
 use crate::ops::declare::{CONSUMED, FUNCTIONAL, TARGET_ONLY};
 use crate::types::OP_HANDLE;
+use crate::{Step, handle_to, nothing, produced};
 
 ops! {
     ForallToFor = "transform.loop.forall_to_for",
@@ -15,7 +16,13 @@ ops! {
 
     Outline = "transform.loop.outline"
     { target: operand(CONSUMED), func_name: attr(Str), function: result(OP_HANDLE), call: result(OP_HANDLE) }
-    [.format(FUNCTIONAL)]
+    [.format(FUNCTIONAL).with(&Step::writes(|run, op| {
+        let (name, mut suffix) = (Outline(op).func_name(run.ir), 0);
+        run.each(Outline(op).target(run.ir), |run, target| {
+            let outlined = loops::outline(&mut run.rewriter(), target, name, &mut suffix);
+            outlined.map(|(function, call)| produced![function.0, call.0]).map_err(|refusal| run.fatal(refusal))
+        })
+    }))]
 
     Peel = "transform.loop.peel" {
         target: operand(handle_to!("scf.for").consumed()), peel_front: default_attr(Bool, false),
@@ -27,9 +34,19 @@ ops! {
         read_latency: default_attr(I64, 10), transformed: result(OP_HANDLE),
     } [.format(FUNCTIONAL)]
 
-    PromoteIfOneIteration = "transform.loop.promote_if_one_iteration" { target: operand(CONSUMED) } [.format(TARGET_ONLY)]
+    PromoteIfOneIteration = "transform.loop.promote_if_one_iteration" { target: operand(CONSUMED) }
+    [.format(TARGET_ONLY).with(&Step::writes_each(|run, _, target| {
+        run.expect_loop(target)?;
+        loops::promote_if_one_iteration(&mut run.rewriter(), target);
+        nothing()
+    }))]
 
-    Unroll = "transform.loop.unroll",
+    Unroll = "transform.loop.unroll" [.with(&Step::writes_each(|run, op, target| {
+        let factor = Unroll(op).factor(run.ir);
+        run.reserve_ops(loops::unroll_growth(run.ir, target, factor))?;
+        loops::unroll(&mut run.rewriter(), target, factor)?;
+        nothing()
+    }))],
     UnrollAndJam = "transform.loop.unroll_and_jam"
     { target: operand(CONSUMED), factor: attr(Positive<I64>) } [.format(TARGET_ONLY)]
 

@@ -85,9 +85,8 @@ const PATTERNS: &[Pattern] = &[
 ];
 
 fn replace_with_new_op(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    const MARK: &str = "replace_with_new_op";
-    let def = rewriter.registry().op_or_unregistered(rewriter.attr(op, MARK)?.as_str()?);
-    let parts = NewOp { def, attrs: rewriter.attrs(op).without(MARK), ..rewriter.parts(op) };
+    let def = rewriter.registry().op_or_unregistered(rewriter.attr(op, "replace_with_new_op")?.as_str()?);
+    let parts = NewOp { def, attrs: handhold_ir::Dict::EMPTY, ..rewriter.parts(op) };
     let new = rewriter.create(parts);
     // The name is the payload's to choose, and may be that of an op which these parts do not fit.
     handhold_ir::verify_ops(rewriter, &[new]).ok()?;

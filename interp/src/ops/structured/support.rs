@@ -16,6 +16,10 @@ impl Interpreter<'_> {
             .with_note(self.ir.loc(target), "when applied to this op")
     }
 
+    pub(crate) fn expect_loop(&self, target: OpId) -> Outcome {
+        if self.ir.is_loop(target) { Ok(()) } else { Err(self.wrong_kind(target)) }
+    }
+
     /// The typed view of a payload op, which the step can only work on if it is a `T`.
     pub(crate) fn target<T: Op>(&self, target: OpId) -> Outcome<T> {
         self.ir.cast(target).ok_or_else(|| self.wrong_kind(target))

@@ -1,0 +1,150 @@
+//! Hoists the extraction and reinsertion of a loop-invariant part of a carried tensor out of the loop.
+
+use handhold_dialects::common::Slice;
+use handhold_dialects::{tensor, vector};
+use handhold_ir::{Ir, OpId, Point, Rewriter, Use, ValueId};
+
+use super::with_more_inits;
+
+/// An op that reads part of a tensor, or that gives the tensor with that part replaced.
+#[derive(Clone, Copy)]
+struct Subset {
+    op: OpId,
+    /// The operand that is the whole tensor.
+    whole: Use,
+    /// The operand that is the new part, for an insertion.
+    part: Option<Use>,
+}
+
+impl Subset {
+    fn of(ir: &Ir, op: OpId) -> Option<Subset> {
+        let is_insertion = ir.is::<tensor::InsertSlice>(op) || ir.is::<vector::TransferWrite>(op);
+        let is_extraction = ir.is::<tensor::ExtractSlice>(op) || ir.is::<vector::TransferRead>(op);
+        let (whole, part) = (Use::new(op, usize::from(is_insertion)), is_insertion.then(|| Use::new(op, 0)));
+        (is_insertion || is_extraction).then_some(Subset { op, whole, part })
+    }
+
+    fn part_value(self, ir: &Ir) -> ValueId {
+        self.part.map_or_else(|| ir.results(self.op)[0], |part| ir.operand(part))
+    }
+
+    /// Where the part lies. A masked or permuted transfer has no such simple place.
+    fn place(self, ir: &Ir) -> Option<Slice> {
+        use handhold_dialects::common::Index;
+        let (part, indices) = (ir.ty(self.part_value(ir)), ir.field_values(self.op, "indices"));
+        if !part.is_vector() {
+            return Some(Slice::of(ir, self.op));
+        }
+        let is_plain = ir.attr(self.op, "permutation_map")?.as_map()?.is_minor_identity() && !part.is_scalable();
+        let sizes = std::iter::repeat_n(1, indices.len().checked_sub(part.rank())?).chain(part.shape().iter().copied());
+        (is_plain && ir.field_values(self.op, "mask").is_empty())
+            .then(|| Slice::new(Index::from_values(indices), sizes.map(Index::Static).collect()))
+    }
+
+    fn is_same_part(self, ir: &Ir, other: Subset) -> bool {
+        self.place(ir).zip(other.place(ir)).is_some_and(|(ours, theirs)| ours.equals(ir, &theirs))
+    }
+
+    fn is_disjoint(self, ir: &Ir, other: Subset) -> bool {
+        let extent = |slice: &Slice, dim: usize| {
+            let [offset, size, stride] =
+                [&slice.offsets, &slice.sizes, &slice.strides].map(|list| list.get(dim)?.constant(ir));
+            Some((
+                offset?,
+                offset?.checked_add(size?.checked_sub(1)?.checked_mul(stride.filter(|&stride| stride > 0)?)?)?,
+            ))
+        };
+        self.place(ir).zip(other.place(ir)).is_some_and(|(ours, theirs)| {
+            let mut extents = (0..ours.offsets.len()).filter_map(|dim| extent(&ours, dim).zip(extent(&theirs, dim)));
+            extents.any(|(ours, theirs)| ours.1 < theirs.0 || theirs.1 < ours.0)
+        })
+    }
+
+    fn is_invariant(self, ir: &Ir, loop_op: OpId) -> bool {
+        let mut placing = (0..ir.operands(self.op).len()).map(|index| Use::new(self.op, index));
+        ir.parent_op(self.op) == Some(loop_op)
+            && placing
+                .all(|at| at == self.whole || Some(at) == self.part || !ir.is_defined_inside(ir.operand(at), loop_op))
+    }
+}
+
+/// The subset ops along the way of the `position`th carried tensor from the top of the body to its yield, those of
+/// nested loops included. `None` if anything else uses it.
+fn subsets_of_carried(ir: &Ir, loop_op: OpId, position: usize) -> Option<Vec<Subset>> {
+    let (mut subsets, mut whole) = (Vec::new(), *ir.loop_arguments(loop_op).1.get(position)?);
+    loop {
+        let mut onward = Vec::new();
+        for at in ir.uses(whole) {
+            match Subset::of(ir, at.op).filter(|subset| subset.whole == at) {
+                Some(subset) => {
+                    subsets.push(subset);
+                    onward.extend(subset.part.map(|_| at));
+                }
+                None => onward.push(at),
+            }
+        }
+        let [at] = *onward else { return None };
+        if ir.parent_op(at.op) == Some(loop_op) && ir.next_op(at.op).is_none() {
+            return (at.index() == position).then_some(subsets);
+        }
+        let inits = ir.loop_inits(at.op);
+        let result = if inits.contains(&at.index()) { at.index() - inits.start } else { 0 };
+        match inits.contains(&at.index()) {
+            true => subsets.extend(handhold_ir::recurse(|| subsets_of_carried(ir, at.op, result))?),
+            false => drop(Subset::of(ir, at.op).filter(|subset| subset.whole == at)?),
+        }
+        whole = *ir.results(at.op).get(result)?;
+    }
+}
+
+/// An extraction and an insertion of one invariant part, which no other subset op overlaps.
+fn hoistable_pair(ir: &Ir, loop_op: OpId, position: usize) -> Option<(Subset, Subset)> {
+    let subsets = subsets_of_carried(ir, loop_op, position)?;
+    let pair_for = |&extraction: &Subset| {
+        let mut overlapping =
+            subsets.iter().filter(|other| other.op != extraction.op && !other.is_disjoint(ir, extraction));
+        let insertion = *overlapping.next().filter(|_| overlapping.next().is_none())?;
+        let is_pair = insertion.part.is_some()
+            && insertion.is_same_part(ir, extraction)
+            && ir.ty(insertion.part_value(ir)) == ir.ty(extraction.part_value(ir));
+        let is_invariant = extraction.is_invariant(ir, loop_op) && insertion.is_invariant(ir, loop_op);
+        (is_pair && is_invariant && ir.is_before(extraction.op, insertion.op)).then_some((extraction, insertion))
+    };
+    subsets.iter().filter(|subset| subset.part.is_none()).find_map(pair_for)
+}
+
+/// Makes the loop carry each such part by itself. Returns the loop that then stands in its place.
+pub fn hoist_invariant_subsets(rewriter: &mut Rewriter, mut loop_op: OpId) -> OpId {
+    let mut position = 0;
+    while position < rewriter.loop_inits(loop_op).len() {
+        match hoistable_pair(rewriter, loop_op, position) {
+            Some((extraction, insertion)) => loop_op = hoist_pair(rewriter, loop_op, position, extraction, insertion),
+            None => position += 1,
+        }
+    }
+    loop_op
+}
+
+fn hoist_pair(rewriter: &mut Rewriter, old_loop: OpId, position: usize, extraction: Subset, insertion: Subset) -> OpId {
+    let (first_part, last_part) = (extraction.part_value(rewriter), insertion.part_value(rewriter));
+    let init = rewriter.operands(old_loop)[rewriter.loop_inits(old_loop)][position];
+    rewriter.move_op(extraction.op, Point::Before(old_loop));
+    rewriter.set_operand(extraction.whole, init);
+    let loop_op = with_more_inits(rewriter, old_loop, &[first_part]);
+    let added = rewriter.results(loop_op).len() - 1;
+    if let Some(terminator) = rewriter.children(loop_op).last() {
+        let yielded = [rewriter.operands(terminator), &[last_part]].concat();
+        rewriter.set_operands(terminator, &yielded);
+    }
+    let carried_part = rewriter.loop_arguments(loop_op).1[added];
+    rewriter.replace_uses_if(first_part, carried_part, |_, at| at.op != loop_op);
+
+    let (inserted, untouched) = (rewriter.results(insertion.op)[0], rewriter.operand(insertion.whole));
+    let (whole_result, part_result) = (rewriter.results(loop_op)[position], rewriter.results(loop_op)[added]);
+    rewriter.replace_uses(inserted, untouched);
+    rewriter.point_after(loop_op).into_iter().for_each(|point| rewriter.move_op(insertion.op, point));
+    rewriter.replace_uses(whole_result, inserted);
+    rewriter.set_operand(insertion.whole, whole_result);
+    insertion.part.into_iter().for_each(|part| rewriter.set_operand(part, part_result));
+    loop_op
+}
