@@ -183,3 +183,11 @@ pub fn retype_results(rewriter: &mut Rewriter, op: OpId) {
         }
     }
 }
+
+/// Gives `to` the attributes of `from` that are no part of its definition.
+pub fn copy_discardable_attrs(rewriter: &mut Rewriter, from: OpId, to: OpId) {
+    let def = rewriter.def(from);
+    for &(name, value) in rewriter.attrs(from).entries().iter().filter(|(name, _)| !def.is_inherent(name)) {
+        rewriter.set_attr(to, name, value);
+    }
+}

@@ -8,3 +8,4 @@ mod support;
 mod tile_steps;
 pub mod tiling;
 pub mod vectorization;
+mod split_steps;

@@ -1,18 +1,14 @@
 //! How the ops that turn one structured op into another run.
 
-use handhold_dialects::linalg::{Generic, Structured};
+use handhold_dialects::linalg::Generic;
 use handhold_ir::OpId;
 use handhold_rewrites::linalg;
 
 use super::rewrites::Interchange;
 use crate::{Interpreter, Outcome, Produced, produced};
 
-pub(super) fn structured(cx: &Interpreter, target: OpId) -> Outcome<Structured> {
-    Structured::of(cx.ir, target).ok_or_else(|| cx.wrong_kind(target))
-}
-
 pub(super) fn generalize(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
-    let target = structured(cx, target)?;
+    let target = cx.structured(target)?;
     Ok(produced![linalg::generalize(&mut cx.rewriter(), target).0])
 }
 

@@ -1,6 +1,7 @@
 //! What steps over rewrites share: ways to refuse a target, and sizes that come as parameters or as handles to ops.
 
 use handhold_dialects::common::Index;
+use handhold_dialects::linalg::Structured;
 use handhold_ir::{Diagnostic, Op, OpId, ValueId};
 
 use crate::{Entity, Failure, Interpreter, Outcome};
@@ -23,6 +24,10 @@ impl Interpreter<'_> {
     /// The typed view of a payload op, which the step can only work on if it is a `T`.
     pub(crate) fn target<T: Op>(&self, target: OpId) -> Outcome<T> {
         self.ir.cast(target).ok_or_else(|| self.wrong_kind(target))
+    }
+
+    pub(crate) fn structured(&self, target: OpId) -> Outcome<Structured> {
+        Structured::of(self.ir, target).ok_or_else(|| self.wrong_kind(target))
     }
 
     /// A silenceable failure at the payload op `target`.

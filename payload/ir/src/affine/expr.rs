@@ -64,7 +64,8 @@ impl Interval {
     }
 }
 
-pub(super) fn gcd(a: i64, b: i64) -> i64 {
+/// The greatest common divisor, or 1 if that does not fit.
+pub fn gcd(a: i64, b: i64) -> i64 {
     let (mut a, mut b) = (a.unsigned_abs(), b.unsigned_abs());
     while b != 0 {
         (a, b) = (b, a % b);

@@ -8,7 +8,7 @@ mod simplify;
 #[cfg(test)]
 mod tests;
 
-pub use expr::{AffineExpr, BinaryOp, ExprKind, Interval};
+pub use expr::{AffineExpr, BinaryOp, ExprKind, Interval, gcd};
 pub use map::{AffineMap, IntegerSet, invert_permutation, is_permutation, permute};
 pub use print::Piece;
 pub use simplify::LinearForm;

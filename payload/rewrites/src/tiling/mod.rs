@@ -1,14 +1,23 @@
 //! Tiling and fusion, written once over the [`Tileable`] interface.
 
+mod aggregates;
 mod containing;
 mod loops;
+mod pad;
+mod producers;
+mod reduction;
+mod relayout;
+mod split;
 mod structured;
 
 pub use containing::{Fused, fuse_into_containing_op};
 use handhold_dialects::common::{Index, Slice};
-use handhold_dialects::linalg::{IteratorType, Structured};
-use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId};
+use handhold_dialects::linalg::{self, IteratorType, Structured};
+use handhold_ir::{Ir, OpId, RegistryBuilder, Result, Rewriter, ValueId};
 pub use loops::{LoopKind, Nest, TilingOptions, normalize_forall, tile};
+pub use producers::tile_and_fuse;
+pub use reduction::{PartialReduction, tile_reduction};
+pub use split::{build_continuous_tile_sizes, build_multi_tile_sizes, continuous_tile_sizes, multi_tile_sizes, split};
 
 /// What computes one tile of an op.
 #[derive(Clone, Default, Debug)]
@@ -57,4 +66,14 @@ pub fn tileable(ir: &Ir, op: OpId) -> Option<&'static dyn Tileable> {
         Some(_) => Some(&structured::StructuredTiling),
         None => ir.interface(op).map(|Tiling(tileable)| *tileable),
     }
+}
+
+pub(crate) fn register(builder: &mut RegistryBuilder) {
+    builder.attach::<handhold_dialects::tensor::Pad>(&Tiling(&pad::PadTiling));
+    builder.attach::<linalg::Pack>(&Tiling(&relayout::PackTiling));
+    builder.attach::<linalg::Unpack>(&Tiling(&relayout::UnpackTiling));
+    builder.attach::<linalg::Softmax>(&Tiling(&aggregates::SoftmaxTiling));
+    builder.attach::<linalg::WinogradFilterTransform>(&Tiling(&aggregates::WinogradTiling));
+    builder.attach::<linalg::WinogradInputTransform>(&Tiling(&aggregates::WinogradTiling));
+    builder.attach::<linalg::WinogradOutputTransform>(&Tiling(&aggregates::WinogradTiling));
 }

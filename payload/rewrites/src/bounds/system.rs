@@ -1,0 +1,96 @@
+//! Systems of linear inequalities over the integers, and their projection by Fourier-Motzkin elimination.
+//!
+//! Whatever overflows or grows too large is dropped. That only loosens the system, so every bound stays true.
+
+/// `constant + Σ coefficients[i] * x[i]`. Missing coefficients are 0.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
+pub(super) struct Row {
+    pub(super) coefficients: Vec<i64>,
+    pub(super) constant: i64,
+}
+
+impl Row {
+    pub(super) fn constant(constant: i64) -> Row {
+        Row { coefficients: Vec::new(), constant }
+    }
+
+    pub(super) fn variable(index: usize) -> Row {
+        Row { coefficients: (0..=index).map(|other| i64::from(other == index)).collect(), constant: 0 }
+    }
+
+    pub(super) fn get(&self, index: usize) -> i64 {
+        self.coefficients.get(index).copied().unwrap_or(0)
+    }
+
+    pub(super) fn as_constant(&self) -> Option<i64> {
+        self.coefficients.iter().all(|&coefficient| coefficient == 0).then_some(self.constant)
+    }
+
+    /// `self * own + other * factor`
+    pub(super) fn combine(&self, own: i64, other: &Row, factor: i64) -> Option<Row> {
+        let mix = |a: i64, b: i64| a.checked_mul(own)?.checked_add(b.checked_mul(factor)?).filter(|&sum| sum != i64::MIN);
+        let width = self.coefficients.len().max(other.coefficients.len());
+        let coefficients = (0..width).map(|index| mix(self.get(index), other.get(index))).collect::<Option<_>>()?;
+        Some(Row { coefficients, constant: mix(self.constant, other.constant)? })
+    }
+
+    pub(super) fn minus(&self, other: &Row) -> Option<Row> {
+        self.combine(1, other, -1)
+    }
+
+    /// The same inequality in lowest terms, with the constant rounded down as integers allow.
+    fn tightened(mut self) -> Row {
+        let divisor = self.coefficients.iter().fold(0, |divisor, &coefficient| handhold_ir::affine::gcd(divisor, coefficient)).max(1);
+        self.coefficients.iter_mut().for_each(|coefficient| *coefficient /= divisor);
+        while self.coefficients.pop_if(|last| *last == 0).is_some() {}
+        Row { constant: self.constant.div_euclid(divisor), ..self }
+    }
+}
+
+/// Rows that are all at least 0.
+#[derive(Clone, Default, Debug)]
+pub(super) struct System(pub(super) Vec<Row>);
+
+impl System {
+    pub(super) fn at_least(&mut self, large: &Row, small: &Row) {
+        self.0.extend(large.minus(small).map(Row::tightened));
+    }
+
+    pub(super) fn equal(&mut self, a: &Row, b: &Row) {
+        self.at_least(a, b);
+        self.at_least(b, a);
+    }
+
+    /// What follows for the variables that `keep` accepts, among the first `count`.
+    pub(super) fn project(mut self, count: usize, keep: impl Fn(usize) -> bool) -> System {
+        let mut pending: Vec<usize> = (0..count).filter(|&index| !keep(index)).collect();
+        let cost = |system: &System, index: usize| {
+            let sign = |sign: i64| system.0.iter().filter(|row| row.get(index).signum() == sign).count();
+            let is_inexact = system.0.iter().any(|row| row.get(index).abs() > 1);
+            (is_inexact, sign(1) * sign(-1))
+        };
+        while let Some(position) = (0..pending.len()).min_by_key(|&position| cost(&self, pending[position])) {
+            self = self.eliminate(pending.swap_remove(position));
+        }
+        self
+    }
+
+    fn eliminate(self, index: usize) -> System {
+        const MOST_ROWS: usize = 512;
+        let (mut rows, involved): (Vec<Row>, Vec<Row>) = self.0.into_iter().partition(|row| row.get(index) == 0);
+        for lower in involved.iter().filter(|row| row.get(index) > 0) {
+            let cancel = |upper: &Row| lower.combine(-upper.get(index), upper, lower.get(index));
+            rows.extend(involved.iter().filter(|row| row.get(index) < 0).filter_map(cancel).map(Row::tightened));
+        }
+        rows.retain(|row| row.as_constant().is_none_or(|constant| constant < 0));
+        rows.sort();
+        rows.dedup_by(|looser, tighter| looser.coefficients == tighter.coefficients);
+        rows.truncate(MOST_ROWS);
+        System(rows)
+    }
+
+    /// Whether it holds a row that can never be met.
+    pub(super) fn is_contradictory(&self) -> bool {
+        self.0.iter().any(|row| row.as_constant().is_some_and(|constant| constant < 0))
+    }
+}

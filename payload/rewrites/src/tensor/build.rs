@@ -1,0 +1,34 @@
+//! Builders for the `tensor` ops that have a body.
+
+use handhold_dialects::common::Index;
+use handhold_dialects::tensor::{Generate, Pad, Yield};
+use handhold_ir::{OpId, Point, Rewriter, Type, ValueId};
+
+/// Gives a pad or a generate the body that yields `value` everywhere.
+fn add_constant_body(rewriter: &mut Rewriter, op: OpId, value: ValueId) {
+    let indices = vec![Type::index(); rewriter.ty(rewriter.results(op)[0]).rank()];
+    let body = rewriter.add_block(rewriter.regions(op)[0], &indices);
+    rewriter.at(Point::End(body), |rewriter| Yield::build().value(value).create(rewriter));
+}
+
+pub fn generate_filled(rewriter: &mut Rewriter, sizes: &[Index], value: ValueId) -> Generate {
+    let ty = Type::tensor(&Index::statics(sizes), rewriter.ty(value));
+    let generate = Generate::build().dynamic_sizes(&Index::values(sizes)).result(ty).create(rewriter);
+    add_constant_body(rewriter, generate.0, value);
+    generate
+}
+
+/// A pad whose region has no block yet. Without `ty`, its type follows from the static amounts.
+pub fn new_pad(rewriter: &mut Rewriter, source: ValueId, [low, high]: [&[Index]; 2], ty: Option<Type>, nofold: bool) -> Pad {
+    let (static_low, static_high, plain) = (Index::statics(low), Index::statics(high), rewriter.ty(source));
+    let ty = ty.unwrap_or_else(|| Type::tensor(&Pad::infer_shape(plain.shape(), &static_low, &static_high), plain.element()));
+    let builder = Pad::build().source(source).low(&Index::values(low)).high(&Index::values(high));
+    builder.static_low(&static_low).static_high(&static_high).nofold(nofold).result(ty).create(rewriter)
+}
+
+/// A pad that adds `value` around `source`.
+pub fn pad_with(rewriter: &mut Rewriter, source: ValueId, amounts: [&[Index]; 2], ty: Option<Type>, value: ValueId, nofold: bool) -> Pad {
+    let pad = new_pad(rewriter, source, amounts, ty, nofold);
+    add_constant_body(rewriter, pad.0, value);
+    pad
+}
