@@ -1,5 +1,6 @@
 //! Rewrites of a payload, usable without a script.
 
+pub mod bounds;
 pub mod build;
 pub mod canonicalize;
 pub mod cse;
@@ -13,6 +14,7 @@ pub mod loops;
 pub mod passes;
 mod pattern;
 pub mod shapes;
+pub mod tensor;
 pub mod tiling;
 
 use handhold_ir::RegistryBuilder;
@@ -24,4 +26,5 @@ pub use pattern::{Pattern, PatternSet};
 pub fn register(builder: &mut RegistryBuilder) {
     canonicalize::register(builder);
     passes::register(builder);
+    tiling::register(builder);
 }

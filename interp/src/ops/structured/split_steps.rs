@@ -10,7 +10,8 @@ use crate::types::{HandleKind, handle_kind};
 use crate::{Entity, Interpreter, Outcome, Produced};
 
 fn split_one(cx: &mut Interpreter, step: Split, target: OpId, point: Index) -> Outcome<(OpId, Option<OpId>)> {
-    let structured = Structured::of(cx.ir, target).ok_or_else(|| cx.refuse(target, "only applies to structured ops"))?;
+    let structured =
+        Structured::of(cx.ir, target).ok_or_else(|| cx.refuse(target, "only applies to structured ops"))?;
     let dimension = step.dimension(cx.ir);
     if dimension as usize >= structured.loop_count(cx.ir) {
         return Err(cx.refuse(target, format!("dimension {dimension} does not exist in target op")));
@@ -28,7 +29,10 @@ pub(super) fn split(cx: &mut Interpreter, op: OpId) -> Outcome {
     let (mut heads, mut tails) = (Vec::new(), Vec::new());
     if step.multiway(cx.ir) {
         let [target] = targets[..] else {
-            return Err(cx.silenceable(format!("requires exactly one target when multiway split is enabled (got {})", targets.len())));
+            return Err(cx.silenceable(format!(
+                "requires exactly one target when multiway split is enabled (got {})",
+                targets.len()
+            )));
         };
         tails.push(target);
         for point in points {
@@ -79,7 +83,8 @@ pub(super) fn multi_tile_sizes(cx: &mut Interpreter, op: OpId, target: OpId) -> 
         let sizes = tiling::build_multi_tile_sizes(&mut cx.rewriter(), target, dimension as usize, size, divisor)?;
         return Ok(sizes.into_iter().map(|size| definer(cx, size)).collect());
     };
-    let sizes = tiling::multi_tile_sizes(extent, size, divisor).ok_or_else(|| cx.refuse(target.0, "failed to compute multi-size tiling sizes"))?;
+    let sizes = tiling::multi_tile_sizes(extent, size, divisor)
+        .ok_or_else(|| cx.refuse(target.0, "failed to compute multi-size tiling sizes"))?;
     Ok(sizes.into_iter().map(|size| Attr::i64(size).into()).collect())
 }
 
@@ -87,16 +92,20 @@ pub(super) fn continuous_tile_sizes(cx: &mut Interpreter, op: OpId) -> Outcome {
     let step = ContinuousTileSizes(op);
     let target = cx.single_op(step.target(cx.ir)).ok_or_else(|| cx.silenceable("requires exactly one target"))?;
     let (target, dimension, size) = (cx.structured(target)?, step.dimension(cx.ir), step.target_size(cx.ir));
-    let (sizes, chunks): (Vec<Entity>, Vec<Entity>) = match static_extent(cx, step.tile_sizes(cx.ir), target, dimension)? {
-        Some(extent) => {
-            let param = |number| Entity::from(Attr::i64(number));
-            tiling::continuous_tile_sizes(extent, size).into_iter().map(|(size, chunk)| (param(size), param(chunk))).unzip()
-        }
-        None => {
-            let pairs = tiling::build_continuous_tile_sizes(&mut cx.rewriter(), target, dimension as usize, size)?;
-            pairs.into_iter().map(|(size, chunk)| (definer(cx, size), definer(cx, chunk))).unzip()
-        }
-    };
+    let (sizes, chunks): (Vec<Entity>, Vec<Entity>) =
+        match static_extent(cx, step.tile_sizes(cx.ir), target, dimension)? {
+            Some(extent) => {
+                let param = |number| Entity::from(Attr::i64(number));
+                tiling::continuous_tile_sizes(extent, size)
+                    .into_iter()
+                    .map(|(size, chunk)| (param(size), param(chunk)))
+                    .unzip()
+            }
+            None => {
+                let pairs = tiling::build_continuous_tile_sizes(&mut cx.rewriter(), target, dimension as usize, size)?;
+                pairs.into_iter().map(|(size, chunk)| (definer(cx, size), definer(cx, chunk))).unzip()
+            }
+        };
     cx.set(step.tile_sizes(cx.ir), sizes);
     cx.set(step.chunk_sizes(cx.ir), chunks);
     Ok(())

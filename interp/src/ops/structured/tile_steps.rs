@@ -1,12 +1,14 @@
 //! How the ops that tile and fuse run.
 
 use handhold_dialects::common::Index;
-use handhold_dialects::scf::Forall;
 use handhold_dialects::linalg::Structured;
+use handhold_dialects::scf::Forall;
 use handhold_ir::{DYNAMIC, Diagnostic, OpId, Severity, ValueId};
 use handhold_rewrites::tiling::{self, LoopKind, Nest, Tileable, TilingOptions};
 
-use super::tiling::{Fuse, TileReductionUsingFor, TileReductionUsingForall, FuseIntoContainingOp, TileUsingFor, TileUsingForall};
+use super::tiling::{
+    Fuse, FuseIntoContainingOp, TileReductionUsingFor, TileReductionUsingForall, TileUsingFor, TileUsingForall,
+};
 use crate::{Failure, Interpreter, Outcome, Produced, produced};
 
 fn tileable(cx: &Interpreter, target: OpId) -> Outcome<&'static dyn Tileable> {
@@ -133,14 +135,16 @@ pub(super) fn fuse(cx: &mut Interpreter, op: OpId) -> Outcome {
         return Err(cx.unsupported("`apply_cleanup` in `transform.structured.fuse`"));
     }
     let sizes = cx.mixed_sizes(step.static_tile_sizes(cx.ir), step.tile_sizes(cx.ir))?;
-    let interchange = Index::statics(&cx.mixed_sizes(step.static_tile_interchange(cx.ir), step.tile_interchange(cx.ir))?);
+    let interchange =
+        Index::statics(&cx.mixed_sizes(step.static_tile_interchange(cx.ir), step.tile_interchange(cx.ir))?);
     let kind = if step.use_forall(cx.ir) { LoopKind::Forall } else { LoopKind::For };
     let options = TilingOptions { kind, sizes: &sizes, interchange: &interchange, ..TilingOptions::default() };
     let limits = cx.limits;
     cx.each(step.target(cx.ir), |cx, target| {
         tileable(cx, target)?;
         warn_of_races(cx, target, &options);
-        let nest = tiling::tile_and_fuse(&mut cx.rewriter(), target, &options, &limits).map_err(|refusal| cx.fatal(refusal))?;
+        let nest = tiling::tile_and_fuse(&mut cx.rewriter(), target, &options, &limits)
+            .map_err(|refusal| cx.fatal(refusal))?;
         Ok(nest.tiled.ops[..1].iter().chain(&nest.loops).map(|&op| op.into()).collect())
     })
 }
@@ -153,7 +157,8 @@ pub(super) fn scalarize(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<
 }
 
 fn tile_reduction(cx: &mut Interpreter, target: OpId, loops: &[i64], options: &TilingOptions) -> Outcome<Produced> {
-    let structured = Structured::of(cx.ir, target).ok_or_else(|| cx.refuse_at(target, "Operation should implement PartialReductionOpInterface"))?;
+    let structured = Structured::of(cx.ir, target)
+        .ok_or_else(|| cx.refuse_at(target, "Operation should implement PartialReductionOpInterface"))?;
     let loops: Vec<usize> = loops.iter().map(|&position| position as usize).collect();
     let reduction = tiling::tile_reduction(&mut cx.rewriter(), structured, &loops, options).map_err(|reason| {
         cx.emit(reason);
@@ -173,6 +178,12 @@ pub(super) fn tile_reduction_using_forall(cx: &mut Interpreter, op: OpId, target
     let (step, ir) = (TileReductionUsingForall(op), &*cx.ir);
     let (loops, threads) = (step.reduction_dims(ir), Index::from_statics(step.num_threads(ir)));
     let sizes = Index::from_statics(if threads.is_empty() { step.tile_sizes(ir) } else { &[] });
-    let options = TilingOptions { kind: LoopKind::Forall, sizes: &sizes, threads: &threads, mapping: step.mapping(ir), ..TilingOptions::default() };
+    let options = TilingOptions {
+        kind: LoopKind::Forall,
+        sizes: &sizes,
+        threads: &threads,
+        mapping: step.mapping(ir),
+        ..TilingOptions::default()
+    };
     tile_reduction(cx, target, &loops, &options)
 }

@@ -1,5 +1,6 @@
 //! Transform ops that tile, fuse and split structured ops.
 
+use super::split_steps;
 use super::tile_steps;
 use crate::Step;
 use handhold_ir::attributes::codec::{Array, DenseBool, DenseI64, I64, I64List, NonNegative};
@@ -29,7 +30,7 @@ ops! {
         {* tile_sizes @sizes($packed_tile_sizes, $tile_sizes, $static_tile_sizes)*}\
         {?(mapping = $mapping)?} attrs : fn-type(operands, results)")]
 
-    Fuse = "transform.structured.fuse" {
+    Fuse = "transform.structured.fuse" [.with(&Step::writes(tile_steps::fuse))] {
         target: operand(CONSUMED), tile_sizes: operands(SIZE), tile_interchange: operands(SIZE),
         static_tile_sizes: implied_attr(DenseI64, &[]), static_tile_interchange: implied_attr(DenseI64, &[]),
         apply_cleanup: flag(), use_forall: flag(), transformed: result(OP_HANDLE), loops: results(OP_HANDLE),
@@ -40,14 +41,15 @@ ops! {
     { producer: operand(CONSUMED), containing: operand(OP_HANDLE), fused_op: result(OP_HANDLE), new_containing_op: result(OP_HANDLE) }
     [.format(" $producer into $containing attrs : fn-type(operands, results)")]
 
-    Scalarize = "transform.structured.scalarize" { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
+    Scalarize = "transform.structured.scalarize" [.with(&Step::writes_each(tile_steps::scalarize))]
+    { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 
-    TileReductionUsingFor = "transform.structured.tile_reduction_using_for" {
+    TileReductionUsingFor = "transform.structured.tile_reduction_using_for" [.with(&Step::writes_each(tile_steps::tile_reduction_using_for))] {
         target: operand(CONSUMED), reduction_dims: default_attr(I64List, &[]), tile_sizes: default_attr(I64List, &[]),
         fill_op: results(OP_HANDLE), split_op: result(OP_HANDLE), combining_op: result(OP_HANDLE), for_op: result(OP_HANDLE),
     } [.format(" $target {?reduction_dims = $reduction_dims?} by tile_sizes = $tile_sizes attrs : fn-type(operands, results)")]
 
-    TileReductionUsingForall = "transform.structured.tile_reduction_using_forall" {
+    TileReductionUsingForall = "transform.structured.tile_reduction_using_forall" [.with(&Step::writes_each(tile_steps::tile_reduction_using_forall))] {
         target: operand(CONSUMED), reduction_dims: default_attr(I64List, &[]), num_threads: default_attr(DenseI64, &[]),
         tile_sizes: default_attr(DenseI64, &[]), mapping: optional_attr(Array),
         fill_op: results(OP_HANDLE), split_op: result(OP_HANDLE), combining_op: result(OP_HANDLE), forall_op: result(OP_HANDLE),
@@ -61,7 +63,7 @@ ops! {
         combining_linalg_op: result(OP_HANDLE),
     } [.format(FUNCTIONAL)]
 
-    Split = "transform.structured.split" {
+    Split = "transform.structured.split" [.with(&Step::writes(split_steps::split))] {
         target: operand(CONSUMED), dimension: attr(I64), dynamic_chunk_sizes: optional_operand(SIZE),
         static_chunk_sizes: attr(I64), multiway: flag(), parts: result(OP_HANDLE.same_as("target")),
     } [.format(" $target after @point($dynamic_chunk_sizes, $static_chunk_sizes)~ attrs : type($target){?, type($dynamic_chunk_sizes)?}")
@@ -71,12 +73,12 @@ ops! {
             Ok(())
         })]
 
-    MultiTileSizes = "transform.structured.multitile_sizes" {
+    MultiTileSizes = "transform.structured.multitile_sizes" [.with(&Step::writes_each(split_steps::multi_tile_sizes))] {
         target: operand(OP_HANDLE), dimension: attr(I64), target_size: attr(I64), divisor: default_attr(I64, 1),
         low_size: result(SIZE), high_size: result(SIZE.same_as("low_size")), split_point: result(SIZE.same_as("low_size")),
     } [.format(" $target attrs : fn-type($target, $low_size)")]
 
-    ContinuousTileSizes = "transform.structured.continuous_tile_sizes" {
+    ContinuousTileSizes = "transform.structured.continuous_tile_sizes" [.with(&Step::writes(split_steps::continuous_tile_sizes))] {
         target: operand(OP_HANDLE), dimension: attr(NonNegative<I64>), target_size: attr(NonNegative<I64>),
         tile_sizes: result(SIZE), chunk_sizes: result(SIZE.same_as("tile_sizes")),
     } [.format(" $target attrs : fn-type($target, $tile_sizes)")]

@@ -73,7 +73,11 @@ impl<'a> Facts<'a> {
 
     /// Whether `large - small >= gap` always holds.
     pub fn proves(&self, large: &Term, small: &Term, gap: i64) -> bool {
-        large.0.minus(&small.0).and_then(|difference| self.range(&Term(difference)).lower).is_some_and(|least| least >= gap)
+        large
+            .0
+            .minus(&small.0)
+            .and_then(|difference| self.range(&Term(difference)).lower)
+            .is_some_and(|least| least >= gap)
     }
 
     /// The system with a last variable that equals `term`, projected onto that and those that `keep` accepts.
@@ -88,15 +92,21 @@ impl<'a> Facts<'a> {
             return Interval::point(constant);
         }
         let (system, goal) = self.solve(term, |_| false);
-        let bounds = |sign: i64| system.0.iter().filter(move |row| row.get(goal) == sign).map(move |row| -sign * row.constant);
-        if system.is_contradictory() { Interval::default() } else { Interval { lower: bounds(1).max(), upper: bounds(-1).min() } }
+        let bounds =
+            |sign: i64| system.0.iter().filter(move |row| row.get(goal) == sign).map(move |row| -sign * row.constant);
+        if system.is_contradictory() {
+            Interval::default()
+        } else {
+            Interval { lower: bounds(1).max(), upper: bounds(-1).min() }
+        }
     }
 
     /// The one upper bound of `term` in terms of free quantities, which are the symbols of the expression.
     pub fn upper_bound(&self, term: &Term) -> Option<(AffineExpr, Vec<Quantity>)> {
         let (system, goal) = self.solve(term, self.is_free);
         let bounds = || system.0.iter().filter(|row| row.get(goal) < 0);
-        let row = bounds().min_by_key(|row| row.coefficients.iter().filter(|&&coefficient| coefficient != 0).count())?;
+        let row =
+            bounds().min_by_key(|row| row.coefficients.iter().filter(|&&coefficient| coefficient != 0).count())?;
         let used: Vec<usize> = (0..goal).filter(|&index| row.get(index) != 0).collect();
         let terms = used.iter().enumerate().map(|(symbol, &index)| AffineExpr::symbol(symbol) * row.get(index));
         let sum = terms.fold(AffineExpr::constant(0), |sum, term| sum + term) + row.constant;
@@ -140,7 +150,9 @@ impl<'a> Facts<'a> {
 
     fn flatten(&mut self, expr: AffineExpr, applied: &AppliedMap) -> Option<Row> {
         let ExprKind::Binary(op, lhs, rhs) = expr.kind() else {
-            return Some(self.row(expr.as_constant().map(Index::Static).or(applied.operand(expr).map(Index::Dynamic))?));
+            return Some(
+                self.row(expr.as_constant().map(Index::Static).or(applied.operand(expr).map(Index::Dynamic))?),
+            );
         };
         let (lhs, rhs) = recurse(|| Some((self.flatten(lhs, applied)?, self.flatten(rhs, applied)?)))?;
         self.binary(op, lhs, rhs)
@@ -159,7 +171,9 @@ impl<'a> Facts<'a> {
     }
 
     fn quotient(&mut self, dividend: Row, divisor: i64) -> Option<Row> {
-        let is_same = |(known, by, _): &&(Row, i64, usize)| *by == divisor && known.minus(&dividend).and_then(|rest| rest.as_constant()) == Some(0);
+        let is_same = |(known, by, _): &&(Row, i64, usize)| {
+            *by == divisor && known.minus(&dividend).and_then(|rest| rest.as_constant()) == Some(0)
+        };
         if let Some(&(.., known)) = self.quotients.iter().find(is_same) {
             return Some(Row::variable(known));
         }
@@ -185,7 +199,11 @@ impl<'a> Facts<'a> {
         }
         if ir.is::<affine::Min>(op) || ir.is::<affine::Max>(op) {
             for bound in self.results(&AppliedMap::of(ir, op)) {
-                if ir.is::<affine::Min>(op) { self.system.at_least(&bound, own) } else { self.system.at_least(own, &bound) }
+                if ir.is::<affine::Min>(op) {
+                    self.system.at_least(&bound, own)
+                } else {
+                    self.system.at_least(own, &bound)
+                }
             }
             return None;
         }
@@ -193,8 +211,13 @@ impl<'a> Facts<'a> {
             return Some(self.quantity(Quantity::Size(ir.operands(op)[0], operand(1).constant(ir)?.try_into().ok()?)));
         }
         let is_arithmetic = ir.is::<arith::AddI>(op) || ir.is::<arith::SubI>(op) || ir.is::<arith::MulI>(op);
-        let (lhs, rhs) = (is_arithmetic && ir.ty(value).is_index()).then(|| (self.row(operand(0)), self.row(operand(1))))?;
-        if ir.is::<arith::SubI>(op) { lhs.minus(&rhs) } else { self.binary(if ir.is::<arith::AddI>(op) { BinaryOp::Add } else { BinaryOp::Mul }, lhs, rhs) }
+        let (lhs, rhs) =
+            (is_arithmetic && ir.ty(value).is_index()).then(|| (self.row(operand(0)), self.row(operand(1))))?;
+        if ir.is::<arith::SubI>(op) {
+            lhs.minus(&rhs)
+        } else {
+            self.binary(if ir.is::<arith::AddI>(op) { BinaryOp::Add } else { BinaryOp::Mul }, lhs, rhs)
+        }
     }
 
     fn bound_induction_var(&mut self, value: ValueId, own: &Row) -> Option<()> {
@@ -222,10 +245,16 @@ impl<'a> Facts<'a> {
         let op = ir.defining_op(shaped)?;
         if let Some(pad) = ir.cast::<tensor::Pad>(op) {
             let size = self.quantity(Quantity::Size(pad.source(ir), dim));
-            return size.combine(1, &self.row(pad.low_padding(ir)[dim]), 1)?.combine(1, &self.row(pad.high_padding(ir)[dim]), 1);
+            return size.combine(1, &self.row(pad.low_padding(ir)[dim]), 1)?.combine(
+                1,
+                &self.row(pad.high_padding(ir)[dim]),
+                1,
+            );
         }
         let sizes = match ir.name(op) {
-            "tensor.empty" | "tensor.generate" | "memref.alloc" | "memref.alloca" => Index::join(ir.ty(shaped).shape(), ir.field_values(op, "dynamic_sizes")),
+            "tensor.empty" | "tensor.generate" | "memref.alloc" | "memref.alloca" => {
+                Index::join(ir.ty(shaped).shape(), ir.field_values(op, "dynamic_sizes"))
+            }
             "tensor.expand_shape" => tensor::ExpandShape(op).sizes(ir),
             "tensor.extract_slice" | "memref.subview" => {
                 let nth_dynamic = ir.ty(shaped).shape().get(..dim)?.iter().filter(|&&size| size == DYNAMIC).count();
@@ -243,7 +272,8 @@ pub fn induction_range(ir: &Ir, op: OpId, value: ValueId) -> Option<[Index; 3]> 
     if let Some(forall) = ir.cast::<scf::Forall>(op) {
         return Some(forall.bounds(ir).map(|list| list[position]));
     }
-    let is_signed_loop = ir.is::<scf::Parallel>(op) || ir.cast::<scf::For>(op).is_some_and(|sequential| !sequential.unsigned(ir));
+    let is_signed_loop =
+        ir.is::<scf::Parallel>(op) || ir.cast::<scf::For>(op).is_some_and(|sequential| !sequential.unsigned(ir));
     is_signed_loop.then(|| ["lower", "upper", "step"].map(|field| ir.field_values(op, field)[position].into()))
 }
 
@@ -251,7 +281,9 @@ pub fn induction_range(ir: &Ir, op: OpId, value: ValueId) -> Option<[Index; 3]> 
 pub fn same_shape_source(ir: &Ir, shaped: ValueId) -> Option<ValueId> {
     let op = ir.value_owner(shaped)?;
     if let Some(sequential) = ir.cast::<scf::For>(op) {
-        let number = ir.result_number(shaped).or_else(|| sequential.iter_args(ir).iter().position(|&carried| carried == shaped))?;
+        let number = ir
+            .result_number(shaped)
+            .or_else(|| sequential.iter_args(ir).iter().position(|&carried| carried == shaped))?;
         let updated = |&value: &ValueId| ir.defining_op(value).and_then(|_| recurse(|| same_shape_source(ir, value)));
         let mut history = std::iter::successors(sequential.yielded(ir).get(number).copied(), updated).take(1 << 12);
         return history.any(|value| value == sequential.iter_args(ir)[number]).then(|| sequential.inits(ir)[number]);

@@ -28,7 +28,8 @@ impl Row {
 
     /// `self * own + other * factor`
     pub(super) fn combine(&self, own: i64, other: &Row, factor: i64) -> Option<Row> {
-        let mix = |a: i64, b: i64| a.checked_mul(own)?.checked_add(b.checked_mul(factor)?).filter(|&sum| sum != i64::MIN);
+        let mix =
+            |a: i64, b: i64| a.checked_mul(own)?.checked_add(b.checked_mul(factor)?).filter(|&sum| sum != i64::MIN);
         let width = self.coefficients.len().max(other.coefficients.len());
         let coefficients = (0..width).map(|index| mix(self.get(index), other.get(index))).collect::<Option<_>>()?;
         Some(Row { coefficients, constant: mix(self.constant, other.constant)? })
@@ -40,7 +41,11 @@ impl Row {
 
     /// The same inequality in lowest terms, with the constant rounded down as integers allow.
     fn tightened(mut self) -> Row {
-        let divisor = self.coefficients.iter().fold(0, |divisor, &coefficient| handhold_ir::affine::gcd(divisor, coefficient)).max(1);
+        let divisor = self
+            .coefficients
+            .iter()
+            .fold(0, |divisor, &coefficient| handhold_ir::affine::gcd(divisor, coefficient))
+            .max(1);
         self.coefficients.iter_mut().for_each(|coefficient| *coefficient /= divisor);
         while self.coefficients.pop_if(|last| *last == 0).is_some() {}
         Row { constant: self.constant.div_euclid(divisor), ..self }

@@ -15,7 +15,8 @@ pub fn combiner(ir: &Ir, op: Structured, number: usize) -> Option<OpId> {
 /// The constant that `combiner` leaves any other operand unchanged by.
 pub fn neutral_element(ir: &Ir, combiner: OpId) -> Option<Attr> {
     let ty = ir.ty(*ir.results(combiner).first()?);
-    let is_finite = ir.attr(combiner, "fastmath").and_then(FastMath::decode).is_some_and(|flags| flags.contains(FastMath::NINF));
+    let is_finite =
+        ir.attr(combiner, "fastmath").and_then(FastMath::decode).is_some_and(|flags| flags.contains(FastMath::NINF));
     let extreme = |sign: f64| {
         let infinity = Attr::float(sign * f64::INFINITY, ty);
         if is_finite { Some(Attr::float_bits(infinity.as_float_bits()? - 1, ty)) } else { Some(infinity) }

@@ -3,6 +3,6 @@
 mod combiners;
 mod generalize;
 
-pub(crate) use generalize::PASSES;
 pub use combiners::{combiner, neutral_element};
+pub(crate) use generalize::PASSES;
 pub use generalize::{generalize, interchange};

@@ -19,15 +19,29 @@ pub fn generate_filled(rewriter: &mut Rewriter, sizes: &[Index], value: ValueId)
 }
 
 /// A pad whose region has no block yet. Without `ty`, its type follows from the static amounts.
-pub fn new_pad(rewriter: &mut Rewriter, source: ValueId, [low, high]: [&[Index]; 2], ty: Option<Type>, nofold: bool) -> Pad {
+pub fn new_pad(
+    rewriter: &mut Rewriter,
+    source: ValueId,
+    [low, high]: [&[Index]; 2],
+    ty: Option<Type>,
+    nofold: bool,
+) -> Pad {
     let (static_low, static_high, plain) = (Index::statics(low), Index::statics(high), rewriter.ty(source));
-    let ty = ty.unwrap_or_else(|| Type::tensor(&Pad::infer_shape(plain.shape(), &static_low, &static_high), plain.element()));
+    let ty = ty
+        .unwrap_or_else(|| Type::tensor(&Pad::infer_shape(plain.shape(), &static_low, &static_high), plain.element()));
     let builder = Pad::build().source(source).low(&Index::values(low)).high(&Index::values(high));
     builder.static_low(&static_low).static_high(&static_high).nofold(nofold).result(ty).create(rewriter)
 }
 
 /// A pad that adds `value` around `source`.
-pub fn pad_with(rewriter: &mut Rewriter, source: ValueId, amounts: [&[Index]; 2], ty: Option<Type>, value: ValueId, nofold: bool) -> Pad {
+pub fn pad_with(
+    rewriter: &mut Rewriter,
+    source: ValueId,
+    amounts: [&[Index]; 2],
+    ty: Option<Type>,
+    value: ValueId,
+    nofold: bool,
+) -> Pad {
     let pad = new_pad(rewriter, source, amounts, ty, nofold);
     add_constant_body(rewriter, pad.0, value);
     pad

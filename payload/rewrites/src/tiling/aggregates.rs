@@ -18,7 +18,9 @@ pub(super) struct SoftmaxTiling;
 
 impl Tileable for SoftmaxTiling {
     fn iterators(&self, ir: &Ir, op: OpId) -> Vec<IteratorType> {
-        let kind = |dim| if dim as i64 == Softmax(op).dimension(ir) { IteratorType::Reduction } else { IteratorType::Parallel };
+        let kind = |dim| {
+            if dim as i64 == Softmax(op).dimension(ir) { IteratorType::Reduction } else { IteratorType::Parallel }
+        };
         (0..ir.ty(Softmax(op).input(ir)).rank()).map(kind).collect()
     }
 
@@ -49,14 +51,20 @@ fn slice_of(ranges: &[(Index, Index)]) -> Slice {
 fn winograd_slice(rewriter: &mut Rewriter, op: OpId, operand: usize, tile: &Slice) -> Slice {
     let (m, r) = WinogradFilterTransform(op).fmr(rewriter).sizes();
     let shape = rewriter.ty(rewriter.operands(op)[operand]).shape();
-    let (looped, whole) = (|dim: usize| (tile.offsets[dim], tile.sizes[dim]), |dim: usize| (Index::ZERO, Index::Static(shape[dim])));
+    let (looped, whole) =
+        (|dim: usize| (tile.offsets[dim], tile.sizes[dim]), |dim: usize| (Index::ZERO, Index::Static(shape[dim])));
     if rewriter.is::<WinogradFilterTransform>(op) {
-        return slice_of(&if operand == 0 { [looped(0), whole(1), whole(2), looped(3)] } else { [whole(0), whole(1), looped(3), looped(0)] });
+        return slice_of(&if operand == 0 {
+            [looped(0), whole(1), whole(2), looped(3)]
+        } else {
+            [whole(0), whole(1), looped(3), looped(0)]
+        });
     }
     if shape.len() == 6 {
         return slice_of(&[whole(0), whole(1), looped(2), looped(3), looped(4), looped(5)]);
     }
-    let (tiles, overlap) = (rewriter.ty(rewriter.operands(op)[1 - operand]).shape(), if operand == 0 { r - 1 } else { 0 });
+    let (tiles, overlap) =
+        (rewriter.ty(rewriter.operands(op)[1 - operand]).shape(), if operand == 0 { r - 1 } else { 0 });
     let offsets = [0, 1].map(|axis| if tiles[axis] == 1 { d(0) } else { d(0) * m });
     let offsets = [0, 1].map(|axis| Index::Dynamic(rewriter.apply_op(offsets[axis], &[tile.offsets[2 + axis]])));
     let sizes = [0, 1].map(|axis| Index::Dynamic(rewriter.apply_op(d(0) * m + overlap, &[tile.sizes[2 + axis]])));

@@ -53,7 +53,8 @@ impl Parts {
         self.is_outside |= size.is(rewriter, 0);
         if !self.is_outside {
             let (size, zero) = (rewriter.index_value(size), rewriter.index_value(0));
-            let is_empty = CmpI::build().predicate(IntPredicate::Eq).lhs(size).rhs(zero).create(rewriter).result(rewriter);
+            let is_empty =
+                CmpI::build().predicate(IntPredicate::Eq).lhs(size).rhs(zero).create(rewriter).result(rewriter);
             let either = |earlier| OrI::build().lhs(is_empty).rhs(earlier).create(rewriter).result(rewriter);
             self.misses = Some(self.misses.map_or(is_empty, either));
         }
@@ -88,7 +89,9 @@ impl Tileable for PadTiling {
 
     fn tile(&self, rewriter: &mut Rewriter, op: OpId, tile: &Slice) -> Result<Tiled> {
         let pad = Pad(op);
-        let padding = pad.constant_padding(rewriter).ok_or_else(|| rewriter.op_error(op, "cannot be tiled: its padding is not constant"))?;
+        let padding = pad
+            .constant_padding(rewriter)
+            .ok_or_else(|| rewriter.op_error(op, "cannot be tiled: its padding is not constant"))?;
         let mut parts = Parts::default();
         tile.offsets.iter().zip(&tile.sizes).for_each(|(&offset, &size)| parts.add_dim(rewriter, pad, offset, size));
         let ty = Type::tensor(&tile.shape(), rewriter.ty(padding));

@@ -15,7 +15,9 @@ use crate::Limits;
 fn origin(ir: &Ir, slice: ExtractSlice, loops: &[OpId]) -> (ValueId, Option<Use>) {
     let (mut value, mut init) = (slice.source(ir), None);
     for &op in loops.iter().rev() {
-        let Some(number) = ir.loop_arguments(op).1.iter().position(|&carried| carried == value) else { return (value, None) };
+        let Some(number) = ir.loop_arguments(op).1.iter().position(|&carried| carried == value) else {
+            return (value, None);
+        };
         let at = Use::new(op, ir.loop_inits(op).start + number);
         (value, init) = (ir.operand(at), Some(at));
     }
@@ -26,7 +28,8 @@ fn origin(ir: &Ir, slice: ExtractSlice, loops: &[OpId]) -> (ValueId, Option<Use>
 fn fuse_slice(rewriter: &mut Rewriter, slice: ExtractSlice, loops: &[OpId]) -> Option<(OpId, Vec<OpId>)> {
     let (result, carried) = origin(rewriter, slice, loops);
     let producer = rewriter.defining_op(result).filter(|&producer| !rewriter.encloses(loops[0], producer))?;
-    let (tileable, number, position) = (tileable(rewriter, producer)?, rewriter.result_number(result)?, Slice::of(rewriter, slice));
+    let (tileable, number, position) =
+        (tileable(rewriter, producer)?, rewriter.result_number(result)?, Slice::of(rewriter, slice));
     rewriter.set_before(slice);
     rewriter.new_loc = rewriter.loc(producer);
     // A producer of the loops' own destination writes into it tile by tile, so the loops start from its init instead.
@@ -36,7 +39,9 @@ fn fuse_slice(rewriter: &mut Rewriter, slice: ExtractSlice, loops: &[OpId]) -> O
         rewriter.set_operand(carried, first);
     }
     let copy = clone_into(rewriter, producer, &inits);
-    let tiled = position.has_unit_strides(rewriter).then(|| tileable.tile_of_result(rewriter, copy, number, &position).ok())??;
+    let tiled = position
+        .has_unit_strides(rewriter)
+        .then(|| tileable.tile_of_result(rewriter, copy, number, &position).ok())??;
     let old = Some(slice.result(rewriter)).filter(|&old| rewriter.ty(old) == rewriter.ty(tiled.values[0]))?;
     rewriter.replace_uses(old, tiled.values[0]);
     rewriter.erase_op(copy);
@@ -52,9 +57,13 @@ pub fn tile_and_fuse(rewriter: &mut Rewriter, op: OpId, options: &TilingOptions,
         let (mut pending, mut producers) = (VecDeque::from(nest.tiled.slices.clone()), IndexSet::new());
         while let Some(slice) = pending.pop_front() {
             if rewriter.op_count() > most_ops {
-                return Err(rewriter.op_error(op, "has producers that fuse into too many ops").with_code("limit-exceeded"));
+                return Err(rewriter
+                    .op_error(op, "has producers that fuse into too many ops")
+                    .with_code("limit-exceeded"));
             }
-            let fuse = |rewriter: &mut Rewriter| rewriter.cast(slice).and_then(|slice| fuse_slice(rewriter, slice, &nest.loops)).ok_or(());
+            let fuse = |rewriter: &mut Rewriter| {
+                rewriter.cast(slice).and_then(|slice| fuse_slice(rewriter, slice, &nest.loops)).ok_or(())
+            };
             if let Ok((producer, slices)) = rewriter.attempt(fuse) {
                 producers.insert(producer);
                 pending.extend(slices);

@@ -45,17 +45,22 @@ impl Splitter<'_> {
     fn positions(&self, rewriter: &mut Rewriter, iteration: &Iteration) -> Vec<(Slice, Vec<i64>)> {
         let mut tile = iteration.tile.clone();
         let tiled = self.plan.tiled_loops(rewriter);
-        for (position, &at) in tiled.into_iter().zip(iteration.induction_vars).filter(|(position, _)| self.split.contains(position)) {
+        for (position, &at) in
+            tiled.into_iter().zip(iteration.induction_vars).filter(|(position, _)| self.split.contains(position))
+        {
             (tile.offsets[position], tile.sizes[position]) = match self.kind {
                 LoopKind::For => (Index::ZERO, tile.sizes[position]),
                 LoopKind::Forall if !self.plan.threads.is_empty() => (at.into(), Index::ONE),
-                LoopKind::Forall => (rewriter.apply(s(0).floor_div(s(1)), &[at.into(), self.plan.sizes[position]]), Index::ONE),
+                LoopKind::Forall => {
+                    (rewriter.apply(s(0).floor_div(s(1)), &[at.into(), self.plan.sizes[position]]), Index::ONE)
+                }
             };
         }
         let place = |layout: &Vec<usize>| {
             let pick = |list: &[Index]| layout.iter().map(|&position| list[position]).collect();
             let slice = Slice::new(pick(&tile.offsets), pick(&tile.sizes));
-            let shape = slice.shape()[..layout.len() - if self.kind == LoopKind::For { 0 } else { self.split.len() }].to_vec();
+            let shape =
+                slice.shape()[..layout.len() - if self.kind == LoopKind::For { 0 } else { self.split.len() }].to_vec();
             (slice, shape)
         };
         self.layouts.iter().map(place).collect()
@@ -63,7 +68,8 @@ impl Splitter<'_> {
 
     fn compute_tile(&self, rewriter: &mut Rewriter, iteration: Iteration) -> Result<(OpId, Updates)> {
         let (op, positions) = (self.op, self.positions(rewriter, &iteration));
-        let inputs = ClosedTile::new(rewriter, iteration.tile).slice_operands(rewriter, op, op.inputs(rewriter).len())?;
+        let inputs =
+            ClosedTile::new(rewriter, iteration.tile).slice_operands(rewriter, op, op.inputs(rewriter).len())?;
         let take = |(&dest, (slice, shape)): (&ValueId, &(Slice, Vec<i64>))| {
             ExtractSlice::of_type(rewriter, rewriter.ty(dest).with_shape(shape), dest, slice).result(rewriter)
         };
@@ -72,12 +78,18 @@ impl Splitter<'_> {
             LoopKind::For => self.elementwise_tile(rewriter, &inputs, &inits),
             LoopKind::Forall => {
                 let copy = clone_into(rewriter, op.0, &inits);
-                inputs.iter().enumerate().for_each(|(number, &input)| rewriter.set_operand(Use::new(copy, number), input));
+                inputs
+                    .iter()
+                    .enumerate()
+                    .for_each(|(number, &input)| rewriter.set_operand(Use::new(copy, number), input));
                 copy
             }
         };
         offset_indices(rewriter, Structured(tiled), &iteration.tile.offsets);
-        Ok((tiled, rewriter.results(tiled).iter().copied().zip(positions.into_iter().map(|position| position.0)).collect()))
+        Ok((
+            tiled,
+            rewriter.results(tiled).iter().copied().zip(positions.into_iter().map(|position| position.0)).collect(),
+        ))
     }
 
     /// The op with its split loops made parallel, over partial results that they index.
@@ -96,10 +108,12 @@ impl Splitter<'_> {
     fn merge(&self, rewriter: &mut Rewriter, number: usize, partial: ValueId, combiner: OpId) -> OpId {
         let (init, rank) = (self.op.inits(rewriter)[number], self.layouts[number].len() as i64);
         let (ty, dimensions) = (rewriter.ty(init), (rank - self.split.len() as i64..rank).collect::<Vec<_>>());
-        let reduce = Reduce::build().inputs(&[partial]).inits(&[init]).dimensions(&dimensions).results(&[ty]).create(rewriter);
+        let reduce =
+            Reduce::build().inputs(&[partial]).inits(&[init]).dimensions(&dimensions).results(&[ty]).create(rewriter);
         let body = rewriter.add_block(rewriter.regions(reduce.0)[0], &[ty.element(); 2]);
         rewriter.at(Point::End(body), |rewriter| {
-            let (copy, arguments) = (rewriter.clone_op(combiner, &mut Mapping::default()), rewriter.arguments(body).to_vec());
+            let (copy, arguments) =
+                (rewriter.clone_op(combiner, &mut Mapping::default()), rewriter.arguments(body).to_vec());
             rewriter.set_operands(copy, &arguments);
             Yield::build().values(&[rewriter.results(copy)[0]]).create(rewriter)
         });
@@ -108,12 +122,23 @@ impl Splitter<'_> {
 }
 
 /// Replaces `op` by loops over tiles of the reduction loops `loops`, or of all of them if none is named.
-pub fn tile_reduction(rewriter: &mut Rewriter, op: Structured, loops: &[usize], options: &TilingOptions) -> Result<PartialReduction> {
+pub fn tile_reduction(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    loops: &[usize],
+    options: &TilingOptions,
+) -> Result<PartialReduction> {
     require!(op.has_tensor_semantics(rewriter), rewriter, op, "expected operation to have tensor semantics");
     let reductions = op.loops_of(rewriter, IteratorType::Reduction);
-    require!(loops.iter().all(|position| reductions.contains(position)), rewriter, op, "can only split its reduction loops");
+    require!(
+        loops.iter().all(|position| reductions.contains(position)),
+        rewriter,
+        op,
+        "can only split its reduction loops"
+    );
     let starts = (0..op.inits(rewriter).len()).map(|number| {
-        let combiner = combiner(rewriter, op, number).ok_or_else(|| rewriter.op_error(op, "Failed to anaysis the reduction operation."))?;
+        let combiner = combiner(rewriter, op, number)
+            .ok_or_else(|| rewriter.op_error(op, "Failed to anaysis the reduction operation."))?;
         let no_identity = || rewriter.op_error(op, "Failed to get an identity value for the reduction operation.");
         Ok((combiner, neutral_element(rewriter, combiner).ok_or_else(no_identity)?))
     });
@@ -121,12 +146,19 @@ pub fn tile_reduction(rewriter: &mut Rewriter, op: Structured, loops: &[usize], 
     rewriter.attempt(|rewriter| {
         let plan = Plan::new(rewriter, op.0, &StructuredTiling, options)?;
         let tiled = plan.tiled_loops(rewriter);
-        let split: Vec<usize> = (if loops.is_empty() { &reductions } else { loops }).iter().copied().filter(|position| tiled.contains(position)).collect();
+        let split: Vec<usize> = (if loops.is_empty() { &reductions } else { loops })
+            .iter()
+            .copied()
+            .filter(|position| tiled.contains(position))
+            .collect();
         require!(!split.is_empty(), rewriter, op, "has no reduction loop with a tile size");
         let is_safe = options.kind == LoopKind::For || tiled == split;
         require!(is_safe, rewriter, op, "can only run the tiles of its split reduction loops in parallel");
         let layout = |number| Some([op.result_map(rewriter, number).dim_positions()?, split.clone()].concat());
-        let layouts = (0..starts.len()).map(layout).collect::<Option<_>>().ok_or_else(|| rewriter.op_error(op, "must index its results by plain loops"))?;
+        let layouts = (0..starts.len())
+            .map(layout)
+            .collect::<Option<_>>()
+            .ok_or_else(|| rewriter.op_error(op, "must index its results by plain loops"))?;
         let splitter = Splitter { op, plan, kind: options.kind, split, layouts };
         let (sizes, mut fills) = (splitter.partial_sizes(rewriter), Vec::new());
         for (layout, &(_, identity)) in splitter.layouts.iter().zip(&starts) {
@@ -142,7 +174,8 @@ pub fn tile_reduction(rewriter: &mut Rewriter, op: Structured, loops: &[usize], 
             Ok(updates)
         };
         let outer_loop = splitter.plan.build(rewriter, &inits, body)?[0];
-        let merge = |number: usize| splitter.merge(rewriter, number, rewriter.results(outer_loop)[number], starts[number].0);
+        let merge =
+            |number: usize| splitter.merge(rewriter, number, rewriter.results(outer_loop)[number], starts[number].0);
         let merges: Vec<OpId> = (0..starts.len()).map(merge).collect();
         rewriter.replace_op(op, &merges.iter().map(|&merge| rewriter.results(merge)[0]).collect::<Vec<_>>());
         Ok(PartialReduction { fills, merges, tiled, outer_loop })

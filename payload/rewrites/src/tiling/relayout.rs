@@ -57,7 +57,9 @@ impl Tileable for PackTiling {
 
     fn tile_of_result(&self, rewriter: &mut Rewriter, op: OpId, _: usize, slice: &Slice) -> Result<Tiled> {
         let (tiles, rank) = (Packing::of(rewriter, op).tiles, self.iterators(rewriter, op).len());
-        let is_whole = |(inner, &tile): (usize, &Index)| slice.offsets[rank + inner].is(rewriter, 0) && slice.sizes[rank + inner].equals(rewriter, tile);
+        let is_whole = |(inner, &tile): (usize, &Index)| {
+            slice.offsets[rank + inner].is(rewriter, 0) && slice.sizes[rank + inner].equals(rewriter, tile)
+        };
         require!(tiles.iter().enumerate().all(is_whole), rewriter, op, "can only compute slices that hold whole tiles");
         self.tile(rewriter, op, &Slice::new(slice.offsets[..rank].to_vec(), slice.sizes[..rank].to_vec()))
     }

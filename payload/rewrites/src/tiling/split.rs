@@ -16,7 +16,10 @@ use crate::build::{Build, d, s};
 fn peel_part(rewriter: &mut Rewriter, op: OpId, part: &Slice) -> Result<OpId> {
     let tiled = StructuredTiling.tile(rewriter, op, part)?;
     for (number, &value) in tiled.values.iter().enumerate() {
-        let (position, init) = (StructuredTiling.result_position(rewriter, op, number, part), Use::new(op, rewriter.init_range(op).start + number));
+        let (position, init) = (
+            StructuredTiling.result_position(rewriter, op, number, part),
+            Use::new(op, rewriter.init_range(op).start + number),
+        );
         let updated = InsertSlice::new(rewriter, value, rewriter.operand(init), &position).result(rewriter);
         rewriter.set_operand(init, updated);
     }
@@ -31,7 +34,12 @@ fn check_loop(rewriter: &Rewriter, op: Structured, position: usize) -> Result {
 /// Replaces `op` by its iterations before `point` in loop `position`, and by the rest. With no rest, it stays as it is.
 pub fn split(rewriter: &mut Rewriter, op: Structured, position: usize, point: Index) -> Result<(OpId, Option<OpId>)> {
     check_loop(rewriter, op, position)?;
-    require!(point.constant(rewriter).is_none_or(|point| point >= 0), rewriter, op, "cannot be split at a negative point");
+    require!(
+        point.constant(rewriter).is_none_or(|point| point >= 0),
+        rewriter,
+        op,
+        "cannot be split at a negative point"
+    );
     rewriter.attempt(|rewriter| {
         rewriter.focus(op);
         let mut part = Slice::at_origin(StructuredTiling.domain(rewriter, op.0));
@@ -53,7 +61,8 @@ pub fn split(rewriter: &mut Rewriter, op: Structured, position: usize, point: In
 /// Two tile sizes that are multiples of `divisor`, differ by it and are close to `target`, and the point up to which the
 /// smaller one is used, so that they cover `extent` exactly.
 pub fn multi_tile_sizes(extent: i64, target: i64, divisor: i64) -> Option<[i64; 3]> {
-    let units = Some(extent.checked_div(divisor)?).filter(|&units| units > 0 && divisor > 0 && target > 0 && extent % divisor == 0)?;
+    let units = Some(extent.checked_div(divisor)?)
+        .filter(|&units| units > 0 && divisor > 0 && target > 0 && extent % divisor == 0)?;
     let tiles = (units as u64).div_ceil((target as u64).div_ceil(divisor as u64)) as i64;
     let low = units / tiles * divisor;
     Some([low, low.checked_add(divisor)?, low * (tiles - units % tiles)])
@@ -71,7 +80,13 @@ fn apply(rewriter: &mut Rewriter, expr: AffineExpr, operands: &[ValueId]) -> Val
 }
 
 /// As [`multi_tile_sizes`], computed before `op` at run time, with an assertion that the sizes cover its loop.
-pub fn build_multi_tile_sizes(rewriter: &mut Rewriter, op: Structured, position: usize, target: i64, divisor: i64) -> Result<[ValueId; 3]> {
+pub fn build_multi_tile_sizes(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    position: usize,
+    target: i64,
+    divisor: i64,
+) -> Result<[ValueId; 3]> {
     require!(target > 0 && divisor > 0, rewriter, op, "can only be tiled by positive sizes");
     let extent = loop_size(rewriter, op, position)?;
     let (target, divisor) = (rewriter.index_value(target), rewriter.index_value(divisor));
@@ -91,7 +106,9 @@ pub fn build_multi_tile_sizes(rewriter: &mut Rewriter, op: Structured, position:
 
 /// `target`, then each smaller power of two.
 fn falling_sizes(target: i64) -> impl Iterator<Item = i64> {
-    std::iter::successors(Some(target).filter(|&target| target > 0), |&size| (size > 1).then(|| 1 << (size - 1).ilog2()))
+    std::iter::successors(Some(target).filter(|&target| target > 0), |&size| {
+        (size > 1).then(|| 1 << (size - 1).ilog2())
+    })
 }
 
 /// Falling tile sizes, each with the length of the chunk of `extent` that it covers.
@@ -105,7 +122,12 @@ pub fn continuous_tile_sizes(mut extent: i64, target: i64) -> Vec<(i64, i64)> {
 }
 
 /// As [`continuous_tile_sizes`], computed before `op` at run time.
-pub fn build_continuous_tile_sizes(rewriter: &mut Rewriter, op: Structured, position: usize, target: i64) -> Result<Vec<(ValueId, ValueId)>> {
+pub fn build_continuous_tile_sizes(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    position: usize,
+    target: i64,
+) -> Result<Vec<(ValueId, ValueId)>> {
     require!(target > 0, rewriter, op, "can only be tiled by positive sizes");
     let (mut rest, mut counts) = (loop_size(rewriter, op, position)?, Vec::new());
     for size in falling_sizes(target) {
