@@ -1,0 +1,119 @@
+//! The folders of `memref` ops.
+
+use handhold_ir::interfaces::Fold;
+use handhold_ir::{Attr, DYNAMIC, Folded, Ir, Op, OpId, RegistryBuilder, Type, Use, ValueId};
+
+use super::*;
+use crate::arith::input_of;
+use crate::common::{Index, Slice, fold_memref_casts};
+
+pub(crate) fn register(builder: &mut RegistryBuilder) {
+    for def in [Cast::def, Dealloc::def, Load::def, Prefetch::def, AtomicRmw::def, DmaStart::def, DmaWait::def] {
+        builder.attach_to(def(), &Fold(fold_memref_casts));
+    }
+    builder.attach::<Store>(&Fold(|ir, op| {
+        let source = input_of::<Cast>(ir, Store(op).memref(ir)).filter(|&source| ir.ty(source).is_ranked());
+        take_instead(ir, op, 1, source?)
+    }));
+    builder.attach::<Copy>(&Fold(|ir, op| {
+        (0..2).find_map(|index| take_instead(ir, op, index, Cast::more_static_source(ir, ir.operands(op)[index])?))
+    }));
+    builder.attach::<Dim>(&Fold(|ir, op| dim(ir, Dim(op))));
+    builder.attach::<Rank>(&Fold(|ir, op| {
+        Folded::to(Attr::index(Some(ir.ty(Rank(op).memref(ir))).filter(|ty| ty.is_ranked())?.rank() as i64))
+    }));
+    builder.attach::<AssumeAlignment>(&Fold(|ir, op| {
+        let earlier = ir.defined_by::<AssumeAlignment>(source(ir, op))?;
+        (earlier.alignment(ir) == AssumeAlignment(op).alignment(ir)).then(|| Folded::to(source(ir, op)))?
+    }));
+    builder.attach::<MemorySpaceCast>(&Fold(|ir, op| take_instead(ir, op, 0, input_of::<MemorySpaceCast>(ir, source(ir, op))?)));
+    builder.attach::<ReinterpretCast>(&Fold(|ir, op| reinterpret_cast(ir, op)));
+    builder.attach::<SubView>(&Fold(|ir, op| subview(ir, op)));
+    builder.attach::<ExpandShape>(&Fold(|ir, op| crate::tensor::fold::regroup(ir, op, "memref.collapse_shape")));
+    builder.attach::<CollapseShape>(&Fold(|ir, op| crate::tensor::fold::regroup(ir, op, "memref.expand_shape")));
+    builder.attach::<Transpose>(&Fold(|ir, op| {
+        let order = Transpose(op).permutation(ir);
+        if order.is_identity() && keeps_type(ir, op) {
+            return Folded::to(source(ir, op));
+        }
+        let earlier = ir.defined_by::<Transpose>(source(ir, op))?;
+        Transpose(op).edit(ir).source(earlier.source(ir)).permutation(order.compose(earlier.permutation(ir))).update(ir);
+        Some(Folded::InPlace)
+    }));
+    builder.attach::<View>(&Fold(|ir, op| {
+        let is_whole = keeps_type(ir, op) && ir.ty(source(ir, op)).has_static_shape();
+        is_whole.then(|| Folded::to(source(ir, op)))?
+    }));
+}
+
+fn source(ir: &Ir, op: OpId) -> ValueId {
+    ir.operands(op)[0]
+}
+
+fn keeps_type(ir: &Ir, op: OpId) -> bool {
+    ir.ty(source(ir, op)) == ir.ty(ir.results(op)[0])
+}
+
+fn take_instead(ir: &mut Ir, op: OpId, index: usize, value: ValueId) -> Option<Folded> {
+    ir.set_operand(Use::new(op, index), value);
+    Some(Folded::InPlace)
+}
+
+/// The sizes, strides and offset of a strided memref, in one list.
+fn description(ty: Type) -> Option<Vec<i64>> {
+    ty.strides_and_offset().map(|(strides, offset)| [ty.shape(), &strides, &[offset]].concat())
+}
+
+impl Cast {
+    /// The source of the cast that defines `value`, if the cast only forgets what is static.
+    pub fn more_static_source(ir: &Ir, value: ValueId) -> Option<ValueId> {
+        let source = input_of::<Cast>(ir, value)?;
+        let mut pairs = description(ir.ty(source))?.into_iter().zip(description(ir.ty(value))?);
+        pairs.all(|(from, to)| from != DYNAMIC || to == DYNAMIC).then_some(source)
+    }
+}
+
+impl SubView {
+    /// Which of its sizes the result lacks.
+    pub fn dropped_dims(self, ir: &Ir) -> Option<Vec<bool>> {
+        subview_dropped_dims(subview_type(ir.ty(self.source(ir)), &Slice::of(ir, self))?, ir.ty(self.result(ir)))
+    }
+}
+
+fn dim(ir: &mut Ir, op: Dim) -> Option<Folded> {
+    let (memref, dim) = (op.source(ir), usize::try_from(ir.constant_int(op.index(ir))?).ok()?);
+    let shape = ir.ty(memref).shape();
+    if *shape.get(dim)? != DYNAMIC {
+        return Folded::to(Attr::index(shape[dim]));
+    }
+    let sizes = match ir.defining_op(memref) {
+        Some(maker) if ir.is::<Alloc>(maker) || ir.is::<Alloca>(maker) => Index::join(shape, ir.field_values(maker, "dynamic_sizes")),
+        Some(maker) if ir.is::<View>(maker) => Index::join(shape, View(maker).sizes(ir)),
+        Some(maker) if ir.is::<SubView>(maker) => {
+            let sizes = Slice::of(ir, maker).sizes.into_iter().zip(SubView(maker).dropped_dims(ir)?);
+            sizes.filter(|(_, dropped)| !dropped).map(|(size, _)| size).collect()
+        }
+        Some(maker) if ir.is::<ReinterpretCast>(maker) => Slice::of(ir, maker).sizes,
+        _ => return fold_memref_casts(ir, op.0),
+    };
+    Folded::to(sizes[dim])
+}
+
+fn reinterpret_cast(ir: &mut Ir, op: OpId) -> Option<Folded> {
+    let keeps_base = |&earlier: &OpId| {
+        ir.is::<ReinterpretCast>(earlier) || ir.is::<Cast>(earlier) || ir.is::<SubView>(earlier) && Slice::of(ir, earlier).has_zero_offsets(ir)
+    };
+    if let Some(earlier) = ir.defining_op(source(ir, op)).filter(keeps_base) {
+        return take_instead(ir, op, 0, source(ir, earlier));
+    }
+    let is_same = keeps_type(ir, op) && ir.ty(source(ir, op)).has_static_shape() && ReinterpretCast(op).static_offsets(ir) == [0];
+    is_same.then(|| Folded::to(source(ir, op)))?
+}
+
+fn subview(ir: &Ir, op: OpId) -> Option<Folded> {
+    let is_static = description(ir.ty(source(ir, op))).is_some_and(|numbers| !numbers.contains(&DYNAMIC));
+    let slice = Slice::of(ir, op);
+    let repeats = |earlier: SubView| slice.has_zero_offsets(ir) && slice.has_unit_strides(ir) && slice.sizes == Slice::of(ir, earlier).sizes;
+    let is_same = keeps_type(ir, op) && (is_static || ir.defined_by::<SubView>(source(ir, op)).is_some_and(repeats));
+    is_same.then(|| Folded::to(source(ir, op)))?
+}

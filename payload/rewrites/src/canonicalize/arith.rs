@@ -1,0 +1,329 @@
+//! The canonicalization patterns of `arith`, `index` and `complex`.
+
+use handhold_dialects::arith::evaluate::{Integer, is_int, uniform};
+use handhold_dialects::arith::*;
+use handhold_dialects::{complex, index};
+use handhold_ir::{Attr, Ir, NewOp, Op, OpDef, OpId, OpState, Rewriter, Type, ValueId};
+use num_bigint::BigInt;
+use num_traits::{FromPrimitive, ToPrimitive};
+
+use crate::Pattern;
+use crate::build::Build;
+
+pub(super) static PATTERNS: &[Pattern] = &[
+    Pattern::on::<AddI>("merge the constants of two sums", merge_sums),
+    Pattern::on::<SubI>("merge the constants of two sums", merge_sums),
+    Pattern::on::<AddI>("subtract instead of adding a negation", add_negation),
+    Pattern::on::<SubI>("cancel a minuend", cancel_minuend),
+    Pattern::on::<MulI>("merge the constants of two products", merge_products),
+    Pattern::on::<AddUIExtended>("drop an unused high part", drop_high_part::<AddI>),
+    Pattern::on::<MulUIExtended>("drop an unused high part", drop_high_part::<MulI>),
+    Pattern::on::<MulSIExtended>("drop an unused high part", drop_high_part::<MulI>),
+    Pattern::on::<MulSIExtended>("extend instead of multiplying by one", multiply_by_one),
+    Pattern::on::<XOrI>("invert a comparison", invert_comparison),
+    Pattern::on::<XOrI>("work on the narrow operands", extend_afterwards),
+    Pattern::on::<AndI>("work on the narrow operands", extend_afterwards),
+    Pattern::on::<OrI>("work on the narrow operands", extend_afterwards),
+    Pattern::on::<CmpI>("compare the narrow operands", compare_narrow),
+    Pattern::on::<CmpF>("compare a converted integer as an integer", compare_as_integer),
+    Pattern::on::<Select>("skip a select on the same condition", nested_select),
+    Pattern::on::<Select>("swap the arms instead of negating the condition", select_on_negation),
+    Pattern::on::<Select>("extend the condition instead of selecting", select_zero_or_one),
+    Pattern::on::<ExtSI>("merge extensions", merge_casts::<ExtUI, ExtUI>),
+    Pattern::on::<TruncI>("extend less instead of truncating", |rewriter, op| {
+        let earlier = rewriter.defining_op(TruncI(op).input(rewriter)).filter(|&earlier| is_extension(rewriter, earlier))?;
+        let (narrow, ty) = (rewriter.operands(earlier)[0], result_type(rewriter, op));
+        (rewriter.ty(narrow).element().width() < ty.element().width()).then(|| replace(rewriter, op, rewriter.def(earlier), &[narrow]))?
+    }),
+    Pattern::on::<TruncI>("shift in zeros that are truncated anyway", truncate_shift),
+    Pattern::on::<TruncF>("convert straight to the narrow float", |rewriter, op| {
+        TruncF(op).rounding(rewriter).is_none().then_some(())?;
+        merge_casts::<SIToFp, SIToFp>(rewriter, op).or_else(|| merge_casts::<UIToFp, UIToFp>(rewriter, op))
+    }),
+    Pattern::on::<IndexCast>("cancel index casts", cancel_casts::<IndexCast>),
+    Pattern::on::<IndexCast>("merge an extension into an index cast", merge_casts::<ExtSI, IndexCast>),
+    Pattern::on::<IndexCastUI>("cancel index casts", cancel_casts::<IndexCastUI>),
+    Pattern::on::<IndexCastUI>("merge an extension into an index cast", merge_casts::<ExtUI, IndexCastUI>),
+    Pattern::on::<Bitcast>("merge bitcasts", merge_casts::<Bitcast, Bitcast>),
+    Pattern::on::<MulF>("cancel two negations", cancel_negations),
+    Pattern::on::<DivF>("cancel two negations", cancel_negations),
+    Pattern::on_any("merge the constants of two index ops", is_commutative_index_op, merge_index_constants),
+    Pattern::on::<index::Cmp>("compare the terms of a difference", compare_difference),
+    Pattern::on::<complex::Bitcast>("merge bitcasts", |rewriter, op| {
+        let input = rewriter.operands(op)[0];
+        let original = input_of::<complex::Bitcast>(rewriter, input).or(input_of::<Bitcast>(rewriter, input))?;
+        let is_complex = rewriter.ty(original).is_complex() || result_type(rewriter, op).is_complex();
+        replace(rewriter, op, if is_complex { complex::Bitcast::def() } else { Bitcast::def() }, &[original])
+    }),
+    Pattern::on::<Bitcast>("merge bitcasts", merge_casts::<complex::Bitcast, complex::Bitcast>),
+    Pattern::on::<complex::Re>("negate one part", |rewriter, op| negated_part(rewriter, op, 0)),
+    Pattern::on::<complex::Im>("negate one part", |rewriter, op| negated_part(rewriter, op, 1)),
+];
+
+fn pair(ir: &Ir, op: OpId) -> (ValueId, ValueId) {
+    (ir.operands(op)[0], ir.operands(op)[1])
+}
+
+fn result_type(ir: &Ir, op: OpId) -> Type {
+    ir.ty(ir.results(op)[0])
+}
+
+/// Makes an op of one result, whose attributes are the defaults and `attrs`.
+fn make(rewriter: &mut Rewriter, def: &'static OpDef, operands: &[ValueId], ty: Type, attrs: &[(&str, Attr)]) -> Option<ValueId> {
+    let mut state = OpState::new(def, rewriter.new_loc);
+    operands.iter().enumerate().for_each(|(field, &operand)| state.set_operands(field, &[operand]));
+    attrs.iter().for_each(|&(key, value)| state.set_attr(key, Some(value)));
+    state.set_result_types(def.fields.len() - 1, &[ty]);
+    let op = state.create(rewriter).ok()?;
+    Some(rewriter.results(op)[0])
+}
+
+fn replace(rewriter: &mut Rewriter, op: OpId, def: &'static OpDef, operands: &[ValueId]) -> Option<()> {
+    let value = make(rewriter, def, operands, result_type(rewriter, op), &[])?;
+    rewriter.replace_op(op, &[value]);
+    Some(())
+}
+
+/// Makes an op like `op` from other operands.
+fn rebuild(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId], ty: Type) -> ValueId {
+    let new = NewOp::new(rewriter.def(op), rewriter.new_loc);
+    let new = rewriter.create(NewOp { operands: operands.into(), result_types: [ty][..].into(), attrs: rewriter.attrs(op), ..new });
+    rewriter.results(new)[0]
+}
+
+fn replace_operands(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId]) -> Option<()> {
+    let value = rebuild(rewriter, op, operands, result_type(rewriter, op));
+    rewriter.replace_op(op, &[value]);
+    Some(())
+}
+
+/// Replaces `op`, which takes the result of `inner`, by an op with the overflow flags that both have.
+fn replace_merged(rewriter: &mut Rewriter, op: OpId, inner: OpId, def: &'static OpDef, operands: [ValueId; 2]) -> Option<()> {
+    use handhold_ir::attributes::codec::AttrCodec;
+    let flags = |op| Overflow::decode(rewriter.attr(op, "overflowFlags")?);
+    let flags = Overflow::encode(flags(op)? & flags(inner)?);
+    let value = make(rewriter, def, &operands, result_type(rewriter, op), &[("overflowFlags", flags)])?;
+    rewriter.replace_op(op, &[value]);
+    Some(())
+}
+
+fn scalar_constant(ir: &Ir, value: ValueId) -> Option<BigInt> {
+    ir.constant(value)?.as_big_int()
+}
+
+/// Reads a sum or difference with one constant operand as `(x, whether x is negated, constant term)`.
+fn linear(ir: &Ir, op: OpId) -> Option<(ValueId, bool, BigInt)> {
+    let subtracts = Some(ir.is::<SubI>(op)).filter(|&subtracts| subtracts || ir.is::<AddI>(op))?;
+    let (a, b) = pair(ir, op);
+    match scalar_constant(ir, b) {
+        Some(term) => Some((a, false, if subtracts { -term } else { term })),
+        None => Some((b, true, scalar_constant(ir, a).filter(|_| subtracts)?)),
+    }
+}
+
+fn merge_sums(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (middle, outer_negates, outer_term) = linear(rewriter, op)?;
+    let inner = rewriter.defining_op(middle)?;
+    let (input, inner_negates, inner_term) = linear(rewriter, inner)?;
+    let term = if outer_negates { outer_term - inner_term } else { outer_term + inner_term };
+    let subtracts_twice = !outer_negates && !inner_negates && rewriter.is::<SubI>(op) && rewriter.is::<SubI>(inner);
+    let constant = rewriter.constant_value(Attr::big_int(if subtracts_twice { -term } else { term }, rewriter.ty(input)));
+    match outer_negates != inner_negates {
+        true => replace_merged(rewriter, op, inner, SubI::def(), [constant, input]),
+        false => replace_merged(rewriter, op, inner, if subtracts_twice { SubI::def() } else { AddI::def() }, [input, constant]),
+    }
+}
+
+fn merge_products(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let inner = rewriter.defined_by::<MulI>(MulI(op).lhs(rewriter))?;
+    let product = scalar_constant(rewriter, MulI(op).rhs(rewriter))? * scalar_constant(rewriter, inner.rhs(rewriter))?;
+    let constant = rewriter.constant_value(Attr::big_int(product, result_type(rewriter, op)));
+    replace_merged(rewriter, op, inner.0, MulI::def(), [inner.lhs(rewriter), constant])
+}
+
+fn add_negation(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (a, b) = pair(rewriter, op);
+    let negated = |(kept, product)| {
+        operands_of::<MulI>(rewriter, product).filter(|&(_, factor)| is_int(rewriter, factor, -1)).map(|(term, _)| [kept, term])
+    };
+    let operands = [(a, b), (b, a)].into_iter().find_map(negated)?;
+    replace(rewriter, op, SubI::def(), &operands)
+}
+
+fn cancel_minuend(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let inner = rewriter.defined_by::<SubI>(SubI(op).lhs(rewriter)).filter(|inner| inner.lhs(rewriter) == SubI(op).rhs(rewriter))?;
+    let zero = rewriter.constant_value(Attr::zero(result_type(rewriter, op))?);
+    replace_merged(rewriter, op, inner.0, SubI::def(), [zero, inner.rhs(rewriter)])
+}
+
+fn drop_high_part<Plain: Op>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    (!rewriter.has_uses(rewriter.results(op)[1])).then_some(())?;
+    let (a, b) = pair(rewriter, op);
+    let low = make(rewriter, Plain::def(), &[a, b], result_type(rewriter, op), &[])?;
+    rewriter.replace_op(op, &[low, a]);
+    Some(())
+}
+
+fn multiply_by_one(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let ((a, b), ty) = (pair(rewriter, op), result_type(rewriter, op));
+    (uniform(rewriter, b)?.as_int()? == 1).then_some(())?;
+    let zero = rewriter.constant_value(Attr::zero(ty)?);
+    let is_negative = CmpI::build().predicate(IntPredicate::Slt).lhs(a).rhs(zero).create(rewriter).result(rewriter);
+    let high = make(rewriter, ExtSI::def(), &[is_negative], Some(ty).filter(|ty| !ty.element().is_index())?, &[])?;
+    rewriter.replace_op(op, &[a, high]);
+    Some(())
+}
+
+fn invert_comparison(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let test = rewriter.defined_by::<CmpI>(complement_of(rewriter, rewriter.results(op)[0])?)?;
+    result_type(rewriter, op).is_bool().then_some(())?;
+    let (a, b) = pair(rewriter, test.0);
+    let inverse = CmpI::build().predicate(test.predicate(rewriter).inverse()).lhs(a).rhs(b).create(rewriter);
+    rewriter.replace_op_with(op, inverse);
+    Some(())
+}
+
+fn is_extension(ir: &Ir, op: OpId) -> bool {
+    ir.is::<ExtSI>(op) || ir.is::<ExtUI>(op)
+}
+
+/// The kind and the inputs of the extensions that give both operands, if they are alike.
+fn narrow_operands(ir: &Ir, op: OpId) -> Option<(&'static OpDef, [ValueId; 2])> {
+    let (a, b) = pair(ir, op);
+    let (a, b) = (ir.defining_op(a).filter(|&a| is_extension(ir, a))?, ir.defining_op(b)?);
+    let inputs = [ir.operands(a)[0], *ir.operands(b).first()?];
+    (ir.def(a) == ir.def(b) && ir.ty(inputs[0]) == ir.ty(inputs[1])).then_some((ir.def(a), inputs))
+}
+
+fn extend_afterwards(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (extension, inputs) = narrow_operands(rewriter, op)?;
+    let narrow = rebuild(rewriter, op, &inputs, rewriter.ty(inputs[0]));
+    replace(rewriter, op, extension, &[narrow])
+}
+
+fn compare_narrow(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    matches!(CmpI(op).predicate(rewriter), IntPredicate::Eq | IntPredicate::Ne).then_some(())?;
+    let (_, inputs) = narrow_operands(rewriter, op)?;
+    replace_operands(rewriter, op, &inputs)
+}
+
+fn compare_as_integer(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    use std::cmp::Ordering::{Equal, Greater, Less};
+    let ((converted, limit), predicate) = (pair(rewriter, op), CmpF(op).predicate(rewriter));
+    let limit = exact_float(rewriter.constant(limit)?).filter(|limit| !limit.is_nan())?;
+    let signed = input_of::<SIToFp>(rewriter, converted);
+    let (input, signed) = (signed.or(input_of::<UIToFp>(rewriter, converted))?, signed.is_some());
+    let (ty, kind) = (rewriter.ty(input), rewriter.ty(converted).float_kind()?);
+    let (least, most) = Integer::range(ty.width()?, signed);
+    // Where the conversion rounds, integers on both sides of the limit may become it.
+    let rounded = kind.decode(kind.from_int(most.to_i128()?));
+    let rounds = |number: f64| kind.decode(kind.encode(number.abs().trunc() + 1.0)) == number.abs().trunc();
+    if limit.is_infinite() && rounded.is_infinite() || limit.is_finite() && rounds(limit) && limit.abs() < 2.0 * rounded {
+        return None;
+    }
+    let whole = BigInt::from_f64(limit.trunc()).filter(|whole| *whole >= least && *whole <= most);
+    let possible = match () {
+        () if limit > most.to_f64()? => [true, false, false],
+        () if limit < least.to_f64()? => [false, false, true],
+        () => [true, limit.fract() == 0.0, true],
+    };
+    let answers = [Less, Equal, Greater].map(|order| predicate.holds(Some(order)));
+    let mut reachable = answers.into_iter().zip(possible).filter(|(_, possible)| *possible).map(|(answer, _)| answer);
+    let first = reachable.next()?;
+    let value = if reachable.all(|answer| answer == first) {
+        rewriter.constant_value(Attr::bool(first))
+    } else {
+        // With a fraction cut off, the integer next to the limit lies on one side of it.
+        let at_whole = answers[if possible[1] { 1 } else if limit > 0.0 { 0 } else { 2 }];
+        let wanted = [answers[0], at_whole, answers[2]];
+        let mut candidates = (0..).map_while(IntPredicate::from_value).filter(|own| own.is_signed() == signed || (*own as i64) < 2);
+        let predicate = candidates.find(|own| [Less, Equal, Greater].map(|order| own.holds(order)) == wanted)?;
+        let bound = rewriter.constant_value(Attr::big_int(whole?, ty));
+        CmpI::build().predicate(predicate).lhs(input).rhs(bound).create(rewriter).result(rewriter)
+    };
+    rewriter.replace_op(op, &[value]);
+    Some(())
+}
+
+fn nested_select(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let mut operands: [ValueId; 3] = rewriter.operands(op).try_into().ok()?;
+    let inner = |arm: usize| rewriter.defined_by::<Select>(operands[arm]).filter(|inner| inner.condition(rewriter) == operands[0]);
+    let (arm, inner) = [2, 1].into_iter().find_map(|arm| Some((arm, inner(arm)?)))?;
+    operands[arm] = rewriter.operands(inner.0)[arm];
+    replace_operands(rewriter, op, &operands)
+}
+
+fn select_on_negation(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let condition = complement_of(rewriter, Select(op).condition(rewriter))?;
+    replace_operands(rewriter, op, &[condition, Select(op).false_value(rewriter), Select(op).true_value(rewriter)])
+}
+
+fn select_zero_or_one(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let [mut condition, yes, no] = rewriter.operands(op).try_into().ok()?;
+    let ty = Some(result_type(rewriter, op)).filter(|ty| ty.is_signless() && ty.width() > Some(0))?;
+    if is_int(rewriter, yes, 0) && is_int(rewriter, no, 1) {
+        let all = rewriter.constant_value(Attr::bool(true));
+        condition = XOrI::build().lhs(condition).rhs(all).create(rewriter).result(rewriter);
+    } else if !(is_int(rewriter, yes, 1) && is_int(rewriter, no, 0)) {
+        return None;
+    }
+    if !ty.is_bool() {
+        return replace(rewriter, op, ExtUI::def(), &[condition]);
+    }
+    rewriter.replace_op(op, &[condition]);
+    Some(())
+}
+
+/// Replaces a cast of an `Earlier` by one `Merged`.
+fn merge_casts<Earlier: Op, Merged: Op>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    replace(rewriter, op, Merged::def(), &[input_of::<Earlier>(rewriter, rewriter.operands(op)[0])?])
+}
+
+fn cancel_casts<Earlier: Op>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let original = input_of::<Earlier>(rewriter, rewriter.operands(op)[0])?;
+    (rewriter.ty(original) == result_type(rewriter, op)).then(|| rewriter.replace_op(op, &[original]))
+}
+
+fn truncate_shift(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let shift = rewriter.defined_by::<ShRSI>(TruncI(op).input(rewriter))?;
+    let (wide, narrow) = (result_type(rewriter, shift.0), result_type(rewriter, op));
+    let dropped = wide.element().width()? - narrow.element().width()?;
+    is_int(rewriter, shift.rhs(rewriter), dropped.into()).then_some(())?;
+    let (a, b) = pair(rewriter, shift.0);
+    let logical = ShRUI::build().lhs(a).rhs(b).exact(shift.exact(rewriter)).create(rewriter).result(rewriter);
+    replace_operands(rewriter, op, &[logical])
+}
+
+fn cancel_negations(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (a, b) = pair(rewriter, op);
+    replace_operands(rewriter, op, &[input_of::<NegF>(rewriter, a)?, input_of::<NegF>(rewriter, b)?])
+}
+
+fn is_commutative_index_op(def: &'static OpDef) -> bool {
+    def.dialect() == "index" && def.traits.contains(handhold_ir::Traits::COMMUTATIVE)
+}
+
+fn merge_index_constants(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (middle, last) = pair(rewriter, op);
+    let (input, first) = pair(rewriter, rewriter.defining_op(middle).filter(|&inner| rewriter.def(inner) == rewriter.def(op))?);
+    rewriter.constant(first).and(rewriter.constant(last))?;
+    let merged = rebuild(rewriter, op, &[last, first], Type::index());
+    let merged = rewriter.folded(rewriter.defining_op(merged)?);
+    rewriter.constant(merged)?;
+    replace_operands(rewriter, op, &[input, merged])
+}
+
+fn compare_difference(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (a, b) = pair(rewriter, op);
+    let operands = match (rewriter.constant_int(a), rewriter.constant_int(b)) {
+        (_, Some(0)) => operands_of::<index::Sub>(rewriter, a).map(|(x, y)| [x, y]),
+        (Some(0), _) => operands_of::<index::Sub>(rewriter, b).map(|(x, y)| [y, x]),
+        _ => None,
+    };
+    replace_operands(rewriter, op, &operands?)
+}
+
+fn negated_part(rewriter: &mut Rewriter, op: OpId, position: usize) -> Option<()> {
+    let create = rewriter.defined_by::<complex::Create>(input_of::<complex::Neg>(rewriter, rewriter.operands(op)[0])?)?;
+    replace(rewriter, op, NegF::def(), &[rewriter.operands(create.0)[position]])
+}
