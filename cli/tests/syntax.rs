@@ -6,7 +6,8 @@ use std::path::Path;
 use handhold_ir::syntax::{self, Hook, MAX_NESTING, ParseOptions, PrintOptions, Source};
 use handhold_ir::{Arity, Attr, FieldKind, Ir, Loc, OpDef, OpId, OpState, Point, Registry, Result, Type, TypeOrigin};
 
-const CUSTOM: PrintOptions = PrintOptions { generic: false, debug_info: false, local_scope: false, skip_regions: false };
+const CUSTOM: PrintOptions =
+    PrintOptions { generic: false, debug_info: false, local_scope: false, skip_regions: false };
 const GENERIC: PrintOptions = PrintOptions { generic: true, ..CUSTOM };
 
 fn registry() -> Registry {
@@ -28,7 +29,8 @@ fn parse_and_verify(registry: &Registry, text: &str) -> Result<(Ir, OpId)> {
 fn samples() -> Vec<String> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/syntax");
     let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let texts = paths.filter(|path| path.extension().unwrap() == "mlir").map(|path| std::fs::read_to_string(path).unwrap());
+    let texts =
+        paths.filter(|path| path.extension().unwrap() == "mlir").map(|path| std::fs::read_to_string(path).unwrap());
     texts.filter(|text| !text.contains("expected-error")).collect()
 }
 
@@ -53,7 +55,10 @@ impl Synthesizer {
         let types = include_str!("syntax/types.txt").lines().map(String::from).chain(handles);
         Synthesizer {
             types: types.map(|text| syntax::parse_type(registry, &text).unwrap()).collect(),
-            attrs: include_str!("syntax/attributes.txt").lines().map(|text| syntax::parse_attribute(registry, text).unwrap()).collect(),
+            attrs: include_str!("syntax/attributes.txt")
+                .lines()
+                .map(|text| syntax::parse_attribute(registry, text).unwrap())
+                .collect(),
         }
     }
 
@@ -76,7 +81,11 @@ impl Synthesizer {
         for (_, field) in fields.clone() {
             if let FieldKind::Attr { rule, default } = field.kind {
                 let fits = |&attr: &Attr| (rule.accepts)(attr) && Some(attr) != field.default_attr();
-                let value = if default.is_some() && !every_field { field.default_attr() } else { self.attrs.iter().copied().find(fits) };
+                let value = if default.is_some() && !every_field {
+                    field.default_attr()
+                } else {
+                    self.attrs.iter().copied().find(fits)
+                };
                 state.set_attr(field.key, Some(value.or(field.default_attr())?));
             }
         }
@@ -116,7 +125,9 @@ fn every_registered_op_round_trips_in_both_syntaxes() {
     for def in registry.ops().into_iter().filter(|def| !covered.contains(def.name)) {
         let modules = [true, false].map(|every_field| synthesizer.module(&registry, def, every_field));
         match modules {
-            [Some(full), Some(bare)] if !needs_sample(def) => [full, bare].iter().for_each(|(ir, module)| assert_round_trips(ir, *module)),
+            [Some(full), Some(bare)] if !needs_sample(def) => {
+                [full, bare].iter().for_each(|(ir, module)| assert_round_trips(ir, *module))
+            }
             _ => missing.push(def.name),
         }
     }
@@ -146,7 +157,8 @@ fn attribute(text: &str) -> String {
 #[test]
 fn nesting_is_read_up_to_the_limit_and_refused_beyond_it() {
     let registry = registry();
-    let nest = |open: &str, core: &str, close: &str, depth| [open.repeat(depth), core.into(), close.repeat(depth)].concat();
+    let nest =
+        |open: &str, core: &str, close: &str, depth| [open.repeat(depth), core.into(), close.repeat(depth)].concat();
     let kinds: [&dyn Fn(usize) -> String; 7] = [
         &|depth| nest("\"demo.op\"() ({", "", "}) : () -> ()", depth),
         &|depth| attribute(&nest("[", "1", "]", depth)),
@@ -154,7 +166,11 @@ fn nesting_is_read_up_to_the_limit_and_refused_beyond_it() {
         &|depth| attribute(&format!("loc({})", nest("\"a\"(", "unknown", ")", depth))),
         &|depth| attribute(&format!("affine_map<(i) -> ({})>", nest("(", "i", ")", depth))),
         &|depth| attribute(&format!("affine_map<(i)[n] -> (i{})>", " floordiv n".repeat(depth))),
-        &|depth| (0..depth).fold("!t0 = i1\n".into(), |text: String, level| text + &format!("!t{} = tuple<!t{level}>\n", level + 1)),
+        &|depth| {
+            (0..depth).fold("!t0 = i1\n".into(), |text: String, level| {
+                text + &format!("!t{} = tuple<!t{level}>\n", level + 1)
+            })
+        },
     ];
     for kind in kinds {
         let (ir, module) = parse_and_verify(&registry, &kind(1000)).unwrap();
@@ -175,7 +191,8 @@ fn absurd_sizes_cost_nothing() {
     ] {
         assert_eq!(syntax::parse_attribute(&registry, text).unwrap().to_string(), text);
     }
-    let doubling = (0..64).fold("#a0 = 1\n".into(), |text: String, n| text + &format!("#a{} = [#a{n}, #a{n}]\n", n + 1));
+    let doubling =
+        (0..64).fold("#a0 = 1\n".into(), |text: String, n| text + &format!("#a{} = [#a{n}, #a{n}]\n", n + 1));
     for (text, complaint) in [
         (attribute("i16777216"), "bitwidth is limited"),
         (attribute("tensor<99999999999999999999xf32>"), "invalid dimension"),

@@ -1,4 +1,4 @@
-//! The constants that ops of `affine`, `linalg` and `tensor` fold to.
+//! The constants that ops of most dialects fold to.
 
 use handhold_ir::interfaces::ConstantMaker;
 use handhold_ir::{Attr, Dict, OpId, Rewriter, Type};
@@ -6,10 +6,16 @@ use handhold_ir::{Attr, Dict, OpId, Rewriter, Type};
 use crate::linalg::create_scalar_op;
 use crate::{arith, ub};
 
-pub(crate) static MAKERS: [ConstantMaker; 3] = [
+pub(crate) static MAKERS: [ConstantMaker; 9] = [
     ConstantMaker { dialect: "affine", make },
+    ConstantMaker { dialect: "arith", make },
+    ConstantMaker { dialect: "bufferization", make },
+    ConstantMaker { dialect: "complex", make },
     ConstantMaker { dialect: "linalg", make },
+    ConstantMaker { dialect: "math", make },
+    ConstantMaker { dialect: "memref", make },
     ConstantMaker { dialect: "tensor", make },
+    ConstantMaker { dialect: "vector", make },
 ];
 
 fn make(rewriter: &mut Rewriter, value: Attr, ty: Type) -> Option<OpId> {

@@ -40,7 +40,13 @@ pub fn register(builder: &mut RegistryBuilder) {
     builder.dialect(&ub::DIALECT);
     builder.dialect(&vector::DIALECT);
     affine::fold::register(builder);
+    arith::fold::register(builder);
+    arith::fold_floats::register(builder);
+    complex::fold::register(builder);
+    index::fold::register(builder);
     linalg::fold::register(builder);
+    math::fold::register(builder);
+    memref::fold::register(builder);
     scf::fold::register(builder);
     tensor::fold::register(builder);
     constants::MAKERS.iter().for_each(|maker| _ = builder.provide(maker));

@@ -40,12 +40,14 @@ pub fn uniform(ir: &Ir, value: ValueId) -> Option<Attr> {
 
 /// Whether `value` is the integer `number` in every lane, at its own width.
 pub fn is_int(ir: &Ir, value: ValueId, number: i64) -> bool {
-    uniform(ir, value).is_some_and(|found| found.as_int().is_some() && found.ty().map(|ty| Attr::int(number, ty)) == Some(found))
+    uniform(ir, value)
+        .is_some_and(|found| found.as_int().is_some() && found.ty().map(|ty| Attr::int(number, ty)) == Some(found))
 }
 
 /// Whether `value` is the float `number` in every lane, with the same sign.
 pub fn is_float(ir: &Ir, value: ValueId, number: f64) -> bool {
-    uniform(ir, value).is_some_and(|found| found.as_float().is_some() && found.ty().map(|ty| Attr::float(number, ty)) == Some(found))
+    uniform(ir, value)
+        .is_some_and(|found| found.as_float().is_some() && found.ty().map(|ty| Attr::float(number, ty)) == Some(found))
 }
 
 pub fn is_poison(ir: &Ir, value: ValueId) -> bool {
@@ -79,7 +81,9 @@ pub fn fold_lanes(ir: &Ir, op: OpId, compute: impl Fn(&[Attr], Type) -> Option<A
 
 /// As [`fold_lanes`], for two integers. The result wraps.
 pub fn fold_ints(ir: &Ir, op: OpId, compute: impl Fn(&Integer, &Integer) -> Option<BigInt>) -> Option<Folded> {
-    fold_lanes(ir, op, |inputs, ty| Some(Attr::big_int(compute(&Integer::of(inputs[0])?, &Integer::of(inputs[1])?)?, ty)))
+    fold_lanes(ir, op, |inputs, ty| {
+        Some(Attr::big_int(compute(&Integer::of(inputs[0])?, &Integer::of(inputs[1])?)?, ty))
+    })
 }
 
 /// The fold to the constant `number` of the op's own type.

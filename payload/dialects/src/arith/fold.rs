@@ -5,7 +5,9 @@ use handhold_ir::{Attr, Folded, Ir, Mixed, Op, OpId, RegistryBuilder, Type, Valu
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
-use super::evaluate::{Integer, fold_ints, fold_lanes, fold_to_number, is_int, is_poison, lanes, rounded_quotient, uniform};
+use super::evaluate::{
+    Integer, fold_ints, fold_lanes, fold_to_number, is_int, is_poison, lanes, rounded_quotient, uniform,
+};
 use super::*;
 
 pub(crate) fn register(builder: &mut RegistryBuilder) {
@@ -13,7 +15,9 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
         let (a, b) = pair(ir, op);
         let undone = |sum, term| operands_of::<SubI>(ir, sum).filter(|parts| parts.1 == term).map(|parts| parts.0);
         let same = undone(a, b).or_else(|| undone(b, a));
-        identity(ir, op, 0).or_else(|| Folded::to(same?)).or_else(|| fold_ints(ir, op, |a, b| Some(&a.signed + &b.signed)))
+        identity(ir, op, 0)
+            .or_else(|| Folded::to(same?))
+            .or_else(|| fold_ints(ir, op, |a, b| Some(&a.signed + &b.signed)))
     }));
     builder.attach::<SubI>(&Fold(|ir, op| {
         let (a, b) = pair(ir, op);
@@ -22,13 +26,25 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
         cancelled.or_else(other).or_else(|| fold_ints(ir, op, |a, b| Some(&a.signed - &b.signed)))
     }));
     builder.attach::<MulI>(&Fold(|ir, op| {
-        absorbing(ir, op, 0).or_else(|| identity(ir, op, 1)).or_else(|| fold_ints(ir, op, |a, b| Some(&a.signed * &b.signed)))
+        absorbing(ir, op, 0)
+            .or_else(|| identity(ir, op, 1))
+            .or_else(|| fold_ints(ir, op, |a, b| Some(&a.signed * &b.signed)))
     }));
-    builder.attach::<DivUI>(&Fold(|ir, op| quotient(ir, op, Overflow::NUW, |a, b| a.unsigned().checked_div(&b.unsigned()))));
-    builder.attach::<DivSI>(&Fold(|ir, op| quotient(ir, op, Overflow::NSW, |a, b| fitting(a, a.signed.checked_div(&b.signed)?))));
-    builder.attach::<CeilDivUI>(&Fold(|ir, op| with_identity(ir, op, 1, |a, b| rounded_quotient(&a.unsigned(), &b.unsigned(), true))));
-    builder.attach::<CeilDivSI>(&Fold(|ir, op| with_identity(ir, op, 1, |a, b| fitting(a, rounded_quotient(&a.signed, &b.signed, true)?))));
-    builder.attach::<FloorDivSI>(&Fold(|ir, op| with_identity(ir, op, 1, |a, b| fitting(a, rounded_quotient(&a.signed, &b.signed, false)?))));
+    builder.attach::<DivUI>(&Fold(|ir, op| {
+        quotient(ir, op, Overflow::NUW, |a, b| a.unsigned().checked_div(&b.unsigned()))
+    }));
+    builder.attach::<DivSI>(&Fold(|ir, op| {
+        quotient(ir, op, Overflow::NSW, |a, b| fitting(a, a.signed.checked_div(&b.signed)?))
+    }));
+    builder.attach::<CeilDivUI>(&Fold(|ir, op| {
+        with_identity(ir, op, 1, |a, b| rounded_quotient(&a.unsigned(), &b.unsigned(), true))
+    }));
+    builder.attach::<CeilDivSI>(&Fold(|ir, op| {
+        with_identity(ir, op, 1, |a, b| fitting(a, rounded_quotient(&a.signed, &b.signed, true)?))
+    }));
+    builder.attach::<FloorDivSI>(&Fold(|ir, op| {
+        with_identity(ir, op, 1, |a, b| fitting(a, rounded_quotient(&a.signed, &b.signed, false)?))
+    }));
     builder.attach::<RemUI>(&Fold(|ir, op| remainder(ir, op, false)));
     builder.attach::<RemSI>(&Fold(|ir, op| remainder(ir, op, true)));
     builder.attach::<ShLI>(&Fold(|ir, op| with_identity(ir, op, 0, |a, b| Some(&a.signed << shift_amount(b)?))));
@@ -36,14 +52,18 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<ShRSI>(&Fold(|ir, op| with_identity(ir, op, 0, |a, b| Some(&a.signed >> shift_amount(b)?))));
     builder.attach::<AndI>(&Fold(|ir, op| {
         let (a, b) = pair(ir, op);
-        let repeated = [(a, b), (b, a)].into_iter().find(|&(inner, again)| other_operand::<AndI>(ir, inner, again).is_some());
+        let repeated =
+            [(a, b), (b, a)].into_iter().find(|&(inner, again)| other_operand::<AndI>(ir, inner, again).is_some());
         bitwise(ir, op, 0, |a, b| Some(&a.signed & &b.signed)).or_else(|| Folded::to(repeated?.0))
     }));
     builder.attach::<OrI>(&Fold(|ir, op| bitwise(ir, op, -1, |a, b| Some(&a.signed | &b.signed))));
     builder.attach::<XOrI>(&Fold(|ir, op| {
         let (a, b) = pair(ir, op);
         let undone = || Folded::to(other_operand::<XOrI>(ir, a, b).or_else(|| other_operand::<XOrI>(ir, b, a))?);
-        identity(ir, op, 0).or_else(|| cancels(ir, op)).or_else(undone).or_else(|| fold_ints(ir, op, |a, b| Some(&a.signed ^ &b.signed)))
+        identity(ir, op, 0)
+            .or_else(|| cancels(ir, op))
+            .or_else(undone)
+            .or_else(|| fold_ints(ir, op, |a, b| Some(&a.signed ^ &b.signed)))
     }));
     builder.attach::<MaxSI>(&Fold(|ir, op| extremum(ir, op, true, true)));
     builder.attach::<MaxUI>(&Fold(|ir, op| extremum(ir, op, false, true)));
@@ -209,7 +229,10 @@ fn compare(ir: &mut Ir, op: CmpI) -> Option<Folded> {
     if let Some(input) = widened.filter(|_| predicate == IntPredicate::Ne && is_int(ir, b, 0)) {
         return Folded::to(input);
     }
-    if is_bool(&a) && matches!(predicate, IntPredicate::Eq | IntPredicate::Ne) && is_int(ir, b, (predicate == IntPredicate::Eq).into()) {
+    if is_bool(&a)
+        && matches!(predicate, IntPredicate::Eq | IntPredicate::Ne)
+        && is_int(ir, b, (predicate == IntPredicate::Eq).into())
+    {
         return Folded::to(a);
     }
     if ir.constant(a).is_some() && ir.constant(b).is_none() {

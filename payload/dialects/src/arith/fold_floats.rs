@@ -21,7 +21,8 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<RemF>(&Fold(|ir, op| arithmetic(ir, op, None, FloatOp::Rem)));
     builder.attach::<MulF>(&Fold(|ir, op| {
         let factor = MulF(op).rhs(ir);
-        let absorbs = MulF(op).fastmath(ir).contains(FastMath::NNAN | FastMath::NSZ) && uniform(ir, factor).and_then(Attr::as_float) == Some(0.0);
+        let absorbs = MulF(op).fastmath(ir).contains(FastMath::NNAN | FastMath::NSZ)
+            && uniform(ir, factor).and_then(Attr::as_float) == Some(0.0);
         if absorbs { Folded::to(factor) } else { arithmetic(ir, op, Some(1.0), FloatOp::Mul) }
     }));
     builder.attach::<MaximumF>(&Fold(|ir, op| extremum(ir, op, true, f64::NEG_INFINITY)));
@@ -36,7 +37,10 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<IndexCast>(&Fold(|ir, op| resize(ir, op, true)));
     builder.attach::<TruncI>(&Fold(|ir, op| {
         let narrow = input_of::<ExtUI>(ir, input(ir, op)).or(input_of::<ExtSI>(ir, input(ir, op)));
-        narrow.and_then(|narrow| truncate_instead(ir, op, narrow)).or_else(|| skip::<TruncI>(ir, op)).or_else(|| resize(ir, op, true))
+        narrow
+            .and_then(|narrow| truncate_instead(ir, op, narrow))
+            .or_else(|| skip::<TruncI>(ir, op))
+            .or_else(|| resize(ir, op, true))
     }));
     builder.attach::<TruncF>(&Fold(|ir, op| {
         let narrow = input_of::<ExtF>(ir, input(ir, op));
@@ -45,7 +49,9 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<ExtF>(&Fold(|ir, op| {
         let contracts = |flags: Option<FastMath>| flags.is_some_and(|flags| flags.contains(FastMath::CONTRACT));
         let undone = ir.defined_by::<TruncF>(input(ir, op)).filter(|earlier| {
-            ir.ty(earlier.input(ir)) == result_type(ir, op) && contracts(earlier.fastmath(ir)) && contracts(ExtF(op).fastmath(ir))
+            ir.ty(earlier.input(ir)) == result_type(ir, op)
+                && contracts(earlier.fastmath(ir))
+                && contracts(ExtF(op).fastmath(ir))
         });
         undone.map_or_else(|| convert_exactly(ir, op), |earlier| Folded::to(earlier.input(ir)))
     }));
@@ -55,7 +61,8 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<FpToSI>(&Fold(|ir, op| to_int(ir, op, true)));
     builder.attach::<Bitcast>(&Fold(|ir, op| {
         fold_lanes(ir, op, |inputs, ty| {
-            let bits = inputs[0].as_float_bits().map(BigInt::from).or_else(|| Some(Integer::of(inputs[0])?.unsigned()))?;
+            let bits =
+                inputs[0].as_float_bits().map(BigInt::from).or_else(|| Some(Integer::of(inputs[0])?.unsigned()))?;
             Some(if ty.is_float() { Attr::float_bits(bits.to_u128()?, ty) } else { Attr::big_int(bits, ty) })
         })
     }));
@@ -86,7 +93,10 @@ fn arithmetic(ir: &Ir, op: OpId, neutral: Option<f64>, operation: FloatOp) -> Op
         return Folded::to(a);
     }
     fold_lanes(ir, op, |inputs, ty| {
-        Some(Attr::float_bits(ty.float_kind()?.compute(operation, inputs[0].as_float_bits()?, inputs[1].as_float_bits()?), ty))
+        Some(Attr::float_bits(
+            ty.float_kind()?.compute(operation, inputs[0].as_float_bits()?, inputs[1].as_float_bits()?),
+            ty,
+        ))
     })
 }
 
@@ -99,7 +109,8 @@ fn extremum(ir: &Ir, op: OpId, greatest: bool, neutral: f64) -> Option<Folded> {
     }
     fold_lanes(ir, op, |inputs, _| {
         let (a, b) = (exact_float(inputs[0])?, exact_float(inputs[1])?);
-        let takes_first = if a.is_nan() || b.is_nan() { a.is_nan() != neutral.is_nan() } else { a.total_cmp(&b).is_gt() == greatest };
+        let takes_first =
+            if a.is_nan() || b.is_nan() { a.is_nan() != neutral.is_nan() } else { a.total_cmp(&b).is_gt() == greatest };
         Some(inputs[usize::from(!takes_first)])
     })
 }
@@ -156,13 +167,14 @@ fn convert_exactly(ir: &Ir, op: OpId) -> Option<Folded> {
 
 fn to_float(ir: &Ir, op: OpId, signed: bool) -> Option<Folded> {
     fold_lanes(ir, op, |inputs, ty| {
-        Some(Attr::float_bits(ty.float_kind()?.from_int(Integer::of(inputs[0])?.read(signed).to_i128()?), ty))
+        Some(Attr::float_bits(ty.float_kind()?.nearest_to_int(Integer::of(inputs[0])?.read(signed).to_i128()?), ty))
     })
 }
 
 fn to_int(ir: &Ir, op: OpId, signed: bool) -> Option<Folded> {
     fold_lanes(ir, op, |inputs, ty| {
-        let (value, (least, most)) = (BigInt::from_f64(exact_float(inputs[0])?.trunc())?, Integer::range(ty.width()?, signed));
+        let (value, (least, most)) =
+            (BigInt::from_f64(exact_float(inputs[0])?.trunc())?, Integer::range(ty.width()?, signed));
         (least <= value && value <= most).then(|| Attr::big_int(value, ty))
     })
 }

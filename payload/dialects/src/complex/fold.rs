@@ -17,7 +17,9 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
         let (a, b) = (Add(op).lhs(ir), Add(op).rhs(ir));
         undone::<Sub>(ir, a, b).or_else(|| undone::<Sub>(ir, b, a)).or_else(|| identity(ir, op, 0.0))
     }));
-    builder.attach::<Sub>(&Fold(|ir, op| undone::<Add>(ir, Sub(op).lhs(ir), Sub(op).rhs(ir)).or_else(|| identity(ir, op, 0.0))));
+    builder.attach::<Sub>(&Fold(|ir, op| {
+        undone::<Add>(ir, Sub(op).lhs(ir), Sub(op).rhs(ir)).or_else(|| identity(ir, op, 0.0))
+    }));
     builder.attach::<Mul>(&Fold(|ir, op| identity(ir, op, 1.0)));
     builder.attach::<Div>(&Fold(|ir, op| identity(ir, op, 1.0)));
     builder.attach::<Neg>(&Fold(inverse_of::<Neg>));

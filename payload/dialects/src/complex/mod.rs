@@ -1,5 +1,7 @@
 //! The `complex` dialect.
 
+pub(crate) mod fold;
+
 use handhold_ir::attributes::AttrDef;
 use handhold_ir::attributes::codec::Array;
 use handhold_ir::syntax::{Parser, Printer, ResultNames};

@@ -77,8 +77,10 @@ fn bounds(ir: &Ir, value: handhold_ir::ValueId, width: u32, signed: bool) -> Opt
         return at_width(constant, width, signed).map(|number| (number.clone(), number));
     }
     let op = ir.defining_op(value)?;
-    let (is_min, is_max) = if signed { (ir.is::<MinS>(op), ir.is::<MaxS>(op)) } else { (ir.is::<MinU>(op), ir.is::<MaxU>(op)) };
-    let (bound, (least, most)) = (at_width(ir.constant_int(*ir.operands(op).get(1)?)?, width, signed)?, Integer::range(width, signed));
+    let (is_min, is_max) =
+        if signed { (ir.is::<MinS>(op), ir.is::<MaxS>(op)) } else { (ir.is::<MinU>(op), ir.is::<MaxU>(op)) };
+    let (bound, (least, most)) =
+        (at_width(ir.constant_int(*ir.operands(op).get(1)?)?, width, signed)?, Integer::range(width, signed));
     if is_min { Some((least, bound)) } else { is_max.then_some((bound, most)) }
 }
 
@@ -94,6 +96,7 @@ fn compare(ir: &Ir, op: Cmp) -> Option<Folded> {
         let answers = [least, nearest, most].map(|value| predicate.holds(value.cmp(&limit)));
         answers.iter().all(|&answer| answer == answers[0]).then_some(answers[0])
     };
-    let [wide, narrow] = WIDTHS.map(|width| decide(width, predicate.is_signed()).or_else(|| is_equality.then(|| decide(width, true))?));
+    let [wide, narrow] = WIDTHS
+        .map(|width| decide(width, predicate.is_signed()).or_else(|| is_equality.then(|| decide(width, true))?));
     Folded::to(Attr::bool(wide.filter(|_| wide == narrow)?))
 }

@@ -1,5 +1,7 @@
 //! The `index` dialect: arithmetic on integers of the target's pointer width.
 
+pub(crate) mod fold;
+
 use handhold_ir::attributes::codec::{Bool, IndexAttr};
 use handhold_ir::attributes::{AttrDef, enums};
 use handhold_ir::syntax::ResultNames;

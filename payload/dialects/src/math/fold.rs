@@ -28,18 +28,31 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<IsInf>(&Fold(|ir, op| exact(ir, op, |value, _| Attr::bool(value.is_infinite()))));
     builder.attach::<IsNan>(&Fold(|ir, op| exact(ir, op, |value, _| Attr::bool(value.is_nan()))));
     builder.attach::<IsNormal>(&Fold(|ir, op| {
-        fold_lanes(ir, op, |inputs, _| Some(Attr::bool(inputs[0].ty()?.float_kind()?.is_normal(inputs[0].as_float_bits()?))))
+        fold_lanes(ir, op, |inputs, _| {
+            Some(Attr::bool(inputs[0].ty()?.float_kind()?.is_normal(inputs[0].as_float_bits()?)))
+        })
     }));
     builder.attach::<AbsF>(&Fold(|ir, op| fold_lanes(ir, op, |inputs, ty| with_sign(inputs[0], 0, ty))));
-    builder.attach::<CopySign>(&Fold(|ir, op| fold_lanes(ir, op, |inputs, ty| with_sign(inputs[0], inputs[1].as_float_bits()?, ty))));
+    builder.attach::<CopySign>(&Fold(|ir, op| {
+        fold_lanes(ir, op, |inputs, ty| with_sign(inputs[0], inputs[1].as_float_bits()?, ty))
+    }));
     builder.attach::<PowF>(&Fold(|ir, op| binary(ir, op, f32::powf, f64::powf)));
     builder.attach::<Atan2>(&Fold(|ir, op| {
-        binary(ir, op, |y, x| if y == 0.0 && x == 0.0 { f32::NAN } else { y.atan2(x) }, |y, x| if y == 0.0 && x == 0.0 { f64::NAN } else { y.atan2(x) })
+        binary(
+            ir,
+            op,
+            |y, x| if y == 0.0 && x == 0.0 { f32::NAN } else { y.atan2(x) },
+            |y, x| if y == 0.0 && x == 0.0 { f64::NAN } else { y.atan2(x) },
+        )
     }));
     builder.attach::<AbsI>(&Fold(|ir, op| integer(ir, op, |input| input.signed.abs())));
     builder.attach::<CtPop>(&Fold(|ir, op| integer(ir, op, |input| input.unsigned().magnitude().count_ones().into())));
-    builder.attach::<Ctlz>(&Fold(|ir, op| integer(ir, op, |input| (u64::from(input.width) - input.unsigned().bits()).into())));
-    builder.attach::<Cttz>(&Fold(|ir, op| integer(ir, op, |input| input.signed.trailing_zeros().unwrap_or(input.width.into()).into())));
+    builder.attach::<Ctlz>(&Fold(|ir, op| {
+        integer(ir, op, |input| (u64::from(input.width) - input.unsigned().bits()).into())
+    }));
+    builder.attach::<Cttz>(&Fold(|ir, op| {
+        integer(ir, op, |input| input.signed.trailing_zeros().unwrap_or(input.width.into()).into())
+    }));
     builder.attach::<IPowI>(&Fold(|ir, op| fold_ints(ir, op, power)));
 }
 
@@ -82,6 +95,8 @@ fn power(base: &Integer, exponent: &Integer) -> Option<BigInt> {
     let is_fraction = exponent.signed.is_negative() && base.signed.magnitude().bits() != 1;
     match is_fraction {
         true => (base.signed != BigInt::ZERO).then_some(BigInt::ZERO),
-        false => (base.width <= WIDEST).then(|| base.signed.modpow(&exponent.signed.abs(), &(BigInt::from(1) << base.width))),
+        false => {
+            (base.width <= WIDEST).then(|| base.signed.modpow(&exponent.signed.abs(), &(BigInt::from(1) << base.width)))
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! The `math` dialect: elementary functions.
 
+pub(crate) mod fold;
+
 use handhold_ir::{Dialect, TypeRule, ops};
 
 use crate::arith::{FastMath, PURE_ELEMENTWISE};

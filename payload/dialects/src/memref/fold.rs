@@ -26,7 +26,9 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
         let earlier = ir.defined_by::<AssumeAlignment>(source(ir, op))?;
         (earlier.alignment(ir) == AssumeAlignment(op).alignment(ir)).then(|| Folded::to(source(ir, op)))?
     }));
-    builder.attach::<MemorySpaceCast>(&Fold(|ir, op| take_instead(ir, op, 0, input_of::<MemorySpaceCast>(ir, source(ir, op))?)));
+    builder.attach::<MemorySpaceCast>(&Fold(|ir, op| {
+        take_instead(ir, op, 0, input_of::<MemorySpaceCast>(ir, source(ir, op))?)
+    }));
     builder.attach::<ReinterpretCast>(&Fold(|ir, op| reinterpret_cast(ir, op)));
     builder.attach::<SubView>(&Fold(|ir, op| subview(ir, op)));
     builder.attach::<ExpandShape>(&Fold(|ir, op| crate::tensor::fold::regroup(ir, op, "memref.collapse_shape")));
@@ -37,7 +39,11 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
             return Folded::to(source(ir, op));
         }
         let earlier = ir.defined_by::<Transpose>(source(ir, op))?;
-        Transpose(op).edit(ir).source(earlier.source(ir)).permutation(order.compose(earlier.permutation(ir))).update(ir);
+        Transpose(op)
+            .edit(ir)
+            .source(earlier.source(ir))
+            .permutation(order.compose(earlier.permutation(ir)))
+            .update(ir);
         Some(Folded::InPlace)
     }));
     builder.attach::<View>(&Fold(|ir, op| {
@@ -87,7 +93,9 @@ fn dim(ir: &mut Ir, op: Dim) -> Option<Folded> {
         return Folded::to(Attr::index(shape[dim]));
     }
     let sizes = match ir.defining_op(memref) {
-        Some(maker) if ir.is::<Alloc>(maker) || ir.is::<Alloca>(maker) => Index::join(shape, ir.field_values(maker, "dynamic_sizes")),
+        Some(maker) if ir.is::<Alloc>(maker) || ir.is::<Alloca>(maker) => {
+            Index::join(shape, ir.field_values(maker, "dynamic_sizes"))
+        }
         Some(maker) if ir.is::<View>(maker) => Index::join(shape, View(maker).sizes(ir)),
         Some(maker) if ir.is::<SubView>(maker) => {
             let sizes = Slice::of(ir, maker).sizes.into_iter().zip(SubView(maker).dropped_dims(ir)?);
@@ -101,19 +109,24 @@ fn dim(ir: &mut Ir, op: Dim) -> Option<Folded> {
 
 fn reinterpret_cast(ir: &mut Ir, op: OpId) -> Option<Folded> {
     let keeps_base = |&earlier: &OpId| {
-        ir.is::<ReinterpretCast>(earlier) || ir.is::<Cast>(earlier) || ir.is::<SubView>(earlier) && Slice::of(ir, earlier).has_zero_offsets(ir)
+        ir.is::<ReinterpretCast>(earlier)
+            || ir.is::<Cast>(earlier)
+            || ir.is::<SubView>(earlier) && Slice::of(ir, earlier).has_zero_offsets(ir)
     };
     if let Some(earlier) = ir.defining_op(source(ir, op)).filter(keeps_base) {
         return take_instead(ir, op, 0, source(ir, earlier));
     }
-    let is_same = keeps_type(ir, op) && ir.ty(source(ir, op)).has_static_shape() && ReinterpretCast(op).static_offsets(ir) == [0];
+    let is_same =
+        keeps_type(ir, op) && ir.ty(source(ir, op)).has_static_shape() && ReinterpretCast(op).static_offsets(ir) == [0];
     is_same.then(|| Folded::to(source(ir, op)))?
 }
 
 fn subview(ir: &Ir, op: OpId) -> Option<Folded> {
     let is_static = description(ir.ty(source(ir, op))).is_some_and(|numbers| !numbers.contains(&DYNAMIC));
     let slice = Slice::of(ir, op);
-    let repeats = |earlier: SubView| slice.has_zero_offsets(ir) && slice.has_unit_strides(ir) && slice.sizes == Slice::of(ir, earlier).sizes;
+    let repeats = |earlier: SubView| {
+        slice.has_zero_offsets(ir) && slice.has_unit_strides(ir) && slice.sizes == Slice::of(ir, earlier).sizes
+    };
     let is_same = keeps_type(ir, op) && (is_static || ir.defined_by::<SubView>(source(ir, op)).is_some_and(repeats));
     is_same.then(|| Folded::to(source(ir, op)))?
 }

@@ -1,6 +1,7 @@
 //! The `memref` dialect: allocating, reading, writing and viewing buffers.
 
 mod access;
+pub(crate) mod fold;
 mod layout;
 mod storage;
 mod views;

@@ -112,7 +112,7 @@ fn reshape(ir: &mut Ir, op: Reshape) -> Option<Folded> {
         .then(|| unchanged_source(ir, op.0))?
 }
 
-fn regroup(ir: &Ir, op: OpId, inverse: &str) -> Option<Folded> {
+pub(crate) fn regroup(ir: &Ir, op: OpId, inverse: &str) -> Option<Folded> {
     let (source, ty) = (ir.operands(op)[0], result_type(ir, op));
     if let Some(same) = unchanged_source(ir, op) {
         return Some(same);

@@ -21,6 +21,16 @@ struct Tiny {
     specials: Specials,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum FloatOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    /// With the sign of the dividend.
+    Rem,
+}
+
 struct Tf32Semantics;
 
 impl Semantics for Tf32Semantics {
@@ -112,6 +122,34 @@ impl FloatKind {
         }
     }
 
+    /// The bits of the value nearest to the integer.
+    pub fn nearest_to_int(self, value: i128) -> u128 {
+        match self.tiny() {
+            Some(_) => self.encode(value as f64),
+            None => with_format!(self, F => F::from_i128(value).value.to_bits()),
+        }
+    }
+
+    /// The bits of the correctly rounded result.
+    pub fn compute(self, op: FloatOp, a: u128, b: u128) -> u128 {
+        match self.tiny() {
+            Some(_) => {
+                let [a, b] = [a, b].map(|bits| FloatKind::F64.encode(self.decode(bits)));
+                self.encode(FloatKind::F64.decode(compute::<Double>(op, a, b)))
+            }
+            None => with_format!(self, F => compute::<F>(op, a, b)),
+        }
+    }
+
+    pub fn is_normal(self, bits: u128) -> bool {
+        match self.tiny() {
+            Some(tiny) => {
+                self.decode(bits).is_finite() && self.decode(bits).abs() >= tiny.magnitude(1 << tiny.mantissa)
+            }
+            None => with_format!(self, F => F::from_bits(bits).is_normal()),
+        }
+    }
+
     /// Decimal text that reads back as `bits`, if there is one with a point in it.
     pub fn decimal(self, bits: u128) -> Option<String> {
         match self.tiny() {
@@ -126,6 +164,18 @@ impl FloatKind {
 
 fn convert<From: FloatConvert<To>, To: Float>(bits: u128) -> u128 {
     From::from_bits(bits).convert(&mut false).value.to_bits()
+}
+
+fn compute<F: Float>(op: FloatOp, a: u128, b: u128) -> u128 {
+    let (a, b) = (F::from_bits(a), F::from_bits(b));
+    let result = match op {
+        FloatOp::Add => a + b,
+        FloatOp::Sub => a - b,
+        FloatOp::Mul => a * b,
+        FloatOp::Div => a / b,
+        FloatOp::Rem => a.c_fmod(b),
+    };
+    result.value.to_bits()
 }
 
 fn six_digits(value: impl Float) -> String {

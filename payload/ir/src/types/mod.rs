@@ -3,7 +3,7 @@
 mod float;
 mod shaped;
 
-pub use float::FloatKind;
+pub use float::{FloatKind, FloatOp};
 pub use shaped::{dynamic_add, dynamic_mul};
 
 use std::fmt;

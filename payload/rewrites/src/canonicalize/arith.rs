@@ -31,9 +31,11 @@ pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<Select>("extend the condition instead of selecting", select_zero_or_one),
     Pattern::on::<ExtSI>("merge extensions", merge_casts::<ExtUI, ExtUI>),
     Pattern::on::<TruncI>("extend less instead of truncating", |rewriter, op| {
-        let earlier = rewriter.defining_op(TruncI(op).input(rewriter)).filter(|&earlier| is_extension(rewriter, earlier))?;
+        let earlier =
+            rewriter.defining_op(TruncI(op).input(rewriter)).filter(|&earlier| is_extension(rewriter, earlier))?;
         let (narrow, ty) = (rewriter.operands(earlier)[0], result_type(rewriter, op));
-        (rewriter.ty(narrow).element().width() < ty.element().width()).then(|| replace(rewriter, op, rewriter.def(earlier), &[narrow]))?
+        (rewriter.ty(narrow).element().width() < ty.element().width())
+            .then(|| replace(rewriter, op, rewriter.def(earlier), &[narrow]))?
     }),
     Pattern::on::<TruncI>("shift in zeros that are truncated anyway", truncate_shift),
     Pattern::on::<TruncF>("convert straight to the narrow float", |rewriter, op| {
@@ -69,7 +71,13 @@ fn result_type(ir: &Ir, op: OpId) -> Type {
 }
 
 /// Makes an op of one result, whose attributes are the defaults and `attrs`.
-fn make(rewriter: &mut Rewriter, def: &'static OpDef, operands: &[ValueId], ty: Type, attrs: &[(&str, Attr)]) -> Option<ValueId> {
+fn make(
+    rewriter: &mut Rewriter,
+    def: &'static OpDef,
+    operands: &[ValueId],
+    ty: Type,
+    attrs: &[(&str, Attr)],
+) -> Option<ValueId> {
     let mut state = OpState::new(def, rewriter.new_loc);
     operands.iter().enumerate().for_each(|(field, &operand)| state.set_operands(field, &[operand]));
     attrs.iter().for_each(|&(key, value)| state.set_attr(key, Some(value)));
@@ -87,7 +95,12 @@ fn replace(rewriter: &mut Rewriter, op: OpId, def: &'static OpDef, operands: &[V
 /// Makes an op like `op` from other operands.
 fn rebuild(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId], ty: Type) -> ValueId {
     let new = NewOp::new(rewriter.def(op), rewriter.new_loc);
-    let new = rewriter.create(NewOp { operands: operands.into(), result_types: [ty][..].into(), attrs: rewriter.attrs(op), ..new });
+    let new = rewriter.create(NewOp {
+        operands: operands.into(),
+        result_types: [ty][..].into(),
+        attrs: rewriter.attrs(op),
+        ..new
+    });
     rewriter.results(new)[0]
 }
 
@@ -98,7 +111,13 @@ fn replace_operands(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId]) -> 
 }
 
 /// Replaces `op`, which takes the result of `inner`, by an op with the overflow flags that both have.
-fn replace_merged(rewriter: &mut Rewriter, op: OpId, inner: OpId, def: &'static OpDef, operands: [ValueId; 2]) -> Option<()> {
+fn replace_merged(
+    rewriter: &mut Rewriter,
+    op: OpId,
+    inner: OpId,
+    def: &'static OpDef,
+    operands: [ValueId; 2],
+) -> Option<()> {
     use handhold_ir::attributes::codec::AttrCodec;
     let flags = |op| Overflow::decode(rewriter.attr(op, "overflowFlags")?);
     let flags = Overflow::encode(flags(op)? & flags(inner)?);
@@ -127,10 +146,17 @@ fn merge_sums(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (input, inner_negates, inner_term) = linear(rewriter, inner)?;
     let term = if outer_negates { outer_term - inner_term } else { outer_term + inner_term };
     let subtracts_twice = !outer_negates && !inner_negates && rewriter.is::<SubI>(op) && rewriter.is::<SubI>(inner);
-    let constant = rewriter.constant_value(Attr::big_int(if subtracts_twice { -term } else { term }, rewriter.ty(input)));
+    let constant =
+        rewriter.constant_value(Attr::big_int(if subtracts_twice { -term } else { term }, rewriter.ty(input)));
     match outer_negates != inner_negates {
         true => replace_merged(rewriter, op, inner, SubI::def(), [constant, input]),
-        false => replace_merged(rewriter, op, inner, if subtracts_twice { SubI::def() } else { AddI::def() }, [input, constant]),
+        false => replace_merged(
+            rewriter,
+            op,
+            inner,
+            if subtracts_twice { SubI::def() } else { AddI::def() },
+            [input, constant],
+        ),
     }
 }
 
@@ -144,14 +170,18 @@ fn merge_products(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn add_negation(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (a, b) = pair(rewriter, op);
     let negated = |(kept, product)| {
-        operands_of::<MulI>(rewriter, product).filter(|&(_, factor)| is_int(rewriter, factor, -1)).map(|(term, _)| [kept, term])
+        operands_of::<MulI>(rewriter, product)
+            .filter(|&(_, factor)| is_int(rewriter, factor, -1))
+            .map(|(term, _)| [kept, term])
     };
     let operands = [(a, b), (b, a)].into_iter().find_map(negated)?;
     replace(rewriter, op, SubI::def(), &operands)
 }
 
 fn cancel_minuend(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let inner = rewriter.defined_by::<SubI>(SubI(op).lhs(rewriter)).filter(|inner| inner.lhs(rewriter) == SubI(op).rhs(rewriter))?;
+    let inner = rewriter
+        .defined_by::<SubI>(SubI(op).lhs(rewriter))
+        .filter(|inner| inner.lhs(rewriter) == SubI(op).rhs(rewriter))?;
     let zero = rewriter.constant_value(Attr::zero(result_type(rewriter, op))?);
     replace_merged(rewriter, op, inner.0, SubI::def(), [zero, inner.rhs(rewriter)])
 }
@@ -216,9 +246,10 @@ fn compare_as_integer(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (ty, kind) = (rewriter.ty(input), rewriter.ty(converted).float_kind()?);
     let (least, most) = Integer::range(ty.width()?, signed);
     // Where the conversion rounds, integers on both sides of the limit may become it.
-    let rounded = kind.decode(kind.from_int(most.to_i128()?));
+    let rounded = kind.decode(kind.nearest_to_int(most.to_i128()?));
     let rounds = |number: f64| kind.decode(kind.encode(number.abs().trunc() + 1.0)) == number.abs().trunc();
-    if limit.is_infinite() && rounded.is_infinite() || limit.is_finite() && rounds(limit) && limit.abs() < 2.0 * rounded {
+    if limit.is_infinite() && rounded.is_infinite() || limit.is_finite() && rounds(limit) && limit.abs() < 2.0 * rounded
+    {
         return None;
     }
     let whole = BigInt::from_f64(limit.trunc()).filter(|whole| *whole >= least && *whole <= most);
@@ -234,9 +265,16 @@ fn compare_as_integer(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         rewriter.constant_value(Attr::bool(first))
     } else {
         // With a fraction cut off, the integer next to the limit lies on one side of it.
-        let at_whole = answers[if possible[1] { 1 } else if limit > 0.0 { 0 } else { 2 }];
+        let at_whole = answers[if possible[1] {
+            1
+        } else if limit > 0.0 {
+            0
+        } else {
+            2
+        }];
         let wanted = [answers[0], at_whole, answers[2]];
-        let mut candidates = (0..).map_while(IntPredicate::from_value).filter(|own| own.is_signed() == signed || (*own as i64) < 2);
+        let mut candidates =
+            (0..).map_while(IntPredicate::from_value).filter(|own| own.is_signed() == signed || (*own as i64) < 2);
         let predicate = candidates.find(|own| [Less, Equal, Greater].map(|order| own.holds(order)) == wanted)?;
         let bound = rewriter.constant_value(Attr::big_int(whole?, ty));
         CmpI::build().predicate(predicate).lhs(input).rhs(bound).create(rewriter).result(rewriter)
@@ -247,7 +285,9 @@ fn compare_as_integer(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn nested_select(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let mut operands: [ValueId; 3] = rewriter.operands(op).try_into().ok()?;
-    let inner = |arm: usize| rewriter.defined_by::<Select>(operands[arm]).filter(|inner| inner.condition(rewriter) == operands[0]);
+    let inner = |arm: usize| {
+        rewriter.defined_by::<Select>(operands[arm]).filter(|inner| inner.condition(rewriter) == operands[0])
+    };
     let (arm, inner) = [2, 1].into_iter().find_map(|arm| Some((arm, inner(arm)?)))?;
     operands[arm] = rewriter.operands(inner.0)[arm];
     replace_operands(rewriter, op, &operands)
@@ -305,7 +345,8 @@ fn is_commutative_index_op(def: &'static OpDef) -> bool {
 
 fn merge_index_constants(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (middle, last) = pair(rewriter, op);
-    let (input, first) = pair(rewriter, rewriter.defining_op(middle).filter(|&inner| rewriter.def(inner) == rewriter.def(op))?);
+    let (input, first) =
+        pair(rewriter, rewriter.defining_op(middle).filter(|&inner| rewriter.def(inner) == rewriter.def(op))?);
     rewriter.constant(first).and(rewriter.constant(last))?;
     let merged = rebuild(rewriter, op, &[last, first], Type::index());
     let merged = rewriter.folded(rewriter.defining_op(merged)?);
@@ -324,6 +365,7 @@ fn compare_difference(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn negated_part(rewriter: &mut Rewriter, op: OpId, position: usize) -> Option<()> {
-    let create = rewriter.defined_by::<complex::Create>(input_of::<complex::Neg>(rewriter, rewriter.operands(op)[0])?)?;
+    let create =
+        rewriter.defined_by::<complex::Create>(input_of::<complex::Neg>(rewriter, rewriter.operands(op)[0])?)?;
     replace(rewriter, op, NegF::def(), &[rewriter.operands(create.0)[position]])
 }

@@ -1,5 +1,7 @@
 //! The canonicalization patterns, one module for each dialect.
 
+mod arith;
+
 use handhold_ir::{OpDef, Registry, RegistryBuilder};
 
 use crate::{Pattern, PatternSet};
@@ -9,9 +11,12 @@ pub struct Canonicalization(pub &'static [Pattern]);
 
 /// Prefixes of the ops whose folders and patterns are not written. The driver refuses them: leaving them as they are
 /// would be valid, but would silently differ from `mlir-opt`.
-const NOT_CANONICALIZED: &[&str] = &["bufferization.", "cf.", "complex.", "index.", "math.", "vector."];
+const NOT_CANONICALIZED: &[&str] = &["bufferization.", "cf.", "vector."];
 
-pub(crate) fn register(_builder: &mut RegistryBuilder) {}
+pub(crate) fn register(builder: &mut RegistryBuilder) {
+    static ALL: &[Canonicalization] = &[Canonicalization(arith::PATTERNS)];
+    ALL.iter().for_each(|patterns| _ = builder.provide(patterns));
+}
 
 /// Adds every canonicalization pattern of `registry` to `set`.
 pub fn add_patterns(registry: &Registry, set: &mut PatternSet) {
