@@ -2,7 +2,7 @@
 
 pub struct Code {
     pub name: &'static str,
-    /// Markdown. Its first `mlir` block is an input that gives the finding.
+    /// Markdown. Its first `mlir` block gives the finding, under the command in its first line.
     pub page: &'static str,
 }
 
@@ -12,7 +12,24 @@ macro_rules! codes {
     };
 }
 
-codes![];
+codes![
+    "dangling-handle",
+    "failed-but-modified",
+    "invalid-payload",
+    "limit-exceeded",
+    "lost-replacement",
+    "no-effect",
+    "not-a-transform-op",
+    "op-name-mismatch",
+    "recursion",
+    "repeated-consume",
+    "undeclared-consume",
+    "undeclared-write",
+    "unresolved-symbol",
+    "untracked-erase",
+    "use-after-consume",
+    "wrong-annotation",
+];
 
 impl Code {
     pub fn find(name: &str) -> Option<&'static Code> {

@@ -59,7 +59,7 @@ impl Flags {
         for call in flags.stages.iter().flat_map(Pipeline::calls) {
             match DriverPass::find(&call.name) {
                 Some(pass) => call.options.allow_only(pass.options, Loc::UNKNOWN)?,
-                None => drop(call.resolve(registry, Loc::UNKNOWN)?),
+                None => call.resolve(registry, Loc::UNKNOWN).map(drop)?,
             }
         }
         Ok(flags)
@@ -80,7 +80,7 @@ impl Flags {
             "mlir-print-skip-regions" => self.print.skip_regions = is_on()?,
             // These change nothing that we write.
             "mlir-disable-threading" | "mlir-print-op-on-diagnostic" | "mlir-print-assume-verified" | "verify-each" => {
-                drop(is_on()?)
+                is_on().map(drop)?
             }
             _ if DriverPass::find(name).is_some() || Pass::find(registry, name).is_some() => {
                 let options = PassOptions::parse(value.unwrap_or_default());

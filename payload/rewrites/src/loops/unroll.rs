@@ -109,7 +109,9 @@ fn repeat_body(
         if is_index_used {
             mapping.insert(index, shifted_index(rewriter, index, copy));
         }
-        originals.iter().for_each(|&original| drop(rewriter.clone_op(original, &mut mapping)));
+        for &original in &originals {
+            rewriter.clone_op(original, &mut mapping);
+        }
         last_yielded = mapping.get_all(&yielded);
     }
     rewriter.set_operands(terminator, &last_yielded);
@@ -128,8 +130,7 @@ fn unroll_scf(rewriter: &mut Rewriter, for_op: scf::For, factor: i64) -> Result 
     let known = for_op.trip_count(rewriter).zip(rewriter.constant_int(lower)).zip(rewriter.constant_int(step));
     let (split, new_step) = rewriter.attempt(|rewriter| -> Result<_> {
         let Some(((trips, first), stride)) = known else {
-            let wide = constant(rewriter, factor.into())?;
-            return Ok(dynamic_split(rewriter, [lower, upper, step], wide));
+            return dynamic_split(rewriter, [lower, upper, step], |rewriter| constant(rewriter, factor.into()));
         };
         let (factor, trips, stride) = (i128::from(factor), i128::from(trips), i128::from(stride));
         let split =
@@ -154,8 +155,8 @@ fn unroll_scf(rewriter: &mut Rewriter, for_op: scf::For, factor: i64) -> Result 
 fn dynamic_split(
     rewriter: &mut Rewriter,
     [lower, upper, step]: [ValueId; 3],
-    factor: ValueId,
-) -> (Option<ValueId>, ValueId) {
+    factor: impl FnOnce(&mut Rewriter) -> Result<ValueId>,
+) -> Result<(Option<ValueId>, ValueId)> {
     macro_rules! emit {
         ($op:ident($lhs:expr, $rhs:expr)) => {{
             let (lhs, rhs) = ($lhs, $rhs);
@@ -165,8 +166,9 @@ fn dynamic_split(
     let span = emit!(SubI(upper, lower));
     let one = rewriter.constant_value(Attr::int(1, rewriter.ty(step)));
     let trips = emit!(DivUI(emit!(AddI(span, emit!(SubI(step, one)))), step));
+    let factor = factor(rewriter)?;
     let whole_trips = emit!(SubI(trips, emit!(RemSI(trips, factor))));
-    (Some(emit!(AddI(lower, emit!(MulI(whole_trips, step))))), emit!(MulI(step, factor)))
+    Ok((Some(emit!(AddI(lower, emit!(MulI(whole_trips, step))))), emit!(MulI(step, factor))))
 }
 
 /// A map over the bounds of the loop, each of which must be one expression.

@@ -1,0 +1,132 @@
+//! The binary's handling of files, flags and exit statuses.
+
+mod support;
+
+use std::fs;
+
+use support::{Folder, script};
+
+const FUNCTION: &str = "func.func private @f()\n";
+const MARK: &str = r#"%f = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+    transform.annotate %f "marked" : !op"#;
+
+#[test]
+fn run_prints_the_payload_without_its_script() {
+    let folder = Folder::with(&[("both.mlir", &format!("{FUNCTION}{}", script(MARK)))]);
+    let done = folder.handhold("run both.mlir");
+    assert_eq!((done.status, done.stdout.as_str()), (0, "module {\n  func.func private @f() attributes {marked}\n}\n"));
+}
+
+#[test]
+fn a_script_includes_from_a_library_folder() {
+    let library = script(MARK).replace("__transform_main", "mark");
+    let main = script("transform.include @mark failures(propagate) (%root) : (!op) -> ()").replace(
+        "  transform.named_sequence",
+        "transform.named_sequence @mark(!op {transform.readonly})\n transform.named_sequence",
+    );
+    let folder = Folder::with(&[("payload.mlir", FUNCTION), ("script.mlir", &main), ("lib/mark.mlir", &library)]);
+    assert!(folder.handhold("run payload.mlir --script script.mlir --library lib").stdout.contains("{marked}"));
+    let unlinked = folder.handhold("run payload.mlir --script script.mlir");
+    assert!(unlinked.status == 1 && unlinked.stderr.contains("--library"), "{}", unlinked.stderr);
+}
+
+#[test]
+fn output_is_replaced_only_on_success() {
+    let folder = Folder::with(&[("good.mlir", &script("")), ("bad.mlir", "func.func @f("), ("out.mlir", "precious")]);
+    for command in ["run", "opt --transform-interpreter"] {
+        assert_eq!(folder.handhold(&format!("{command} bad.mlir -o out.mlir")).status, 1);
+        assert_eq!(fs::read_to_string(folder.path("out.mlir")).unwrap(), "precious");
+    }
+    assert_eq!(folder.handhold("run good.mlir -o out.mlir").status, 0);
+    assert_eq!(fs::read_to_string(folder.path("out.mlir")).unwrap(), "module {\n}\n");
+}
+
+#[test]
+fn each_kind_of_trouble_has_its_exit_status() {
+    let unsupported = script(r#"transform.apply_registered_pass "no-such-pass" to %f : (!op) -> !op"#)
+        .replace("    transform.apply", &format!("{MARK}\n transform.apply"));
+    let folder = Folder::with(&[("plain.mlir", FUNCTION), ("unsupported.mlir", &format!("{FUNCTION}{unsupported}"))]);
+    for (command, status, mention) in [
+        ("run plain.mlir", 1, "__transform_main"),
+        ("run missing.mlir", 2, "missing.mlir"),
+        ("run plain.mlir --nonsense", 2, "--nonsense"),
+        ("opt plain.mlir --pass-pipeline=cse", 2, "builtin.module"),
+        ("opt plain.mlir -canonicalize=nonsense=1", 2, "nonsense"),
+        ("opt plain.mlir --pass-pipeline=builtin.module(func.func(no-such-pass))", 3, "no-such-pass"),
+        ("run unsupported.mlir", 3, "no-such-pass"),
+        ("opt --transform-interpreter --verify-diagnostics=only-expected unsupported.mlir", 3, "no-such-pass"),
+        ("explain nonsense", 2, "nonsense"),
+    ] {
+        let done = folder.handhold(command);
+        assert!(done.status == status && done.stderr.contains(mention), "{command}: {}\n{}", done.status, done.stderr);
+    }
+}
+
+#[test]
+fn files_as_editors_save_them_give_the_same_result() {
+    let clean = format!("// größe\n{FUNCTION}{}", script(MARK));
+    let utf16: Vec<u8> = format!("\u{FEFF}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let folder = Folder::with(&[("clean.mlir", &clean)]);
+    let expected = folder.handhold("run clean.mlir").stdout;
+    assert!(expected.contains("marked"));
+    for variant in [format!("\u{FEFF}{clean}"), clean.replace('\n', "\r\n"), clean.replace("  ", "\t")]
+        .map(String::into_bytes)
+        .iter()
+        .chain([&utf16])
+    {
+        fs::write(folder.path("variänt.mlir"), variant).unwrap();
+        assert_eq!(folder.handhold("run variänt.mlir").stdout, expected);
+    }
+}
+
+#[test]
+fn what_is_not_text_is_named() {
+    let folder = Folder::with(&[]);
+    for (bytes, cause) in [
+        (&b"ML\xEFR\x0D\0"[..], "bytecode"),
+        (b"// ok\n// gr\xF6\xDFe", "input.mlir:2:6: error: these bytes are not text"),
+    ] {
+        fs::write(folder.path("input.mlir"), bytes).unwrap();
+        let done = folder.handhold("opt input.mlir");
+        assert!(done.status == 1 && done.stderr.contains(cause), "{}", done.stderr);
+    }
+}
+
+#[test]
+fn wrong_expectations_fail() {
+    let folder = Folder::with(&[
+        ("unmet.mlir", "// expected-error @below {{never}}\nmodule {}"),
+        ("unexpected.mlir", "func.func @f("),
+        ("regex.mlir", "// expected-error-re @+1 {{symbol {{d.*n}} cannot}}\nfunc.func @f()"),
+    ]);
+    assert!(folder.handhold("opt -verify-diagnostics unmet.mlir").stderr.contains("\"never\" was not produced"));
+    assert!(folder.handhold("opt -verify-diagnostics unexpected.mlir").stderr.contains("unexpected error"));
+    assert_eq!(folder.handhold("opt -verify-diagnostics regex.mlir").status, 0);
+}
+
+#[test]
+fn each_limit_has_a_flag() {
+    let folder = Folder::with(&[("both.mlir", &format!("{FUNCTION}{}", script(MARK)))]);
+    for flag in ["--max-steps", "--max-handle-entries"] {
+        for command in ["run", "opt --transform-interpreter"] {
+            let done = folder.handhold(&format!("{command} both.mlir {flag}=1"));
+            assert!(
+                done.status == 1 && done.stderr.contains("limit-exceeded") && done.stderr.contains(flag),
+                "{}",
+                done.stderr
+            );
+        }
+    }
+}
+
+#[test]
+fn many_threads_run_scripts_off_one_registry() {
+    let registry = handhold::registry().build();
+    let run = |index: usize| {
+        let mut session = handhold::Session::new(&registry);
+        let module = session.load("both", &format!("func.func private @f{index}()\n{}", script(MARK))).unwrap();
+        session.apply(module, module, &Default::default(), &mut handhold::Transcript::default()).unwrap();
+        assert!(session.print(module).contains(&format!("@f{index}() attributes {{marked}}")));
+    };
+    std::thread::scope(|scope| (0..8).for_each(|index| drop(scope.spawn(move || run(index)))));
+}

@@ -1,0 +1,92 @@
+//! Runs the binary: on the example of every manual page, and on each op of the extension.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use handhold::checks::codes::CODES;
+
+/// The exit status, standard output and standard error.
+fn demo(arguments: &[&str], input: &str) -> (i32, String, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_handhold-demo"));
+    command.args(arguments).arg("-").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let done = child.wait_with_output().unwrap();
+    (done.status.code().unwrap(), String::from_utf8(done.stdout).unwrap(), String::from_utf8(done.stderr).unwrap())
+}
+
+fn file_with(step: &str) -> String {
+    format!(
+        r#"!op = !transform.any_op
+        func.func @f(%a: i32, %b: i32) -> i32 {{
+          %same = demo.identity %a : i32
+          %sum = arith.addi %same, %b : i32
+          return %sum : i32
+        }}
+        module attributes {{transform.with_named_sequence}} {{
+          transform.named_sequence @__transform_main(%root: !op) {{
+            %f = transform.structured.match ops{{["func.func"]}} in %root : (!op) -> !op
+            %watched = transform.structured.match ops{{["arith.addi", "demo.identity"]}} in %f : (!op) -> !op
+            {step} : !op
+            transform.annotate %watched "seen" : !op
+            transform.yield
+          }}
+        }}"#
+    )
+}
+
+#[test]
+fn each_manual_page_gives_its_finding() {
+    for code in CODES {
+        let example = code.page.split("```mlir\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+        let arguments: Vec<&str> = example.lines().next().unwrap().split(' ').skip(2).collect();
+        let (_, _, errors) = demo(&arguments, example);
+        assert!(errors.contains(&format!("[{}]", code.name)), "{}:\n{errors}", code.name);
+    }
+}
+
+#[test]
+fn handles_follow_the_sound_op() {
+    let (status, output, errors) = demo(&["run"], &file_with("transform.demo.swap_operands %f"));
+    assert_eq!((status, errors.as_str()), (0, ""));
+    assert!(output.contains("arith.addi %arg1, %0 {seen}"), "{output}");
+}
+
+#[test]
+fn the_pass_is_a_flag() {
+    let (_, output, _) = demo(&["opt", "--demo-drop-identities"], &file_with("transform.demo.swap_operands %f"));
+    assert!(output.contains("arith.addi %arg0, %arg1"), "{output}");
+}
+
+#[test]
+fn a_silent_erasure_names_its_pattern() {
+    let step = "transform.apply_patterns to %f { transform.apply_patterns.demo.drop_identities_silently }";
+    let (status, _, errors) = demo(&["run"], &file_with(step));
+    assert_eq!(status, 1);
+    assert!(errors.contains("[untracked-erase]") && errors.contains("`drop-identity-silently`"), "{errors}");
+}
+
+#[test]
+fn basic_checks_catch_a_silent_erasure_or_rename_at_the_use() {
+    for (op, code) in [("silently", "[dangling-handle]"), ("renaming", "[op-name-mismatch]")] {
+        let (status, _, errors) =
+            demo(&["run", "--checks=basic"], &file_with(&format!("transform.demo.swap_operands_{op} %f")));
+        assert_eq!(status, 1);
+        assert!(errors.contains(code) && errors.contains(&format!("`demo.swap_operands_{op}`")), "{errors}");
+    }
+}
+
+#[test]
+fn a_silent_erasure_that_no_later_use_sees_is_no_error() {
+    let file = file_with("transform.demo.swap_operands_silently %f").replace("annotate %watched", "annotate %f");
+    assert_eq!(demo(&["run"], &file).0, 0);
+}
+
+#[test]
+fn an_invalid_payload_stops_the_next_writer_and_names_the_culprit() {
+    let (status, _, errors) =
+        demo(&["opt", "--transform-interpreter"], &file_with("transform.demo.swap_operands_too_late %f"));
+    assert_eq!(status, 1);
+    assert!(errors.contains("[invalid-payload]"), "{errors}");
+    assert!(errors.contains("<stdin>:11:13: help: `demo.swap_operands_too_late` left the payload invalid"), "{errors}");
+}
