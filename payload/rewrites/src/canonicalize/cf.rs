@@ -1,0 +1,155 @@
+//! The canonicalization patterns of `cf`, and the one of `func`.
+
+use handhold_dialects::arith::Select;
+use handhold_dialects::cf::{Assert, Branch, CondBranch, Edge, Switch, edges, set_edges};
+use handhold_dialects::{func, ub};
+use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Rewriter, Type, ValueId};
+
+use crate::Pattern;
+use crate::build::Build;
+
+pub(super) static PATTERNS: &[Pattern] = &[
+    Pattern::on::<Assert>("erase an assertion that holds", |rewriter, op| {
+        rewriter.constant(Assert(op).condition(rewriter))?.as_bool()?.then(|| rewriter.erase_op(op))
+    }),
+    Pattern::on::<Branch>("merge a block into its only predecessor", merge_successor),
+    Pattern::on::<Branch>("skip a block that only branches", skip_forwarding_blocks),
+    Pattern::on::<CondBranch>("branch on a constant", |rewriter, op| {
+        take_edge(rewriter, op, usize::from(!rewriter.constant(rewriter.operands(op)[0])?.as_bool()?))
+    }),
+    Pattern::on::<CondBranch>("skip a block that only branches", skip_forwarding_blocks),
+    Pattern::on::<CondBranch>("select the arguments of one successor", one_successor),
+    Pattern::on::<CondBranch>("branch as the predecessor did", |rewriter, op| {
+        take_edge(rewriter, op, same_test_before(rewriter, op)?.1)
+    }),
+    Pattern::on::<CondBranch>("use the known condition in a successor", propagate_condition),
+    Pattern::on::<CondBranch>("avoid an unreachable successor", |rewriter, op| {
+        let is_unreachable = |&block: &BlockId| rewriter.first_op(block).is_some_and(|first| rewriter.is::<ub::Unreachable>(first));
+        take_edge(rewriter, op, 1 - rewriter.successors(op).iter().position(is_unreachable)?)
+    }),
+    Pattern::on::<Switch>("branch to the only case", |rewriter, op| (rewriter.successors(op).len() == 1).then(|| take_edge(rewriter, op, 0))?),
+    Pattern::on::<Switch>("drop cases that equal the default", |rewriter, op| {
+        let default = edges(rewriter, op)?.swap_remove(0);
+        retain_cases(rewriter, op, |_, edge| *edge != default)
+    }),
+    Pattern::on::<Switch>("switch on a constant", |rewriter, op| take_case(rewriter, op, rewriter.constant(rewriter.operands(op)[0])?)),
+    Pattern::on::<Switch>("skip a block that only branches", skip_forwarding_blocks),
+    Pattern::on::<Switch>("switch as the predecessor did", |rewriter, op| {
+        let (earlier, edge) = same_test_before(rewriter, op)?;
+        let values = case_values(rewriter, earlier);
+        match edge.checked_sub(1) {
+            Some(case) => take_case(rewriter, op, values[case]),
+            None => retain_cases(rewriter, op, |value, _| !values.contains(&value)),
+        }
+    }),
+    Pattern::on::<func::CallIndirect>("call a constant function directly", |rewriter, op| {
+        let (call, types) = (func::CallIndirect(op), rewriter.types(rewriter.results(op)));
+        let callee = rewriter.constant(call.callee(rewriter))?.as_symbol()?;
+        let direct = func::Call::build().callee(&callee).arguments(call.arguments(rewriter)).results(&types).create(rewriter);
+        rewriter.replace_op_with(op, direct);
+        Some(())
+    }),
+];
+
+/// The branch that leads to `block` and the number of its edge, if there is exactly one such edge.
+fn only_edge_to(ir: &Ir, block: BlockId) -> Option<(OpId, usize)> {
+    let mut found = edges_to(ir, block);
+    found.next().filter(|_| found.next().is_none())
+}
+
+fn edges_to(ir: &Ir, block: BlockId) -> impl Iterator<Item = (OpId, usize)> {
+    let blocks = ir.block_region(block).map_or(&[][..], |region| ir.blocks(region));
+    blocks.iter().filter_map(|&other| ir.last_op(other)).flat_map(move |branch| {
+        ir.successors(branch).iter().enumerate().filter(move |(_, next)| **next == block).map(move |(edge, _)| (branch, edge))
+    })
+}
+
+fn jump(rewriter: &mut Rewriter, op: OpId, (block, arguments): &Edge) -> Option<()> {
+    let branch = Branch::build().arguments(arguments).dest(*block).create(rewriter);
+    rewriter.replace_op_with(op, branch);
+    Some(())
+}
+
+fn take_edge(rewriter: &mut Rewriter, op: OpId, edge: usize) -> Option<()> {
+    jump(rewriter, op, edges(rewriter, op)?.get(edge)?)
+}
+
+fn merge_successor(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (own, (next, arguments)) = (rewriter.parent_block(op)?, edges(rewriter, op)?.swap_remove(0));
+    let is_cyclic = own == next || arguments.iter().any(|&argument| rewriter.value_block(argument) == Some(next));
+    only_edge_to(rewriter, next).filter(|_| !is_cyclic)?;
+    rewriter.erase_op(op);
+    rewriter.inline_block(next, Point::End(own), &arguments);
+    Some(())
+}
+
+/// Where `edge` leads on to, if its block does nothing but branch there.
+fn forwarded(ir: &Ir, (block, passed): &Edge) -> Option<Edge> {
+    let only_branch = |block: BlockId| ir.cast::<Branch>(ir.first_op(block)?);
+    let (branch, arguments) = (only_branch(*block)?, ir.arguments(*block));
+    arguments.iter().all(|&argument| ir.users(argument).all(|user| user == branch.0)).then_some(())?;
+    // A cycle of such blocks would be followed forever.
+    let chain = std::iter::successors(Some(branch), |link| only_branch(link.dest(ir)));
+    (chain.take(ir.blocks(ir.block_region(*block)?).len() + 1).count() <= ir.blocks(ir.block_region(*block)?).len()).then_some(())?;
+    let translate = |value: &ValueId| arguments.iter().position(|own| own == value).map_or(*value, |position| passed[position]);
+    Some((branch.dest(ir), branch.arguments(ir).iter().map(translate).collect()))
+}
+
+fn skip_forwarding_blocks(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let old = edges(rewriter, op)?;
+    let new: Vec<Edge> = old.iter().map(|edge| forwarded(rewriter, edge).unwrap_or_else(|| edge.clone())).collect();
+    (new != old).then(|| set_edges(rewriter, op, &new))
+}
+
+fn one_successor(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let [(block, if_true), (other, if_false)] = edges(rewriter, op)?.try_into().ok()?;
+    (block == other && (if_true == if_false || edges_to(rewriter, block).all(|(branch, _)| branch == op))).then_some(())?;
+    let condition = CondBranch(op).condition(rewriter);
+    let choose = |(yes, no)| match yes == no {
+        true => yes,
+        false => Select::build().condition(condition).true_value(yes).false_value(no).create(rewriter).result(rewriter),
+    };
+    let arguments = if_true.into_iter().zip(if_false).map(choose).collect();
+    jump(rewriter, op, &(block, arguments))
+}
+
+/// The only edge into the block of `op`, if it comes from a branch of the same kind on the same value.
+fn same_test_before(ir: &Ir, op: OpId) -> Option<(OpId, usize)> {
+    let is_same = |&(earlier, _): &(OpId, usize)| earlier != op && ir.def(earlier) == ir.def(op) && ir.operands(earlier)[0] == ir.operands(op)[0];
+    only_edge_to(ir, ir.parent_block(op)?).filter(is_same)
+}
+
+fn propagate_condition(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (condition, mut changed) = (CondBranch(op).condition(rewriter), None);
+    for (block, value) in [(CondBranch(op).true_dest(rewriter), true), (CondBranch(op).false_dest(rewriter), false)] {
+        let is_there = |ir: &Ir, user: OpId| ir.parent_block(user) == Some(block);
+        if rewriter.users(condition).any(|user| is_there(rewriter, user)) && only_edge_to(rewriter, block).is_some() {
+            let constant = rewriter.constant_value(Attr::bool(value));
+            changed = Some(rewriter.replace_uses_if(condition, constant, |ir, at| is_there(ir, at.op)));
+        }
+    }
+    changed
+}
+
+fn case_values(ir: &Ir, switch: OpId) -> Vec<Attr> {
+    Switch(switch).case_values(ir).and_then(Attr::as_dense).map_or(Vec::new(), |values| values.elements().collect())
+}
+
+fn take_case(rewriter: &mut Rewriter, op: OpId, value: Attr) -> Option<()> {
+    value.as_big_int()?;
+    take_edge(rewriter, op, case_values(rewriter, op).iter().position(|&case| case == value).map_or(0, |case| case + 1))
+}
+
+fn retain_cases(rewriter: &mut Rewriter, op: OpId, keep: impl Fn(Attr, &Edge) -> bool) -> Option<()> {
+    let mut all = edges(rewriter, op)?;
+    let cases = case_values(rewriter, op).into_iter().zip(all.split_off(1));
+    let (values, kept): (Vec<Attr>, Vec<Edge>) = cases.filter(|(value, edge)| keep(*value, edge)).unzip();
+    (kept.len() + 1 < rewriter.successors(op).len()).then_some(())?;
+    all.extend(kept);
+    set_edges(rewriter, op, &all);
+    match values.first().and_then(|first| first.ty()) {
+        Some(ty) => rewriter.set_attr(op, "case_values", Attr::dense(Type::vector(&[values.len() as i64], ty), values)),
+        None => rewriter.remove_attr(op, "case_values"),
+    }
+    Some(())
+}
