@@ -13,7 +13,9 @@ pub(crate) fn erase_dead(rewriter: &mut Rewriter, region: RegionId) -> bool {
         return false;
     }
     for &block in &blocks {
-        let Some((branch, old)) = rewriter.last_op(block).and_then(|last| Some((last, edges(rewriter, last)?))) else { continue };
+        let Some((branch, old)) = rewriter.last_op(block).and_then(|last| Some((last, edges(rewriter, last)?))) else {
+            continue;
+        };
         let keep_live = |(next, passed): Edge| {
             let pairs = passed.into_iter().zip(rewriter.arguments(next));
             (next, pairs.filter(|(_, argument)| !is_dead(argument)).map(|(value, _)| value).collect())
@@ -22,7 +24,8 @@ pub(crate) fn erase_dead(rewriter: &mut Rewriter, region: RegionId) -> bool {
         set_edges(rewriter, branch, &new);
     }
     let ops = blocks.iter().flat_map(|&block| rewriter.ops_in(block));
-    let dead: Vec<OpId> = ops.filter(|&op| rewriter.is_dead_if_unused(op) && rewriter.results(op).iter().all(is_dead)).collect();
+    let dead: Vec<OpId> =
+        ops.filter(|&op| rewriter.is_dead_if_unused(op) && rewriter.results(op).iter().all(is_dead)).collect();
     dead.into_iter().rev().for_each(|op| rewriter.erase_op(op));
     for &block in &blocks[1..] {
         for index in (0..rewriter.arguments(block).len()).rev() {
@@ -36,7 +39,8 @@ pub(crate) fn erase_dead(rewriter: &mut Rewriter, region: RegionId) -> bool {
 
 fn live_values(ir: &Ir, blocks: &[BlockId]) -> FxHashSet<ValueId> {
     let (mut pending, mut sources) = (Vec::new(), FxHashMap::<ValueId, Vec<ValueId>>::default());
-    let needed_by = |op: OpId, pending: &mut Vec<ValueId>| ir.walk_pre_order(op, &mut |inner| pending.extend(ir.operands(inner)));
+    let needed_by =
+        |op: OpId, pending: &mut Vec<ValueId>| ir.walk_pre_order(op, &mut |inner| pending.extend(ir.operands(inner)));
     for op in blocks.iter().flat_map(|&block| ir.ops_in(block)).filter(|&op| !ir.is_dead_if_unused(op)) {
         let Some(edges) = edges(ir, op) else {
             needed_by(op, &mut pending);
@@ -47,7 +51,10 @@ fn live_values(ir: &Ir, blocks: &[BlockId]) -> FxHashSet<ValueId> {
         let passed: usize = edges.iter().map(|(_, values)| values.len()).sum();
         pending.extend(&ir.operands(op)[..ir.operands(op).len() - passed]);
         for (next, values) in edges {
-            ir.arguments(next).iter().zip(values).for_each(|(&argument, value)| sources.entry(argument).or_default().push(value));
+            ir.arguments(next)
+                .iter()
+                .zip(values)
+                .for_each(|(&argument, value)| sources.entry(argument).or_default().push(value));
         }
     }
     let (mut live, region) = (FxHashSet::default(), ir.block_region(blocks[0]));

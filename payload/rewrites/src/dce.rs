@@ -18,19 +18,32 @@ pub fn erase_dead_ops(rewriter: &mut Rewriter, scope: OpId) {
     }
 }
 
-/// Erases the unreachable blocks inside `scope`. Returns whether there were any.
-pub fn simplify_regions(rewriter: &mut Rewriter, scope: OpId) -> bool {
-    let mut regions: Vec<RegionId> = Vec::new();
+fn branching_regions(rewriter: &Rewriter, scope: OpId) -> Vec<RegionId> {
+    let mut regions = Vec::new();
     rewriter.walk_post_order(scope, &mut |op| {
         regions.extend(rewriter.regions(op).iter().filter(|&&region| rewriter.blocks(region).len() > 1));
     });
+    regions
+}
+
+fn erase_unreachable(rewriter: &mut Rewriter, region: RegionId) -> bool {
+    let (tree, blocks) = (DominatorTree::new(rewriter, region), rewriter.blocks(region).to_vec());
+    blocks.into_iter().rev().filter(|&block| !tree.is_reachable(block)).map(|block| rewriter.erase_block(block)).count()
+        > 0
+}
+
+/// Erases the unreachable blocks inside `scope`. Returns whether there were any.
+pub fn erase_unreachable_blocks(rewriter: &mut Rewriter, scope: OpId) -> bool {
+    branching_regions(rewriter, scope)
+        .into_iter()
+        .fold(false, |changed, region| erase_unreachable(rewriter, region) | changed)
+}
+
+/// Erases the unreachable blocks and the dead block arguments inside `scope`. Returns whether there were any.
+pub fn simplify_regions(rewriter: &mut Rewriter, scope: OpId) -> bool {
     let mut changed = false;
-    for region in regions {
-        let (tree, blocks) = (DominatorTree::new(rewriter, region), rewriter.blocks(region).to_vec());
-        for block in blocks.into_iter().rev().filter(|&block| !tree.is_reachable(block)) {
-            rewriter.erase_block(block);
-            changed = true;
-        }
+    for region in branching_regions(rewriter, scope) {
+        changed |= erase_unreachable(rewriter, region) | crate::block_arguments::erase_dead(rewriter, region);
     }
     changed
 }

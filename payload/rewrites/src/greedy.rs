@@ -43,8 +43,10 @@ pub fn rewrite_within(
     }
     Driver::run(rewriter, scope, patterns, config, |driver| {
         for _ in 0..config.max_sweeps.unwrap_or(usize::MAX) {
+            // In an unreachable block an op may use its own result, which patterns would follow forever.
+            let mut changed = dce::erase_unreachable_blocks(driver.rewriter, scope);
             driver.seed();
-            let mut changed = driver.drain()?;
+            changed |= driver.drain()?;
             changed |= config.simplify_regions && dce::simplify_regions(driver.rewriter, scope);
             if !changed {
                 return Ok(true);

@@ -1,5 +1,6 @@
 //! Rewrites of a payload, usable without a script.
 
+mod block_arguments;
 pub mod bounds;
 pub mod build;
 pub mod canonicalize;

@@ -35,7 +35,7 @@ ops! {
 }
 
 /// The values that a branch passes to each of its successors, in order. `None` if `op` is not one of this dialect's.
-pub fn successor_arguments(ir: &Ir, op: OpId) -> Option<Vec<&[ValueId]>> {
+fn successor_arguments(ir: &Ir, op: OpId) -> Option<Vec<&[ValueId]>> {
     if let Some(switch) = ir.cast::<Switch>(op) {
         let mut rest = switch.case_arguments(ir);
         let cases = switch.case_operand_segments(ir).iter().map(|&size| rest.split_off(..size.try_into().ok()?));
@@ -45,6 +45,31 @@ pub fn successor_arguments(ir: &Ir, op: OpId) -> Option<Vec<&[ValueId]>> {
         Some(branch) => Some(vec![branch.true_arguments(ir), branch.false_arguments(ir)]),
         None => ir.is::<Branch>(op).then(|| vec![ir.operands(op)]),
     }
+}
+
+/// A successor, and the values that it is passed.
+pub type Edge = (BlockId, Vec<ValueId>);
+
+/// The edges of one of this dialect's branches. The default of a switch comes first.
+pub fn edges(ir: &Ir, op: OpId) -> Option<Vec<Edge>> {
+    Some(ir.successors(op).iter().copied().zip(successor_arguments(ir, op)?.into_iter().map(<[_]>::to_vec)).collect())
+}
+
+/// Changes the [`edges`] of a branch in place. The case values of a switch are the caller's to keep right.
+pub fn set_edges(ir: &mut Ir, op: OpId, edges: &[Edge]) {
+    let ((first, arguments), rest) = (&edges[0], &edges[1..]);
+    if ir.is::<Branch>(op) {
+        return Branch(op).edit(ir).dest(*first).arguments(arguments).update(ir);
+    }
+    if ir.is::<CondBranch>(op) {
+        let branch = CondBranch(op).edit(ir).true_dest(*first).true_arguments(arguments);
+        return branch.false_dest(rest[0].0).false_arguments(&rest[0].1).update(ir);
+    }
+    let (blocks, sizes): (Vec<BlockId>, Vec<i64>) =
+        rest.iter().map(|(block, values)| (*block, values.len() as i64)).unzip();
+    let passed: Vec<ValueId> = rest.iter().flat_map(|(_, values)| values).copied().collect();
+    let switch = Switch(op).edit(ir).default_dest(*first).default_arguments(arguments);
+    switch.case_dests(&blocks).case_arguments(&passed).case_operand_segments(&sizes).update(ir);
 }
 
 fn verify_branch(ir: &Ir, op: OpId) -> Result {

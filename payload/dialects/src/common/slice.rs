@@ -51,10 +51,15 @@ impl Slice {
         Index::statics(&self.sizes)
     }
 
-    /// With constant values as numbers, but for the negative offsets and sizes that no op may state.
+    /// With constant values as numbers, but for negative offsets and sizes and for strides of 0.
     pub fn folded(&self, ir: &Ir) -> Slice {
         let fold = |list: &[Index]| list.iter().map(|index| index.folded_from(ir, 0)).collect();
-        Slice { offsets: fold(&self.offsets), sizes: fold(&self.sizes), strides: Index::fold_all(ir, &self.strides) }
+        let stride = |&stride: &Index| if stride.is(ir, 0) { stride } else { stride.folded(ir) };
+        Slice {
+            offsets: fold(&self.offsets),
+            sizes: fold(&self.sizes),
+            strides: self.strides.iter().map(stride).collect(),
+        }
     }
 
     pub fn equals(&self, ir: &Ir, other: &Slice) -> bool {

@@ -126,7 +126,7 @@ pub(crate) fn regroup(ir: &Ir, op: OpId, inverse: &str) -> Option<Folded> {
     let is_decided = |group: &Vec<usize>| group.iter().filter(|&&dim| ty.shape()[dim] == DYNAMIC).count() < 2;
     let groups = CollapseShape(op).reassociation(ir);
     let undoes = groups == CollapseShape(earlier).reassociation(ir)
-        && (ir.is::<CollapseShape>(op) || groups.iter().all(is_decided));
+        && (inverse.ends_with("expand_shape") || groups.iter().all(is_decided));
     (ty.dynamic_dim_count() < 2 || undoes).then(|| Folded::to(original))?
 }
 

@@ -15,32 +15,38 @@ use crate::build::Build;
 pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<ToTensor>("cancel a round trip through a buffer", |rewriter, op| {
         // With anything in between, the buffer may have been written.
-        let earlier = rewriter.defined_by::<ToBuffer>(ToTensor(op).buffer(rewriter)).filter(|earlier| rewriter.next_op(earlier.0) == Some(op))?;
+        let earlier = rewriter
+            .defined_by::<ToBuffer>(ToTensor(op).buffer(rewriter))
+            .filter(|earlier| rewriter.next_op(earlier.0) == Some(op))?;
         replace_if_same_type(rewriter, op, &[earlier.tensor(rewriter)])
     }),
     Pattern::on::<ToBuffer>("take the buffer of the source of a cast", buffer_of_cast),
     Pattern::on::<ToBuffer>("cancel a round trip through a tensor", buffer_of_tensor),
     Pattern::on::<tensor::Dim>("read a size from the buffer", |rewriter, op| {
-        let buffer = input_of::<ToTensor>(rewriter, rewriter.operands(op)[0]).filter(|&buffer| rewriter.ty(buffer).is_memref())?;
+        let buffer = input_of::<ToTensor>(rewriter, rewriter.operands(op)[0])
+            .filter(|&buffer| rewriter.ty(buffer).is_memref())?;
         let dim = memref::Dim::build().source(buffer).index(rewriter.operands(op)[1]).create(rewriter);
         Some(rewriter.replace_op_with(op, dim))
     }),
     Pattern::on::<memref::Dim>("read a size from the tensor", |rewriter, op| {
-        let source = input_of::<ToBuffer>(rewriter, rewriter.operands(op)[0]).filter(|&source| rewriter.ty(source).is_tensor())?;
+        let source = input_of::<ToBuffer>(rewriter, rewriter.operands(op)[0])
+            .filter(|&source| rewriter.ty(source).is_tensor())?;
         let dim = tensor::Dim::build().source(source).index(rewriter.operands(op)[1]).create(rewriter);
         Some(rewriter.replace_op_with(op, dim))
     }),
     Pattern::on::<memref::Load>("read an element from the tensor", |rewriter, op| {
-        let earlier = rewriter.defined_by::<ToBuffer>(rewriter.operands(op)[0]).filter(|earlier| earlier.read_only(rewriter))?;
+        let earlier = rewriter.defined_by::<ToBuffer>(rewriter.operands(op)[0])?;
         let source = Some(earlier.tensor(rewriter)).filter(|&source| rewriter.ty(source).is_ranked_tensor())?;
         let extract = tensor::Extract::build().tensor(source).indices(&rewriter.operands(op)[1..]).create(rewriter);
         Some(rewriter.replace_op_with(op, extract))
     }),
     Pattern::on::<tensor::Dim>("read a size from an allocation", |rewriter, op| {
-        let (alloc, dim) = (rewriter.defined_by::<AllocTensor>(rewriter.operands(op)[0])?, tensor::Dim(op).constant_dim(rewriter)?);
+        let (alloc, dim) =
+            (rewriter.defined_by::<AllocTensor>(rewriter.operands(op)[0])?, tensor::Dim(op).constant_dim(rewriter)?);
         let size = match alloc.copy(rewriter) {
             Some(copied) => rewriter.dim_value(copied, dim),
-            None => Index::join(rewriter.ty(alloc.result(rewriter)).shape(), alloc.dynamic_sizes(rewriter))[dim].as_value()?,
+            None => Index::join(rewriter.ty(alloc.result(rewriter)).shape(), alloc.dynamic_sizes(rewriter))[dim]
+                .as_value()?,
         };
         Some(rewriter.replace_op(op, &[size]))
     }),
@@ -56,18 +62,24 @@ pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<UnrealizedConversionCast>("cancel conversion casts", |rewriter, op| {
         let inputs = rewriter.operands(op).to_vec();
         let earlier = inputs.first().and_then(|&first| rewriter.defined_by::<UnrealizedConversionCast>(first));
-        let original = earlier.filter(|earlier| earlier.outputs(rewriter) == inputs).map(|earlier| earlier.inputs(rewriter).to_vec());
+        let original = earlier
+            .filter(|earlier| earlier.outputs(rewriter) == inputs)
+            .map(|earlier| earlier.inputs(rewriter).to_vec());
         replace_if_same_type(rewriter, op, &inputs).or_else(|| replace_if_same_type(rewriter, op, &original?))
     }),
 ];
 
 fn replace_if_same_type(rewriter: &mut Rewriter, op: OpId, values: &[ValueId]) -> Option<()> {
-    (rewriter.types(values) == rewriter.types(rewriter.results(op)) && values != rewriter.results(op)).then(|| rewriter.replace_op(op, values))
+    (rewriter.types(values) == rewriter.types(rewriter.results(op)) && values != rewriter.results(op))
+        .then(|| rewriter.replace_op(op, values))
 }
 
 fn buffer_of_cast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let source = input_of::<tensor::Cast>(rewriter, ToBuffer(op).tensor(rewriter)).filter(|&source| rewriter.ty(source).is_ranked())?;
-    let ty = Some(rewriter.ty(ToBuffer(op).result(rewriter))).filter(|ty| ty.is_memref())?.with_shape(rewriter.ty(source).shape());
+    let source = input_of::<tensor::Cast>(rewriter, ToBuffer(op).tensor(rewriter))
+        .filter(|&source| rewriter.ty(source).is_ranked())?;
+    let ty = Some(rewriter.ty(ToBuffer(op).result(rewriter)))
+        .filter(|ty| ty.is_memref())?
+        .with_shape(rewriter.ty(source).shape());
     let buffer = ToBuffer(op).edit(rewriter).tensor(source).result(ty).create(rewriter);
     replace_by_cast(rewriter, op, buffer.result(rewriter))
 }
@@ -77,12 +89,15 @@ fn buffer_of_tensor(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (from, to) = (rewriter.ty(buffer), rewriter.ty(ToBuffer(op).result(rewriter)));
     let layout = |ty: Type| ty.strides_and_offset().map(|(strides, offset)| strides.into_iter().chain([offset]));
     // A cast from a dynamic stride or offset to a static one could be wrong at run time.
-    let is_safe = layout(from).zip(layout(to)).is_some_and(|(from, to)| from.zip(to).all(|(from, to)| from != DYNAMIC || to == DYNAMIC));
+    let is_safe = layout(from)
+        .zip(layout(to))
+        .is_some_and(|(from, to)| from.zip(to).all(|(from, to)| from != DYNAMIC || to == DYNAMIC));
     if from == to || to.is_unranked() || is_safe && memref::cast_is_valid(from, to) {
         return replace_by_cast(rewriter, op, buffer);
     }
     (from.is_ranked_memref() && to.is_ranked_memref()).then_some(())?;
-    let sizes: Vec<ValueId> = (0..to.rank()).filter(|&dim| to.shape()[dim] == DYNAMIC).map(|dim| rewriter.dim_value(buffer, dim)).collect();
+    let sizes: Vec<ValueId> =
+        (0..to.rank()).filter(|&dim| to.shape()[dim] == DYNAMIC).map(|dim| rewriter.dim_value(buffer, dim)).collect();
     let copy = memref::Alloc::build().dynamic_sizes(&sizes).result(to).create(rewriter);
     handhold_ir::verify_ops(rewriter, &[copy.0]).ok()?;
     memref::Copy::build().source(buffer).target(copy.result(rewriter)).create(rewriter);
@@ -93,7 +108,9 @@ fn buffer_of_tensor(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 /// The buffer of which `value` is a view.
 fn base_buffer(ir: &Ir, value: ValueId) -> ValueId {
     let viewed = |&view: &ValueId| {
-        let op = ir.defining_op(view).filter(|&op| ir.def(op).dialect() == "memref" && ir.has(op, handhold_ir::Traits::PURE))?;
+        let op = ir
+            .defining_op(view)
+            .filter(|&op| ir.def(op).dialect() == "memref" && ir.has(op, handhold_ir::Traits::PURE))?;
         ir.operands(op).first().copied().filter(|_| !ir.is::<memref::DistinctObjects>(op))
     };
     // Views can form a cycle in a graph region.
@@ -113,9 +130,11 @@ fn redundant_clone(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         Some(all.next()).filter(|_| all.next().is_none())
     };
     let deallocs = [only_dealloc(clone)?, only_dealloc(base_buffer(rewriter, source))?];
-    let mut local = deallocs.into_iter().flatten().filter(|&dealloc| rewriter.parent_block(dealloc) == rewriter.parent_block(op));
+    let mut local =
+        deallocs.into_iter().flatten().filter(|&dealloc| rewriter.parent_block(dealloc) == rewriter.parent_block(op));
     let redundant = local.next().filter(|&first| local.next().is_none() && rewriter.is_before(op, first))?;
-    let mut between = std::iter::successors(Some(op), |&earlier| rewriter.next_op(earlier)).take_while(|&later| later != redundant);
+    let mut between =
+        std::iter::successors(Some(op), |&earlier| rewriter.next_op(earlier)).take_while(|&later| later != redundant);
     (!between.any(|other| frees(rewriter, other, |_| true))).then_some(())?;
     replace_by_cast(rewriter, op, source)?;
     rewriter.erase_op(redundant);
@@ -123,14 +142,17 @@ fn redundant_clone(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn simplify_freed(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let old: Vec<(ValueId, ValueId)> = Dealloc(op).memrefs(rewriter).iter().copied().zip(Dealloc(op).conditions(rewriter).iter().copied()).collect();
+    let old: Vec<(ValueId, ValueId)> =
+        Dealloc(op).memrefs(rewriter).iter().copied().zip(Dealloc(op).conditions(rewriter).iter().copied()).collect();
     if old.is_empty() {
         let never = rewriter.constant_value(Attr::bool(false));
         return Some(rewriter.replace_op(op, &vec![never; rewriter.results(op).len()]));
     }
     let (mut new, mut unused) = (IndexMap::<ValueId, ValueId>::new(), Vec::new());
     for &(buffer, condition) in &old {
-        let is_allocated = |&source: &ValueId| rewriter.defining_op(source).is_some_and(|maker| rewriter.effects(maker) == Effects::ALLOCATE);
+        let is_allocated = |&source: &ValueId| {
+            rewriter.defining_op(source).is_some_and(|maker| rewriter.effects(maker) == Effects::ALLOCATE)
+        };
         let allocation = input_of::<memref::ExtractStridedMetadata>(rewriter, buffer).filter(is_allocated);
         if is_allocated(&buffer) && rewriter.has_one_use(buffer) {
             unused.extend(rewriter.defining_op(buffer));
@@ -142,14 +164,16 @@ fn simplify_freed(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         }
     }
     let (buffers, conditions): (Vec<ValueId>, Vec<ValueId>) = new.into_iter().unzip();
-    (buffers != Dealloc(op).memrefs(rewriter)).then(|| Dealloc(op).edit(rewriter).memrefs(&buffers).conditions(&conditions).update(rewriter))?;
+    (buffers != Dealloc(op).memrefs(rewriter))
+        .then(|| Dealloc(op).edit(rewriter).memrefs(&buffers).conditions(&conditions).update(rewriter))?;
     unused.into_iter().for_each(|allocation| rewriter.erase_op(allocation));
     Some(())
 }
 
 fn simplify_retained(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let mut distinct = IndexSet::<ValueId>::new();
-    let positions: Vec<usize> = Dealloc(op).retained(rewriter).iter().map(|&buffer| distinct.insert_full(buffer).0).collect();
+    let positions: Vec<usize> =
+        Dealloc(op).retained(rewriter).iter().map(|&buffer| distinct.insert_full(buffer).0).collect();
     (distinct.len() < positions.len()).then_some(())?;
     let new = Dealloc(op).edit(rewriter).retained(&Vec::from_iter(distinct)).updated_conditions(&[]).create(rewriter);
     let results: Vec<ValueId> = positions.into_iter().map(|position| rewriter.results(new.0)[position]).collect();

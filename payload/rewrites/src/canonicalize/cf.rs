@@ -24,15 +24,20 @@ pub(super) static PATTERNS: &[Pattern] = &[
     }),
     Pattern::on::<CondBranch>("use the known condition in a successor", propagate_condition),
     Pattern::on::<CondBranch>("avoid an unreachable successor", |rewriter, op| {
-        let is_unreachable = |&block: &BlockId| rewriter.first_op(block).is_some_and(|first| rewriter.is::<ub::Unreachable>(first));
+        let is_unreachable =
+            |&block: &BlockId| rewriter.first_op(block).is_some_and(|first| rewriter.is::<ub::Unreachable>(first));
         take_edge(rewriter, op, 1 - rewriter.successors(op).iter().position(is_unreachable)?)
     }),
-    Pattern::on::<Switch>("branch to the only case", |rewriter, op| (rewriter.successors(op).len() == 1).then(|| take_edge(rewriter, op, 0))?),
+    Pattern::on::<Switch>("branch to the only case", |rewriter, op| {
+        (rewriter.successors(op).len() == 1).then(|| take_edge(rewriter, op, 0))?
+    }),
     Pattern::on::<Switch>("drop cases that equal the default", |rewriter, op| {
         let default = edges(rewriter, op)?.swap_remove(0);
         retain_cases(rewriter, op, |_, edge| *edge != default)
     }),
-    Pattern::on::<Switch>("switch on a constant", |rewriter, op| take_case(rewriter, op, rewriter.constant(rewriter.operands(op)[0])?)),
+    Pattern::on::<Switch>("switch on a constant", |rewriter, op| {
+        take_case(rewriter, op, rewriter.constant(rewriter.operands(op)[0])?)
+    }),
     Pattern::on::<Switch>("skip a block that only branches", skip_forwarding_blocks),
     Pattern::on::<Switch>("switch as the predecessor did", |rewriter, op| {
         let (earlier, edge) = same_test_before(rewriter, op)?;
@@ -45,7 +50,8 @@ pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<func::CallIndirect>("call a constant function directly", |rewriter, op| {
         let (call, types) = (func::CallIndirect(op), rewriter.types(rewriter.results(op)));
         let callee = rewriter.constant(call.callee(rewriter))?.as_symbol()?;
-        let direct = func::Call::build().callee(&callee).arguments(call.arguments(rewriter)).results(&types).create(rewriter);
+        let direct =
+            func::Call::build().callee(&callee).arguments(call.arguments(rewriter)).results(&types).create(rewriter);
         rewriter.replace_op_with(op, direct);
         Some(())
     }),
@@ -60,7 +66,11 @@ fn only_edge_to(ir: &Ir, block: BlockId) -> Option<(OpId, usize)> {
 fn edges_to(ir: &Ir, block: BlockId) -> impl Iterator<Item = (OpId, usize)> {
     let blocks = ir.block_region(block).map_or(&[][..], |region| ir.blocks(region));
     blocks.iter().filter_map(|&other| ir.last_op(other)).flat_map(move |branch| {
-        ir.successors(branch).iter().enumerate().filter(move |(_, next)| **next == block).map(move |(edge, _)| (branch, edge))
+        ir.successors(branch)
+            .iter()
+            .enumerate()
+            .filter(move |(_, next)| **next == block)
+            .map(move |(edge, _)| (branch, edge))
     })
 }
 
@@ -90,8 +100,10 @@ fn forwarded(ir: &Ir, (block, passed): &Edge) -> Option<Edge> {
     arguments.iter().all(|&argument| ir.users(argument).all(|user| user == branch.0)).then_some(())?;
     // A cycle of such blocks would be followed forever.
     let chain = std::iter::successors(Some(branch), |link| only_branch(link.dest(ir)));
-    (chain.take(ir.blocks(ir.block_region(*block)?).len() + 1).count() <= ir.blocks(ir.block_region(*block)?).len()).then_some(())?;
-    let translate = |value: &ValueId| arguments.iter().position(|own| own == value).map_or(*value, |position| passed[position]);
+    (chain.take(ir.blocks(ir.block_region(*block)?).len() + 1).count() <= ir.blocks(ir.block_region(*block)?).len())
+        .then_some(())?;
+    let translate =
+        |value: &ValueId| arguments.iter().position(|own| own == value).map_or(*value, |position| passed[position]);
     Some((branch.dest(ir), branch.arguments(ir).iter().map(translate).collect()))
 }
 
@@ -103,7 +115,8 @@ fn skip_forwarding_blocks(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn one_successor(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let [(block, if_true), (other, if_false)] = edges(rewriter, op)?.try_into().ok()?;
-    (block == other && (if_true == if_false || edges_to(rewriter, block).all(|(branch, _)| branch == op))).then_some(())?;
+    (block == other && (if_true == if_false || edges_to(rewriter, block).all(|(branch, _)| branch == op)))
+        .then_some(())?;
     let condition = CondBranch(op).condition(rewriter);
     let choose = |(yes, no)| match yes == no {
         true => yes,
@@ -115,7 +128,9 @@ fn one_successor(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 /// The only edge into the block of `op`, if it comes from a branch of the same kind on the same value.
 fn same_test_before(ir: &Ir, op: OpId) -> Option<(OpId, usize)> {
-    let is_same = |&(earlier, _): &(OpId, usize)| earlier != op && ir.def(earlier) == ir.def(op) && ir.operands(earlier)[0] == ir.operands(op)[0];
+    let is_same = |&(earlier, _): &(OpId, usize)| {
+        earlier != op && ir.def(earlier) == ir.def(op) && ir.operands(earlier)[0] == ir.operands(op)[0]
+    };
     only_edge_to(ir, ir.parent_block(op)?).filter(is_same)
 }
 

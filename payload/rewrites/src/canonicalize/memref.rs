@@ -3,7 +3,9 @@
 use handhold_dialects::arith::{IndexCast, input_of};
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::memref::*;
-use handhold_ir::{Attr, DYNAMIC, Dominance, Effects, Ir, Mapping, OpId, Point, Rewriter, Traits, Type, Use, ValueId, Walk};
+use handhold_ir::{
+    Attr, DYNAMIC, Dominance, Effects, Ir, Mapping, OpId, Point, Rewriter, Traits, Type, Use, ValueId, Walk,
+};
 
 use crate::Pattern;
 use crate::build::Build;
@@ -32,13 +34,15 @@ pub(super) static PATTERNS: &[Pattern] = &[
     }),
     Pattern::on::<SubView>("view the source of a cast", |rewriter, op| {
         rewriter.operands(op).iter().all(|&operand| rewriter.constant_int(operand).is_none()).then_some(())?;
-        let (slice, source) = (Slice::of(rewriter, op), Cast::more_static_source(rewriter, SubView(op).source(rewriter))?);
+        let (slice, source) =
+            (Slice::of(rewriter, op), Cast::more_static_source(rewriter, SubView(op).source(rewriter))?);
         slice.overrun(rewriter.ty(source).shape()).is_none().then(|| replace_subview(rewriter, op, source, &slice))?
     }),
     Pattern::on::<SubView>("drop a view of everything", |rewriter, op| {
         let (source, rank) = (SubView(op).source(rewriter), result_type(rewriter, op).rank());
         let shape = rewriter.ty(source).shape();
-        (shape.len() == rank && Slice::of(rewriter, op).is_whole(rewriter, shape)).then(|| replace_by_cast(rewriter, op, source))?
+        (shape.len() == rank && Slice::of(rewriter, op).is_whole(rewriter, shape))
+            .then(|| replace_by_cast(rewriter, op, source))?
     }),
     Pattern::on::<View>("view the allocation behind a cast", |rewriter, op| {
         let source = input_of::<Cast>(rewriter, View(op).source(rewriter))?;
@@ -71,7 +75,8 @@ pub(super) fn replace_by_cast(rewriter: &mut Rewriter, op: OpId, mut value: Valu
 /// A copy of `op` whose result type has the constants among the sizes in `field`, if there are any.
 pub(super) fn with_static_sizes(rewriter: &mut Rewriter, op: OpId, field: &str) -> Option<ValueId> {
     let (def, ty, dynamic) = (rewriter.def(op), result_type(rewriter, op), rewriter.field_values(op, field));
-    let sizes: Vec<Index> = Index::join(ty.shape(), dynamic).into_iter().map(|size| size.folded_from(rewriter, 0)).collect();
+    let sizes: Vec<Index> =
+        Index::join(ty.shape(), dynamic).into_iter().map(|size| size.folded_from(rewriter, 0)).collect();
     (Index::values(&sizes).len() < dynamic.len()).then_some(())?;
     let mut state = handhold_ir::OpState::of(rewriter, op);
     state.set_operands(def.field_index(field)?, &Index::values(&sizes));
@@ -110,7 +115,8 @@ fn own_ops(ir: &Ir, scope: OpId, test: impl Fn(OpId) -> bool) -> Vec<OpId> {
 
 fn inline_scope(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let may_allocate = |inner| rewriter.is::<Alloca>(inner) || !rewriter.own_effects(inner, &mut |_: Effects, _| {});
-    let ends_with_parent = rewriter.has(rewriter.parent_op(op)?, Traits::ALLOCATION_SCOPE) && is_last_before_terminator(rewriter, op);
+    let ends_with_parent =
+        rewriter.has(rewriter.parent_op(op)?, Traits::ALLOCATION_SCOPE) && is_last_before_terminator(rewriter, op);
     (ends_with_parent || own_ops(rewriter, op, may_allocate).is_empty()).then_some(())?;
     let body = AllocaScope(op).body(rewriter);
     let terminator = rewriter.last_op(body)?;
@@ -122,9 +128,14 @@ fn inline_scope(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn hoist_allocas(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let is_in_scope = |inner: OpId| rewriter.parent_op(inner).is_some_and(|parent| rewriter.has(parent, Traits::ALLOCATION_SCOPE));
-    let mut chain = rewriter.op_and_ancestors(op).take_while(|&inner| is_last_before_terminator(rewriter, inner));
-    let outermost = chain.find(|&inner| is_in_scope(inner)).filter(|&outermost| outermost != op)?;
+    let is_in_scope =
+        |inner: OpId| rewriter.parent_op(inner).is_some_and(|parent| rewriter.has(parent, Traits::ALLOCATION_SCOPE));
+    let is_last = |&inner: &OpId| is_last_before_terminator(rewriter, inner);
+    let outermost = rewriter
+        .op_and_ancestors(op)
+        .take_while(is_last)
+        .find(|&inner| is_in_scope(inner))
+        .filter(|&outermost| outermost != op)?;
     let is_free = |inner| rewriter.operands(inner).iter().all(|&size| !rewriter.is_defined_inside(size, outermost));
     let allocas = own_ops(rewriter, op, |inner| rewriter.is::<Alloca>(inner) && is_free(inner));
     rewriter.set_before(outermost);
@@ -174,7 +185,8 @@ fn known_metadata(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
             changed = Some(rewriter.replace_uses(result, constant));
         }
     }
-    let source = input_of::<Cast>(rewriter, rewriter.operands(op)[0]).filter(|&source| rewriter.ty(source).strides_and_offset().is_some());
+    let source = input_of::<Cast>(rewriter, rewriter.operands(op)[0])
+        .filter(|&source| rewriter.ty(source).strides_and_offset().is_some());
     source.map(|source| rewriter.set_operand(Use::new(op, 0), source)).or(changed)
 }
 
@@ -195,7 +207,8 @@ fn static_reinterpretation(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let is_valid = offsets.iter().chain(&sizes).all(|index| index.as_static().is_none_or(|number| number >= 0));
     (is_valid && Index::values(&all).len() + 1 < rewriter.operands(op).len()).then_some(())?;
     let layout = Attr::strided(&Index::statics(&strides), Index::statics(&offsets)[0]);
-    let mut new = ReinterpretCast(op).edit(rewriter).result(ty.with_shape(&Index::statics(&sizes)).with_layout(Some(layout)));
+    let mut new =
+        ReinterpretCast(op).edit(rewriter).result(ty.with_shape(&Index::statics(&sizes)).with_layout(Some(layout)));
     Slice { offsets, sizes, strides }.store(&mut new.0);
     let new = new.create(rewriter);
     replace_by_cast(rewriter, op, new.result(rewriter))
@@ -204,7 +217,9 @@ fn static_reinterpretation(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 /// Replaces a subview by one of `source` that drops the same dimensions.
 fn replace_subview(rewriter: &mut Rewriter, op: OpId, source: ValueId, slice: &Slice) -> Option<()> {
     let (full, dropped) = (subview_type(rewriter.ty(source), slice)?, SubView(op).dropped_dims(rewriter)?);
-    let kept = |list: &[i64]| list.iter().zip(&dropped).filter(|(_, gone)| !**gone).map(|(&entry, _)| entry).collect::<Vec<_>>();
+    let kept = |list: &[i64]| {
+        list.iter().zip(&dropped).filter(|(_, gone)| !**gone).map(|(&entry, _)| entry).collect::<Vec<_>>()
+    };
     let (strides, offset) = full.strides_and_offset()?;
     let ty = full.with_shape(&kept(full.shape())).with_layout(Some(Attr::strided(&kept(&strides), offset)));
     let mut new = SubView::build().source(source).result(ty);
@@ -216,7 +231,8 @@ fn replace_subview(rewriter: &mut Rewriter, op: OpId, source: ValueId, slice: &S
 fn expand_cast_source(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let expand = ExpandShape(op);
     let source = Cast::more_static_source(rewriter, expand.source(rewriter))?;
-    let sizes = Index::fold_all(rewriter, &Index::join(expand.static_output_shape(rewriter), expand.output_shape(rewriter)));
+    let sizes =
+        Index::fold_all(rewriter, &Index::join(expand.static_output_shape(rewriter), expand.output_shape(rewriter)));
     let shape = Some(Index::statics(&sizes)).filter(|shape| shape.iter().all(|&size| size >= 0 || size == DYNAMIC))?;
     let ty = expanded_type(rewriter.ty(source), &shape, &expand.reassociation(rewriter))?;
     let new = expand.edit(rewriter).source(source).output_shape(&Index::values(&sizes)).static_output_shape(&shape);

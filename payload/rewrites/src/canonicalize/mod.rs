@@ -1,6 +1,10 @@
 //! The canonicalization patterns, one module for each dialect.
 
 mod arith;
+mod bufferization;
+mod cf;
+mod memref;
+mod reshapes;
 
 use handhold_ir::{OpDef, Registry, RegistryBuilder};
 
@@ -11,10 +15,16 @@ pub struct Canonicalization(pub &'static [Pattern]);
 
 /// Prefixes of the ops whose folders and patterns are not written. The driver refuses them: leaving them as they are
 /// would be valid, but would silently differ from `mlir-opt`.
-const NOT_CANONICALIZED: &[&str] = &["bufferization.", "cf.", "vector."];
+const NOT_CANONICALIZED: &[&str] = &["vector."];
 
 pub(crate) fn register(builder: &mut RegistryBuilder) {
-    static ALL: &[Canonicalization] = &[Canonicalization(arith::PATTERNS)];
+    static ALL: &[Canonicalization] = &[
+        Canonicalization(arith::PATTERNS),
+        Canonicalization(bufferization::PATTERNS),
+        Canonicalization(cf::PATTERNS),
+        Canonicalization(reshapes::PATTERNS),
+        Canonicalization(memref::PATTERNS),
+    ];
     ALL.iter().for_each(|patterns| _ = builder.provide(patterns));
 }
 

@@ -14,7 +14,10 @@ pub(super) static PATTERNS: &[Pattern] = &[Pattern::on_any("merge two reshapes",
 type Groups = Vec<Vec<usize>>;
 
 fn is_reshape(def: &'static OpDef) -> bool {
-    matches!(def.name, "tensor.expand_shape" | "tensor.collapse_shape" | "memref.expand_shape" | "memref.collapse_shape")
+    matches!(
+        def.name,
+        "tensor.expand_shape" | "tensor.collapse_shape" | "memref.expand_shape" | "memref.collapse_shape"
+    )
 }
 
 struct Reshape {
@@ -32,7 +35,12 @@ impl Reshape {
         let sizes = ir.attr(op, "static_output_shape").and_then(|sizes| sizes.as_int_array());
         let sizes = sizes.map(|sizes| Index::join(sizes, &ir.operands(op)[1..]));
         let groups = Reassociation::decode(ir.attr(op, "reassociation")?)?;
-        (ty.has_identity_layout() && ir.ty(source).has_identity_layout()).then_some(Reshape { source, ty, groups, sizes })
+        (ty.has_identity_layout() && ir.ty(source).has_identity_layout()).then_some(Reshape {
+            source,
+            ty,
+            groups,
+            sizes,
+        })
     }
 
     fn create(self, rewriter: &mut Rewriter) -> OpId {
@@ -41,7 +49,8 @@ impl Reshape {
                 match self.sizes {
                     Some(sizes) => {
                         let expand = $dialect::ExpandShape::build().source(self.source).reassociation(&self.groups);
-                        let expand = expand.output_shape(&Index::values(&sizes)).static_output_shape(&Index::statics(&sizes));
+                        let expand =
+                            expand.output_shape(&Index::values(&sizes)).static_output_shape(&Index::statics(&sizes));
                         expand.result(self.ty).create(rewriter).0
                     }
                     None => {
@@ -114,7 +123,8 @@ fn collapse_within(high_groups: &Groups, low_groups: &Groups, high: &[i64], low:
     }
     let mut groups = Vec::new();
     for (high_dims, low_dims) in high_groups.iter().zip(low_groups) {
-        let (start, high, low) = (high_dims[0], &high[high_dims[0]..][..high_dims.len()], &low[low_dims[0]..][..low_dims.len()]);
+        let (start, high, low) =
+            (high_dims[0], &high[high_dims[0]..][..high_dims.len()], &low[low_dims[0]..][..low_dims.len()]);
         let is_undecided = |shape: &[i64]| shape.iter().filter(|&&size| size == DYNAMIC).count() > 1;
         let local = match () {
             () if is_undecided(high) && is_undecided(low) => return None,
