@@ -1,0 +1,71 @@
+//! Patterns for reductions and contractions.
+
+use handhold_dialects::arith::{self, FastMath, Select};
+use handhold_dialects::linalg::create_scalar_op;
+use handhold_dialects::vector::facts::masking_op;
+use handhold_dialects::vector::*;
+use handhold_ir::attributes::codec::AttrCodec;
+use handhold_ir::{Attr, Dict, OpId, Rewriter, Type, ValueId};
+
+use super::{extract, replace, result_type, shape_cast, source};
+use crate::Pattern;
+
+pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
+    Pattern::on::<Reduction>("combine the only lane", |rewriter, op| {
+        let ty = rewriter.ty(source(rewriter, op));
+        (ty.element_count() == Some(1) && !ty.is_scalable()).then_some(())?;
+        combine_only_lane(rewriter, op, Reduction(op).kind(rewriter), Reduction(op).fastmath(rewriter))
+    }),
+    Pattern::on::<MultiReduction>("combine the only lane", |rewriter, op| {
+        let (dims, reduced) = (dims(rewriter.ty(source(rewriter, op))), MultiReduction(op).reduction_dims(rewriter));
+        dims.into_iter().zip(0..).all(|(dim, position)| dim == (1, false) || !reduced.contains(&position)).then_some(())?;
+        combine_only_lane(rewriter, op, MultiReduction(op).kind(rewriter), FastMath::NONE)
+    }),
+    Pattern::on::<arith::AddI>("accumulate in the contraction", add_to_contraction),
+    Pattern::on::<arith::AddF>("accumulate in the contraction", add_to_contraction),
+];
+
+/// `value` combined with `acc`, lane by lane.
+pub fn combine(rewriter: &mut Rewriter, kind: CombiningKind, value: ValueId, acc: ValueId, fastmath: FastMath) -> Option<ValueId> {
+    let ty = rewriter.ty(acc);
+    let is_float = ty.element().is_float();
+    let suffix = match kind {
+        CombiningKind::Add | CombiningKind::Mul if is_float => "f",
+        CombiningKind::Add | CombiningKind::Mul | CombiningKind::And | CombiningKind::Or | CombiningKind::Xor => "i",
+        _ => "",
+    };
+    let attrs = if is_float { Dict::EMPTY.with("fastmath", FastMath::encode(fastmath)) } else { Dict::EMPTY };
+    kind.accepts(ty.element()).then(|| create_scalar_op(rewriter, &format!("arith.{}{suffix}", kind.keyword()), &[value, acc], ty, attrs).ok())?
+}
+
+/// For a reduction, perhaps under a mask, whose reduced dimensions all have one lane.
+fn combine_only_lane(rewriter: &mut Rewriter, op: OpId, kind: CombiningKind, fastmath: FastMath) -> Option<()> {
+    let (masking, ty) = (masking_op(rewriter, op), result_type(rewriter, op));
+    let root = masking.map_or(op, |masking| masking.0);
+    rewriter.set_before(root);
+    let squeeze = |rewriter: &mut Rewriter, vector: ValueId| match ty.is_vector() {
+        true => shape_cast(rewriter, vector, ty.with_element(rewriter.ty(vector).element())),
+        false => extract(rewriter, vector, &vec![0; rewriter.ty(vector).rank()]),
+    };
+    let mask = masking.map(|masking| squeeze(rewriter, masking.mask(rewriter)));
+    let mut result = squeeze(rewriter, source(rewriter, op));
+    if let Some(&acc) = rewriter.operands(op).get(1) {
+        result = combine(rewriter, kind, result, acc, fastmath)?;
+        if let Some(mask) = mask {
+            result = Select::build().condition(mask).true_value(result).false_value(acc).create(rewriter).result(rewriter);
+        }
+    }
+    replace(rewriter, root, result)
+}
+
+fn add_to_contraction(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (a, b) = (rewriter.operands(op)[0], rewriter.operands(op)[1]);
+    let starts_at_zero = |contract: &Contract| {
+        let ty: Type = rewriter.ty(contract.acc(rewriter));
+        contract.kind(rewriter) == CombiningKind::Add && rewriter.constant(contract.acc(rewriter)).is_some_and(|acc| Some(acc) == Attr::zero(ty))
+    };
+    let found = |(product, other)| Some((rewriter.defined_by::<Contract>(product).filter(starts_at_zero)?, other));
+    let (contract, other) = [(a, b), (b, a)].into_iter().find_map(found)?;
+    let new = contract.edit(rewriter).acc(other).create(rewriter);
+    replace(rewriter, op, new.result(rewriter))
+}
