@@ -49,5 +49,6 @@ pub fn register(builder: &mut RegistryBuilder) {
     memref::fold::register(builder);
     scf::fold::register(builder);
     tensor::fold::register(builder);
+    vector::fold::register(builder);
     constants::MAKERS.iter().for_each(|maker| _ = builder.provide(maker));
 }

@@ -5,7 +5,7 @@ use handhold_ir::{ValueId, Watch};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::{Limits, PatternSet, canonicalize, dce, fold};
+use crate::{Limits, PatternSet, dce, fold};
 
 /// Rewrites that any scope may take, however small it is.
 const FEWEST_ALLOWED_REWRITES: usize = 50_000;
@@ -189,10 +189,6 @@ impl<'a, 'ir> Driver<'a, 'ir> {
         }
         if rewriter.has(op, Traits::CONSTANT) {
             return Ok(None);
-        }
-        if !canonicalize::is_implemented_for(rewriter.def(op)) {
-            let what = format!("folding and canonicalizing `{}`", rewriter.name(op));
-            return Err(Diagnostic::unsupported(rewriter.loc(op), what));
         }
         rewriter.set_actor(Some("fold"));
         let folded = rewriter.attempt(|rewriter| {

@@ -28,7 +28,11 @@ pub fn delinearize(mut number: i64, shape: &[i64]) -> Vec<i64> {
 pub fn box_lanes(whole: &[i64], offsets: &[i64], part: &[i64]) -> impl Iterator<Item = Option<usize>> {
     (0..part.iter().product()).map(move |number| {
         let mut position = offsets.to_vec();
-        position.iter_mut().rev().zip(delinearize(number, part).into_iter().rev()).for_each(|(start, step)| *start += step);
+        position
+            .iter_mut()
+            .rev()
+            .zip(delinearize(number, part).into_iter().rev())
+            .for_each(|(start, step)| *start += step);
         linearize(&position, whole).map(|lane| lane as usize)
     })
 }
@@ -65,10 +69,16 @@ pub fn keeps_lane_order(ir: &Ir, transpose: Transpose) -> bool {
 pub fn uniform_mask(ir: &Ir, mask: ValueId) -> Option<bool> {
     if let Some(constant) = ir.defined_by::<ConstantMask>(mask) {
         let sizes = constant.sizes(ir);
-        return if sizes.contains(&0) { Some(false) } else { sizes.iter().zip(ir.ty(mask).shape()).all(|(size, all)| size == all).then_some(true) };
+        return if sizes.contains(&0) {
+            Some(false)
+        } else {
+            sizes.iter().zip(ir.ty(mask).shape()).all(|(size, all)| size == all).then_some(true)
+        };
     }
     match ir.defined_by::<CreateMask>(mask) {
-        Some(create) => create.sizes(ir).iter().any(|&size| ir.constant_int(size).is_some_and(|size| size <= 0)).then_some(false),
+        Some(create) => {
+            create.sizes(ir).iter().any(|&size| ir.constant_int(size).is_some_and(|size| size <= 0)).then_some(false)
+        }
         None => ir.constant(mask)?.as_splat()?.as_bool(),
     }
 }
@@ -110,7 +120,8 @@ impl Transfer {
 
     /// Whether the two access the same elements of their bases, lane for lane.
     pub fn covers_same(&self, other: &Transfer) -> bool {
-        (&self.indices, self.map, self.mask, self.vector_type) == (&other.indices, other.map, other.mask, other.vector_type)
+        (&self.indices, self.map, self.mask, self.vector_type)
+            == (&other.indices, other.map, other.mask, other.vector_type)
     }
 
     /// The extent of the access in each dimension of the base.

@@ -26,11 +26,15 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<Broadcast>(&Fold(|ir, op| unchanged(ir, op).or_else(|| broadcast(ir, op))));
     builder.attach::<ShapeCast>(&Fold(|ir, op| unchanged(ir, op).or_else(|| shape_cast(ir, op))));
     builder.attach::<BitCast>(&Fold(|ir, op| unchanged(ir, op).or_else(|| bitcast(ir, op))));
-    builder.attach::<Transpose>(&Fold(|ir, op| uniform_source(ir, op).or_else(|| keeps_lane_order(ir, Transpose(op)).then(|| unchanged(ir, op))?)));
+    builder.attach::<Transpose>(&Fold(|ir, op| {
+        uniform_source(ir, op).or_else(|| keeps_lane_order(ir, Transpose(op)).then(|| unchanged(ir, op))?)
+    }));
     builder.attach::<Shuffle>(&Fold(|ir, op| shuffle(ir, Shuffle(op))));
     builder.attach::<InsertStridedSlice>(&Fold(|ir, op| unchanged(ir, op)));
     builder.attach::<ExtractStridedSlice>(&Fold(|ir, op| {
-        unchanged(ir, op).or_else(|| slice_of_insertion(ir, ExtractStridedSlice(op))).or_else(|| slice_of_constant(ir, op))
+        unchanged(ir, op)
+            .or_else(|| slice_of_insertion(ir, ExtractStridedSlice(op)))
+            .or_else(|| slice_of_constant(ir, op))
     }));
     builder.attach::<MultiReduction>(&Fold(|ir, op| (ir.ty(source(ir, op)).rank() == 1).then(|| unchanged(ir, op))?));
     builder.attach::<ConstantMask>(&Fold(|ir, op| {
@@ -74,7 +78,8 @@ fn uniform_source(ir: &Ir, op: OpId) -> Option<Folded> {
 fn broadcast(ir: &mut Ir, op: OpId) -> Option<Folded> {
     let (cast, ty) = (dims(ir.ty(source(ir, op))), result_type(ir, op));
     let only_changes_leading_ones = |&original: &ValueId| {
-        can_broadcast(ir.ty(original), ty) && dims(ir.ty(original)).iter().rev().zip(cast.iter().rev()).all(|(a, b)| a == b)
+        can_broadcast(ir.ty(original), ty)
+            && dims(ir.ty(original)).iter().rev().zip(cast.iter().rev()).all(|(a, b)| a == b)
     };
     match input_of::<ShapeCast>(ir, source(ir, op)).filter(only_changes_leading_ones) {
         Some(original) => take_instead(ir, op, 0, original),
@@ -86,7 +91,8 @@ fn shape_cast(ir: &mut Ir, op: OpId) -> Option<Folded> {
     let transposed = ir.defined_by::<Transpose>(source(ir, op)).filter(|&transpose| keeps_lane_order(ir, transpose));
     match input_of::<ShapeCast>(ir, source(ir, op)).or(transposed.map(|transpose| transpose.source(ir))) {
         Some(original) => take_instead(ir, op, 0, original),
-        None => uniform_source(ir, op).or_else(|| Folded::to(ir.constant(source(ir, op))?.as_dense()?.reshaped(result_type(ir, op)))),
+        None => uniform_source(ir, op)
+            .or_else(|| Folded::to(ir.constant(source(ir, op))?.as_dense()?.reshaped(result_type(ir, op)))),
     }
 }
 
@@ -101,7 +107,10 @@ fn bitcast(ir: &mut Ir, op: OpId) -> Option<Folded> {
     (is_half_to_single || from.is_int() && to.is_int() && narrow < wide && wide % narrow == 0).then_some(())?;
     let bits = lane.as_float_bits().or(lane.as_uint().map(u128::from))?;
     let repeated = (0..wide / narrow).fold(0, |all, _| all << narrow | bits);
-    Folded::to(Attr::splat(ty, if to.is_float() { Attr::float_bits(repeated, to) } else { Attr::int(repeated as i64, to) }))
+    Folded::to(Attr::splat(
+        ty,
+        if to.is_float() { Attr::float_bits(repeated, to) } else { Attr::int(repeated as i64, to) },
+    ))
 }
 
 fn shuffle(ir: &Ir, op: Shuffle) -> Option<Folded> {
@@ -121,7 +130,11 @@ fn shuffle(ir: &Ir, op: Shuffle) -> Option<Folded> {
     let filler = constants.into_iter().find_map(|constant| constant.as_dense()?.get(0))?;
     let lane = |&index: &i64| {
         let (constant, index) = if index < left { (constants[0], index) } else { (constants[1], index - left) };
-        if index == POISON_INDEX || ub::is_poison(constant) { Some(filler) } else { constant.as_dense()?.get(index as usize) }
+        if index == POISON_INDEX || ub::is_poison(constant) {
+            Some(filler)
+        } else {
+            constant.as_dense()?.get(index as usize)
+        }
     };
     Folded::to(Attr::dense(ty, mask.iter().map(lane).collect::<Option<Vec<_>>>()?))
 }
@@ -133,7 +146,9 @@ pub fn inserted_constant(ir: &Ir, value: ValueId, dest: ValueId, offsets: &[i64]
     (!ty.is_scalable() && ty.element_count()? <= most).then_some(())?;
     let mut lanes: Vec<Attr> = whole.elements().collect();
     for (number, lane) in box_lanes(ty.shape(), offsets, ir.ty(value).shape()).enumerate() {
-        lanes[lane?] = part.as_dense().map_or(Some(part).filter(|part| part.ty() == Some(ty.element())), |dense| dense.get(number))?;
+        lanes[lane?] = part
+            .as_dense()
+            .map_or(Some(part).filter(|part| part.ty() == Some(ty.element())), |dense| dense.get(number))?;
     }
     Some(Attr::dense(ty, lanes))
 }
@@ -144,7 +159,9 @@ fn insert(ir: &mut Ir, op: OpId) -> Option<Folded> {
         return Some(whole);
     }
     let in_place = fold_position(ir, op, dest);
-    if let Some(overwritten) = ir.defined_by::<Insert>(dest).filter(|earlier| position(ir, earlier.0) == position(ir, op)) {
+    if let Some(overwritten) =
+        ir.defined_by::<Insert>(dest).filter(|earlier| position(ir, earlier.0) == position(ir, op))
+    {
         return take_instead(ir, op, 1, overwritten.dest(ir));
     }
     if position(ir, op).contains(&POISON_INDEX.into()) {
@@ -169,7 +186,8 @@ fn slice_of_insertion(ir: &mut Ir, op: ExtractStridedSlice) -> Option<Folded> {
     for _ in 0..ir.op_count() {
         let part = Some(ir.ty(insert.value(ir)).shape()).filter(|part| part.len() == sizes.len())?;
         let inside: Vec<i64> = offsets.iter().zip(insert.offsets(ir)).map(|(own, other)| own - other).collect();
-        let extents = || inside.iter().zip(sizes).zip(part).map(|((&start, size), &extent)| (start, start + size, extent));
+        let extents =
+            || inside.iter().zip(sizes).zip(part).map(|((&start, size), &extent)| (start, start + size, extent));
         if extents().all(|(start, end, extent)| start >= 0 && end <= extent) {
             op.edit(ir).source(insert.value(ir)).offsets(&inside[..op.offsets(ir).len()]).update(ir);
             return Some(Folded::InPlace);
@@ -191,7 +209,10 @@ fn slice_of_constant(ir: &Ir, op: OpId) -> Option<Folded> {
 
 fn from_elements(ir: &Ir, op: OpId) -> Option<Folded> {
     let (lanes, ty) = (ir.operands(op), result_type(ir, op));
-    if let Some(split) = ir.defined_by::<ToElements>(lanes[0]).filter(|split| split.elements(ir) == lanes && ir.ty(split.source(ir)) == ty) {
+    if let Some(split) = ir
+        .defined_by::<ToElements>(lanes[0])
+        .filter(|split| split.elements(ir) == lanes && ir.ty(split.source(ir)) == ty)
+    {
         return Folded::to(split.source(ir));
     }
     let constant = |&lane: &ValueId| ir.constant(lane).filter(|_| ty.element().is_scalar() && !is_poison(ir, lane));
@@ -201,7 +222,8 @@ fn from_elements(ir: &Ir, op: OpId) -> Option<Folded> {
 fn mask(ir: &mut Ir, op: Mask) -> Option<Folded> {
     let body = op.body(ir);
     let yielded = ir.operands(ir.last_op(body)?).iter().map(|&value| value.into()).collect();
-    match ir.ops_before_terminator(body).next() {
+    let masked = ir.ops_before_terminator(body).next();
+    match masked {
         None => op.passthru(ir).is_none().then_some(())?,
         Some(masked) => uniform_mask(ir, op.mask(ir))?.then(|| ir.move_op(masked, handhold_ir::Point::Before(op.0)))?,
     }
@@ -231,9 +253,15 @@ fn write_after_read(ir: &Ir, op: OpId) -> Option<Folded> {
     let read = Transfer::of(ir, ir.defined_by::<TransferRead>(TransferWrite(op).vector(ir))?.0)?;
     let restores = read.base == write.base && read.covers_same(&write) && write.mask.is_none();
     let is_whole = |transfer: &Transfer| {
-        transfer.is_complete() && transfer.map.is_minor_identity() && transfer.indices.iter().all(|&index| is_int(ir, index, 0))
+        transfer.is_complete()
+            && transfer.map.is_minor_identity()
+            && transfer.indices.iter().all(|&index| is_int(ir, index, 0))
     };
-    let copies = ty.rank() > 0 && ir.ty(read.base) == ty && write.vector_type.shape() == ty.shape() && is_whole(&read) && is_whole(&write);
+    let copies = ty.rank() > 0
+        && ir.ty(read.base) == ty
+        && write.vector_type.shape() == ty.shape()
+        && is_whole(&read)
+        && is_whole(&write);
     (restores || copies).then(|| Folded::to(read.base))?
 }
 
@@ -246,7 +274,8 @@ fn simplify_transfer(ir: &mut Ir, op: OpId) -> Option<Folded> {
         Some(transfer.in_bounds[lane] || !scalable && end.is_some_and(|end| end <= shape[dim]))
     };
     let all_fit = (0..results.len()).all(|lane| fits(lane) != Some(false));
-    let in_bounds: Vec<bool> = (0..results.len()).map(|lane| fits(lane).unwrap_or(all_fit || transfer.in_bounds[lane])).collect();
+    let in_bounds: Vec<bool> =
+        (0..results.len()).map(|lane| fits(lane).unwrap_or(all_fit || transfer.in_bounds[lane])).collect();
     if in_bounds != transfer.in_bounds {
         ir.set_attr(op, "in_bounds", BoolList::encode(&in_bounds));
         return Some(Folded::InPlace);

@@ -20,20 +20,36 @@ pub(super) fn extract(ir: &mut Ir, op: OpId) -> Option<Folded> {
     if let Some(constant) = of_constant(ir, Extract(op)) {
         return Folded::to(constant);
     }
-    let ways = [of_extract, through_inserts, of_broadcast, of_shuffle, of_shape_cast, of_slice, of_inserted_slice, of_elements];
+    let ways = [
+        of_extract,
+        through_inserts,
+        of_broadcast,
+        of_shuffle,
+        of_shape_cast,
+        of_slice,
+        of_inserted_slice,
+        of_elements,
+    ];
     let Some((source, position)) = ways.into_iter().find_map(|way| way(ir, Extract(op))) else { return in_place };
     if position.is_empty() && ir.ty(source) == ty {
         return Folded::to(source);
     }
     ir.ty(source).is_vector().then_some(())?;
-    Extract(op).edit(ir).source(source).dynamic_position(&Index::values(&position)).static_position(&Index::statics(&position)).update(ir);
+    Extract(op)
+        .edit(ir)
+        .source(source)
+        .dynamic_position(&Index::values(&position))
+        .static_position(&Index::statics(&position))
+        .update(ir);
     Some(Folded::InPlace)
 }
 
 /// Makes the constant operands of a position into `vector` static, unless they are out of bounds.
 pub(super) fn fold_position(ir: &mut Ir, op: OpId, vector: ValueId) -> Option<Folded> {
     let old = position(ir, op);
-    let fold = |(index, &size): (&Index, &i64)| index.constant(ir).filter(|at| (POISON_INDEX..size).contains(at)).map_or(*index, Index::Static);
+    let fold = |(index, &size): (&Index, &i64)| {
+        index.constant(ir).filter(|at| (POISON_INDEX..size).contains(at)).map_or(*index, Index::Static)
+    };
     let new: Vec<Index> = old.iter().zip(ir.ty(vector).shape()).map(fold).collect();
     (new != old).then_some(())?;
     let fixed = ir.operands(op).len() - Index::values(&old).len();
@@ -48,7 +64,10 @@ fn of_constant(ir: &Ir, op: Extract) -> Option<Attr> {
         Some(value) => vec![value],
         None => {
             let start = linearize(static_position(ir, op.0)?, dense.ty().shape())? as usize;
-            (start..).take(ty.element_count().unwrap_or(1) as usize).map(|lane| dense.get(lane)).collect::<Option<_>>()?
+            (start..)
+                .take(ty.element_count().unwrap_or(1) as usize)
+                .map(|lane| dense.get(lane))
+                .collect::<Option<_>>()?
         }
     };
     Some(if ty.is_vector() { Attr::dense(ty, lanes) } else { lanes[0] })
@@ -74,7 +93,10 @@ fn through_inserts(ir: &Ir, op: Extract) -> Elsewhere {
     let (mut source, mut position) = (op.source(ir), [wanted, &kept].concat());
     for _ in 0..ir.op_count() {
         if let Some(transpose) = ir.defined_by::<Transpose>(source) {
-            position = handhold_ir::affine::permute(&position, &handhold_ir::affine::invert_permutation(transpose.permutation(ir)));
+            position = handhold_ir::affine::permute(
+                &position,
+                &handhold_ir::affine::invert_permutation(transpose.permutation(ir)),
+            );
             source = transpose.source(ir);
             continue;
         }
@@ -111,7 +133,10 @@ fn of_shape_cast(ir: &Ir, op: Extract) -> Elsewhere {
     let source = ir.defined_by::<ShapeCast>(op.source(ir))?.source(ir);
     let (position, cast) = (static_position(ir, op.0)?, ir.ty(op.source(ir)));
     let outer = ir.ty(source).shape().strip_suffix(&cast.shape()[position.len()..])?;
-    (!cast.is_scalable() || dims(ir.ty(source)).ends_with(&dims(cast)[position.len()..]) && !cast.scalable_dims()[..position.len()].contains(&true)).then_some(())?;
+    (!cast.is_scalable()
+        || dims(ir.ty(source)).ends_with(&dims(cast)[position.len()..])
+            && !cast.scalable_dims()[..position.len()].contains(&true))
+    .then_some(())?;
     at(source, &delinearize(linearize(position, &cast.shape()[..position.len()])?, outer))
 }
 
@@ -132,7 +157,8 @@ fn of_inserted_slice(ir: &Ir, op: Extract) -> Elsewhere {
         let sizes = [&vec![1; outer], part].concat();
         let inside: Vec<i64> = position.iter().zip(insert.offsets(ir)).map(|(index, offset)| index - offset).collect();
         if inside.iter().zip(&sizes).all(|(index, &size)| (0..size).contains(index)) {
-            return at(insert.value(ir), inside.get(outer..)?).filter(|_| sizes[position.len()..] == whole[position.len()..]);
+            return at(insert.value(ir), inside.get(outer..)?)
+                .filter(|_| sizes[position.len()..] == whole[position.len()..]);
         }
     }
     None

@@ -1,11 +1,15 @@
 //! The `vector` dialect: values of many lanes, and their way to and from memory.
 
+pub mod facts;
+pub(crate) mod fold;
+mod fold_extract;
 mod masks;
 mod memory;
 mod reductions;
 mod shapes;
 mod transfer;
 
+pub use fold::inserted_constant;
 pub use masks::{ConstantMask, CreateMask, Mask, Yield, expected_mask_type};
 pub use memory::{CompressStore, ExpandLoad, Gather, Load, MaskedLoad, MaskedStore, Scatter, Store, TypeCast};
 pub use reductions::{CombiningKind, Contract, Fma, IteratorType, MultiReduction, OuterProduct, Reduction, Scan};

@@ -30,29 +30,37 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
     }),
     Pattern::on::<Insert>("broadcast instead of overwriting everything", |rewriter, op| {
         let lanes = rewriter.ty(source(rewriter, op)).element_count();
-        (lanes.is_some() && lanes == result_type(rewriter, op).element_count() && !result_type(rewriter, op).scalable_dims().starts_with(&[true]))
-            .then(|| replace_by_broadcast(rewriter, op, source(rewriter, op)))?
+        (lanes.is_some()
+            && lanes == result_type(rewriter, op).element_count()
+            && !result_type(rewriter, op).scalable_dims().starts_with(&[true]))
+        .then(|| replace_by_broadcast(rewriter, op, source(rewriter, op)))?
     }),
     Pattern::on::<Insert>("keep a splat", same_splat),
     Pattern::on::<Insert>("list the elements that a chain inserts", complete_chain),
     Pattern::on::<Shuffle>("keep a splat", same_splat),
     Pattern::on::<Shuffle>("interleave instead of shuffling", interleave),
     Pattern::on::<Shuffle>("broadcast instead of shuffling", |rewriter, op| {
-        let (&[side @ 0..=1], 0) = (Shuffle(op).mask(rewriter), rewriter.ty(source(rewriter, op)).rank()) else { return None };
+        let (&[side @ 0..=1], 0) = (Shuffle(op).mask(rewriter), rewriter.ty(source(rewriter, op)).rank()) else {
+            return None;
+        };
         replace_by_broadcast(rewriter, op, rewriter.operands(op)[side as usize])
     }),
     Pattern::on::<InsertStridedSlice>("keep a splat", |rewriter, op| {
         let dest = InsertStridedSlice(op).dest(rewriter);
-        (splat_source(rewriter, source(rewriter, op))? == splat_source(rewriter, dest)?).then(|| replace(rewriter, op, dest))?
+        (splat_source(rewriter, source(rewriter, op))? == splat_source(rewriter, dest)?)
+            .then(|| replace(rewriter, op, dest))?
     }),
     Pattern::on::<InsertStridedSlice>("put nothing back where it was", |rewriter, op| {
-        let (slice, insert) = (rewriter.defined_by::<ExtractStridedSlice>(source(rewriter, op))?, InsertStridedSlice(op));
-        let restores = slice.source(rewriter) == insert.dest(rewriter) && slice.offsets(rewriter) == insert.offsets(rewriter);
+        let (slice, insert) =
+            (rewriter.defined_by::<ExtractStridedSlice>(source(rewriter, op))?, InsertStridedSlice(op));
+        let restores =
+            slice.source(rewriter) == insert.dest(rewriter) && slice.offsets(rewriter) == insert.offsets(rewriter);
         restores.then(|| replace(rewriter, op, insert.dest(rewriter)))?
     }),
     Pattern::on::<InsertStridedSlice>("insert into a constant", |rewriter, op| {
         let insert = InsertStridedSlice(op);
-        let constant = inserted_constant(rewriter, insert.value(rewriter), insert.dest(rewriter), &insert.offsets(rewriter))?;
+        let constant =
+            inserted_constant(rewriter, insert.value(rewriter), insert.dest(rewriter), &insert.offsets(rewriter))?;
         let constant = rewriter.constant_value(constant);
         replace(rewriter, op, constant)
     }),
@@ -67,7 +75,8 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
         replace_by_elements(rewriter, op, list.elements(rewriter).to_vec())
     }),
     Pattern::on::<Transpose>("cast the shape instead of transposing", |rewriter, op| {
-        let original = input_of::<ShapeCast>(rewriter, source(rewriter, op)).filter(|_| keeps_lane_order(rewriter, Transpose(op)))?;
+        let original = input_of::<ShapeCast>(rewriter, source(rewriter, op))
+            .filter(|_| keeps_lane_order(rewriter, Transpose(op)))?;
         replace_by_shape_cast(rewriter, op, original)
     }),
     Pattern::on::<Transpose>("merge transpositions", |rewriter, op| {
@@ -92,18 +101,21 @@ fn replace_by_elements(rewriter: &mut Rewriter, op: OpId, elements: Vec<ValueId>
 }
 
 fn same_splat(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let scalar = splat_source(rewriter, rewriter.operands(op)[0]).filter(|&scalar| splat_source(rewriter, rewriter.operands(op)[1]) == Some(scalar))?;
+    let scalar = splat_source(rewriter, rewriter.operands(op)[0])
+        .filter(|&scalar| splat_source(rewriter, rewriter.operands(op)[1]) == Some(scalar))?;
     replace_by_broadcast(rewriter, op, scalar)
 }
 
 fn complete_chain(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (ty, result) = (result_type(rewriter, op), Insert(op).result(rewriter));
     let is_last = !rewriter.uses(result).any(|at| rewriter.is::<Insert>(at.op) && at.index() == 1);
-    let count = ty.element_count().filter(|&count| is_last && !ty.is_scalable() && count <= MOST_LANES_LISTED)? as usize;
+    let count =
+        ty.element_count().filter(|&count| is_last && !ty.is_scalable() && count <= MOST_LANES_LISTED)? as usize;
     let (mut covered, mut chain, mut insert) = (vec![false; count], Vec::new(), Insert(op));
     let mut missing = count;
     loop {
-        let (value, start) = (insert.value(rewriter), linearize(static_position(rewriter, insert.0)?, ty.shape())? as usize);
+        let (value, start) =
+            (insert.value(rewriter), linearize(static_position(rewriter, insert.0)?, ty.shape())? as usize);
         let lanes = covered.get_mut(start..start + rewriter.ty(value).element_count().unwrap_or(1) as usize)?;
         missing -= lanes.iter_mut().map(|lane| usize::from(!std::mem::replace(lane, true))).sum::<usize>();
         chain.push((value, start));
@@ -137,9 +149,15 @@ fn slice_of_broadcast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let added = to.rank() - from.rank();
     let cut = |((&extent, offset), &size): ((&i64, i64), &i64)| if extent == 1 { (0, 1) } else { (offset, size) };
     let offsets = ExtractStridedSlice(op).all_offsets(rewriter).split_off(added);
-    let (offsets, sizes): (Vec<i64>, Vec<i64>) = from.shape().iter().zip(offsets).zip(&to.shape()[added..]).map(cut).unzip();
+    let (offsets, sizes): (Vec<i64>, Vec<i64>) =
+        from.shape().iter().zip(offsets).zip(&to.shape()[added..]).map(cut).unzip();
     if sizes != from.shape() {
-        let slice = ExtractStridedSlice::build().source(original).offsets(&offsets).sizes(&sizes).strides(&vec![1; sizes.len()]);
+        let slice =
+            ExtractStridedSlice::build()
+                .source(original)
+                .offsets(&offsets)
+                .sizes(&sizes)
+                .strides(&vec![1; sizes.len()]);
         original = slice.result(from.with_shape(&sizes)).create(rewriter).result(rewriter);
     }
     replace_by_broadcast(rewriter, op, original)
@@ -147,7 +165,8 @@ fn slice_of_broadcast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn contiguous_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let slice = ExtractStridedSlice(op);
-    let (whole, sizes) = (Some(rewriter.ty(source(rewriter, op))).filter(|ty| !ty.is_scalable())?.shape(), slice.sizes(rewriter));
+    let (whole, sizes) =
+        (Some(rewriter.ty(source(rewriter, op))).filter(|ty| !ty.is_scalable())?.shape(), slice.sizes(rewriter));
     let mut indexed = sizes.iter().zip(whole).rposition(|(size, extent)| size != extent)? + 1;
     (indexed < whole.len() && sizes[..indexed].iter().all(|&size| size == 1)).then_some(())?;
     // The unit dimensions that follow are indexed too, so that what is extracted does not start with one.
@@ -160,26 +179,32 @@ fn contiguous_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn transposed_elements(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (list, shape) = (rewriter.defined_by::<FromElements>(source(rewriter, op))?, result_type(rewriter, op).shape());
-    let (elements, back) = (list.elements(rewriter), handhold_ir::affine::invert_permutation(Transpose(op).permutation(rewriter)));
-    let element = |lane| Some(elements[linearize(&permute(&delinearize(lane, shape), &back), &permute(shape, &back))? as usize]);
+    let (elements, back) =
+        (list.elements(rewriter), handhold_ir::affine::invert_permutation(Transpose(op).permutation(rewriter)));
+    let element =
+        |lane| Some(elements[linearize(&permute(&delinearize(lane, shape), &back), &permute(shape, &back))? as usize]);
     let elements = (0..elements.len() as i64).map(element).collect::<Option<_>>()?;
     replace_by_elements(rewriter, op, elements)
 }
 
 /// Applies if the permutation keeps each dimension of the source in place, and mixes the others only between two of those.
 fn transpose_of_broadcast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let (original, order) = (input_of::<Broadcast>(rewriter, source(rewriter, op))?, Transpose(op).permutation(rewriter));
+    let (original, order) =
+        (input_of::<Broadcast>(rewriter, source(rewriter, op))?, Transpose(op).permutation(rewriter));
     let added = order.len() - rewriter.ty(original).rank();
     let fixed = dims(rewriter.ty(original)).into_iter().zip(added..).filter(|&(dim, _)| dim != (1, false));
     let mut fixed = fixed.map(|(_, position)| position);
-    let stays = |position: usize| order[position] == position as i64 && order[..position].iter().all(|&dim| dim < position as i64);
+    let stays = |position: usize| {
+        order[position] == position as i64 && order[..position].iter().all(|&dim| dim < position as i64)
+    };
     fixed.all(stays).then(|| replace_by_broadcast(rewriter, op, original))?
 }
 
 fn extracted_elements(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let first = rewriter.defined_by::<Extract>(source(rewriter, op))?;
     let (vector, start) = (first.source(rewriter), static_position(rewriter, first.0)?);
-    let (shape, count) = (Some(rewriter.ty(vector)).filter(|ty| !ty.is_scalable())?.shape(), rewriter.operands(op).len() as i64);
+    let (shape, count) =
+        (Some(rewriter.ty(vector)).filter(|ty| !ty.is_scalable())?.shape(), rewriter.operands(op).len() as i64);
     let lane_of = |&element: &ValueId| {
         let extract = rewriter.defined_by::<Extract>(element).filter(|extract| extract.source(rewriter) == vector)?;
         linearize(static_position(rewriter, extract.0)?, shape)

@@ -14,7 +14,10 @@ use crate::build::Build;
 pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
     Pattern::on::<CreateMask>("make a constant mask", constant_mask),
     Pattern::on::<Transpose>("make the transposed mask", |rewriter, op| {
-        let sizes = permute(&bounds(rewriter, source(rewriter, op))?, Some(Transpose(op).permutation(rewriter)).filter(|order| !order.is_empty())?);
+        let sizes = permute(
+            &bounds(rewriter, source(rewriter, op))?,
+            Some(Transpose(op).permutation(rewriter)).filter(|order| !order.is_empty())?,
+        );
         replace_by_mask(rewriter, op, &sizes)
     }),
     Pattern::on::<ExtractStridedSlice>("make the sliced mask", sliced_mask),
@@ -29,7 +32,8 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
     Pattern::on::<Mask>("select instead of masking nothing", |rewriter, op| {
         let only = rewriter.cast::<Yield>(rewriter.first_op(Mask(op).body(rewriter))?)?;
         let (&[value], passthru) = (only.values(rewriter), Mask(op).passthru(rewriter)?) else { return None };
-        let select = Select::build().condition(Mask(op).mask(rewriter)).true_value(value).false_value(passthru).create(rewriter);
+        let select =
+            Select::build().condition(Mask(op).mask(rewriter)).true_value(value).false_value(passthru).create(rewriter);
         handhold_ir::verify_ops(rewriter, &[select.0]).ok()?;
         replace(rewriter, op, select.result(rewriter))
     }),
@@ -95,11 +99,15 @@ fn extracted_mask(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (mask, ty) = (rewriter.defined_by::<CreateMask>(source(rewriter, op))?, result_type(rewriter, op));
     let (position, sizes) = (position(rewriter, op), Index::from_values(mask.sizes(rewriter)));
     (ty.is_vector() && ty.rank() + position.len() == sizes.len()).then_some(())?;
-    let is_set = |((index, size), (extent, scalable)): ((&Index, &Index), (i64, bool))| match (index.as_static(), size.constant(rewriter)?) {
+    let is_set = |((index, size), (extent, scalable)): ((&Index, &Index), (i64, bool))| match (
+        index.as_static(),
+        size.constant(rewriter)?,
+    ) {
         (Some(index), size) => Some(index < size),
         (None, size) => (size >= extent && !scalable).then_some(true),
     };
-    let known: Vec<Option<bool>> = position.iter().zip(&sizes).zip(dims(result_type(rewriter, mask.0))).map(is_set).collect();
+    let known: Vec<Option<bool>> =
+        position.iter().zip(&sizes).zip(dims(result_type(rewriter, mask.0))).map(is_set).collect();
     if known.contains(&Some(false)) || sizes.iter().any(|size| size.constant(rewriter).is_some_and(|size| size <= 0)) {
         let clear = rewriter.constant_value(Attr::splat(ty, Attr::bool(false)));
         return replace(rewriter, op, clear);

@@ -48,9 +48,15 @@ fn uniformly_masked(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn contiguous(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let ((base, indices, mask, value), offsets) = (parts(rewriter, op), rewriter.field_values(op, "offsets")[0]);
     let ty = rewriter.ty(offsets);
-    (rewriter.ty(base).is_memref() && ty.rank() == 1 && !ty.is_scalable() && facts::masking_op(rewriter, op).is_none()).then_some(())?;
+    (rewriter.ty(base).is_memref() && ty.rank() == 1 && !ty.is_scalable() && facts::masking_op(rewriter, op).is_none())
+        .then_some(())?;
     let counts_up = rewriter.defined_by::<Step>(offsets).is_some()
-        || rewriter.constant(offsets)?.as_dense()?.elements().zip(0..).all(|(offset, lane)| offset.as_int() == Some(lane));
+        || rewriter
+            .constant(offsets)?
+            .as_dense()?
+            .elements()
+            .zip(0..)
+            .all(|(offset, lane)| offset.as_int() == Some(lane));
     let new = match counts_up.then(|| rewriter.is::<Gather>(op))? {
         true => MaskedLoad::build().base(base).indices(&indices).mask(mask).value(value).create(rewriter).0,
         false => MaskedStore::build().base(base).indices(&indices).mask(mask).value(value).create(rewriter).0,
@@ -63,8 +69,12 @@ fn read_of_write(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let write = rewriter.defined_by::<TransferWrite>(read.base)?;
     let written = Transfer::of(rewriter, write.0)?;
     let stored = written.map.dim_positions()?;
-    let is_same = read.is_complete() && written.is_complete() && read.indices == written.indices && read.chunk() == written.chunk();
-    (is_same && read.map.used_inputs() == written.map.used_inputs() && !rewriter.ty(read.base).element().is_vector()).then_some(())?;
+    let is_same = read.is_complete()
+        && written.is_complete()
+        && read.indices == written.indices
+        && read.chunk() == written.chunk();
+    (is_same && read.map.used_inputs() == written.map.used_inputs() && !rewriter.ty(read.base).element().is_vector())
+        .then_some(())?;
     // For each dimension of the result, the one that it is in the broadcast, whose new dimensions come first.
     let (added, mut next_added) = (read.map.results().len() - stored.len(), 0..);
     let place = |result: &handhold_ir::affine::AffineExpr| match result.as_dim() {
@@ -102,13 +112,20 @@ fn write_into_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let write = rewriter.defined_by::<TransferWrite>(whole)?;
     let (written, slice) = (Transfer::of(rewriter, write.0)?, Slice::of(rewriter, op));
     let rank = rewriter.ty(part).rank();
-    let covers = written.mask.is_none() && written.chunk() == rewriter.ty(whole).shape() && written.vector_type.rank() == rank;
+    let covers =
+        written.mask.is_none() && written.chunk() == rewriter.ty(whole).shape() && written.vector_type.rank() == rank;
     let from_origin = written.indices.iter().all(|&index| rewriter.constant_int(index) == Some(0));
-    let fits = slice.has_unit_strides(rewriter) && Slice::of(rewriter, extract).equals(rewriter, &Slice::at_origin(slice.sizes.clone()));
+    let fits = slice.has_unit_strides(rewriter)
+        && Slice::of(rewriter, extract).equals(rewriter, &Slice::at_origin(slice.sizes.clone()));
     (covers && from_origin && fits && result_type(rewriter, write.0).rank() == rank).then_some(())?;
     let ty = rewriter.ty(part);
     let target = ExtractSlice::of_type(rewriter, ty, dest, &slice);
-    let new = write.edit(rewriter).base(rewriter.results(target.0)[0]).in_bounds(&vec![false; rank]).result(Some(ty)).create(rewriter);
+    let new = write
+        .edit(rewriter)
+        .base(rewriter.results(target.0)[0])
+        .in_bounds(&vec![false; rank])
+        .result(Some(ty))
+        .create(rewriter);
     let new = new.result(rewriter)?;
     Some(rewriter.set_operand(Use::new(op, 0), new))
 }

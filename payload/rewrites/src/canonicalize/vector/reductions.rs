@@ -18,7 +18,10 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
     }),
     Pattern::on::<MultiReduction>("combine the only lane", |rewriter, op| {
         let (dims, reduced) = (dims(rewriter.ty(source(rewriter, op))), MultiReduction(op).reduction_dims(rewriter));
-        dims.into_iter().zip(0..).all(|(dim, position)| dim == (1, false) || !reduced.contains(&position)).then_some(())?;
+        dims.into_iter()
+            .zip(0..)
+            .all(|(dim, position)| dim == (1, false) || !reduced.contains(&position))
+            .then_some(())?;
         combine_only_lane(rewriter, op, MultiReduction(op).kind(rewriter), FastMath::NONE)
     }),
     Pattern::on::<arith::AddI>("accumulate in the contraction", add_to_contraction),
@@ -26,7 +29,13 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
 ];
 
 /// `value` combined with `acc`, lane by lane.
-pub fn combine(rewriter: &mut Rewriter, kind: CombiningKind, value: ValueId, acc: ValueId, fastmath: FastMath) -> Option<ValueId> {
+pub fn combine(
+    rewriter: &mut Rewriter,
+    kind: CombiningKind,
+    value: ValueId,
+    acc: ValueId,
+    fastmath: FastMath,
+) -> Option<ValueId> {
     let ty = rewriter.ty(acc);
     let is_float = ty.element().is_float();
     let suffix = match kind {
@@ -35,7 +44,9 @@ pub fn combine(rewriter: &mut Rewriter, kind: CombiningKind, value: ValueId, acc
         _ => "",
     };
     let attrs = if is_float { Dict::EMPTY.with("fastmath", FastMath::encode(fastmath)) } else { Dict::EMPTY };
-    kind.accepts(ty.element()).then(|| create_scalar_op(rewriter, &format!("arith.{}{suffix}", kind.keyword()), &[value, acc], ty, attrs).ok())?
+    kind.accepts(ty.element()).then(|| {
+        create_scalar_op(rewriter, &format!("arith.{}{suffix}", kind.keyword()), &[value, acc], ty, attrs).ok()
+    })?
 }
 
 /// For a reduction, perhaps under a mask, whose reduced dimensions all have one lane.
@@ -50,9 +61,11 @@ fn combine_only_lane(rewriter: &mut Rewriter, op: OpId, kind: CombiningKind, fas
     let mask = masking.map(|masking| squeeze(rewriter, masking.mask(rewriter)));
     let mut result = squeeze(rewriter, source(rewriter, op));
     if let Some(&acc) = rewriter.operands(op).get(1) {
-        result = combine(rewriter, kind, result, acc, fastmath)?;
+        let (a, b) = if rewriter.is::<MultiReduction>(op) { (acc, result) } else { (result, acc) };
+        result = combine(rewriter, kind, a, b, fastmath)?;
         if let Some(mask) = mask {
-            result = Select::build().condition(mask).true_value(result).false_value(acc).create(rewriter).result(rewriter);
+            result =
+                Select::build().condition(mask).true_value(result).false_value(acc).create(rewriter).result(rewriter);
         }
     }
     replace(rewriter, root, result)
@@ -62,7 +75,8 @@ fn add_to_contraction(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (a, b) = (rewriter.operands(op)[0], rewriter.operands(op)[1]);
     let starts_at_zero = |contract: &Contract| {
         let ty: Type = rewriter.ty(contract.acc(rewriter));
-        contract.kind(rewriter) == CombiningKind::Add && rewriter.constant(contract.acc(rewriter)).is_some_and(|acc| Some(acc) == Attr::zero(ty))
+        contract.kind(rewriter) == CombiningKind::Add
+            && rewriter.constant(contract.acc(rewriter)).is_some_and(|acc| Some(acc) == Attr::zero(ty))
     };
     let found = |(product, other)| Some((rewriter.defined_by::<Contract>(product).filter(starts_at_zero)?, other));
     let (contract, other) = [(a, b), (b, a)].into_iter().find_map(found)?;
