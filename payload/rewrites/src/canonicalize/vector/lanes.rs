@@ -70,10 +70,6 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
         let original = input_of::<Broadcast>(rewriter, source(rewriter, op))?;
         replace_by_broadcast(rewriter, op, original).or_else(|| replace_by_shape_cast(rewriter, op, original))
     }),
-    Pattern::on::<ShapeCast>("list the elements in the new shape", |rewriter, op| {
-        let list = rewriter.defined_by::<FromElements>(source(rewriter, op))?;
-        replace_by_elements(rewriter, op, list.elements(rewriter).to_vec())
-    }),
     Pattern::on::<Transpose>("cast the shape instead of transposing", |rewriter, op| {
         let original = input_of::<ShapeCast>(rewriter, source(rewriter, op))
             .filter(|_| keeps_lane_order(rewriter, Transpose(op)))?;
