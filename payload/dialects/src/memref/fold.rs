@@ -29,7 +29,7 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<MemorySpaceCast>(&Fold(|ir, op| {
         take_instead(ir, op, 0, input_of::<MemorySpaceCast>(ir, source(ir, op))?)
     }));
-    builder.attach::<ReinterpretCast>(&Fold(|ir, op| reinterpret_cast(ir, op)));
+    builder.attach::<ReinterpretCast>(&Fold(reinterpret_cast));
     builder.attach::<SubView>(&Fold(|ir, op| subview(ir, op)));
     builder.attach::<ExpandShape>(&Fold(|ir, op| crate::tensor::fold::regroup(ir, op, "memref.collapse_shape")));
     builder.attach::<CollapseShape>(&Fold(|ir, op| crate::tensor::fold::regroup(ir, op, "memref.expand_shape")));

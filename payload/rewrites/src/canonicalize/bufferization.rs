@@ -26,19 +26,22 @@ pub(super) static PATTERNS: &[Pattern] = &[
         let buffer = input_of::<ToTensor>(rewriter, rewriter.operands(op)[0])
             .filter(|&buffer| rewriter.ty(buffer).is_memref())?;
         let dim = memref::Dim::build().source(buffer).index(rewriter.operands(op)[1]).create(rewriter);
-        Some(rewriter.replace_op_with(op, dim))
+        rewriter.replace_op_with(op, dim);
+        Some(())
     }),
     Pattern::on::<memref::Dim>("read a size from the tensor", |rewriter, op| {
         let source = input_of::<ToBuffer>(rewriter, rewriter.operands(op)[0])
             .filter(|&source| rewriter.ty(source).is_tensor())?;
         let dim = tensor::Dim::build().source(source).index(rewriter.operands(op)[1]).create(rewriter);
-        Some(rewriter.replace_op_with(op, dim))
+        rewriter.replace_op_with(op, dim);
+        Some(())
     }),
     Pattern::on::<memref::Load>("read an element from the tensor", |rewriter, op| {
         let earlier = rewriter.defined_by::<ToBuffer>(rewriter.operands(op)[0])?;
         let source = Some(earlier.tensor(rewriter)).filter(|&source| rewriter.ty(source).is_ranked_tensor())?;
         let extract = tensor::Extract::build().tensor(source).indices(&rewriter.operands(op)[1..]).create(rewriter);
-        Some(rewriter.replace_op_with(op, extract))
+        rewriter.replace_op_with(op, extract);
+        Some(())
     }),
     Pattern::on::<tensor::Dim>("read a size from an allocation", |rewriter, op| {
         let (alloc, dim) =
@@ -48,12 +51,14 @@ pub(super) static PATTERNS: &[Pattern] = &[
             None => Index::join(rewriter.ty(alloc.result(rewriter)).shape(), alloc.dynamic_sizes(rewriter))[dim]
                 .as_value()?,
         };
-        Some(rewriter.replace_op(op, &[size]))
+        rewriter.replace_op(op, &[size]);
+        Some(())
     }),
     Pattern::on::<AllocTensor>("make constant sizes static", |rewriter, op| {
         let new = with_static_sizes(rewriter, op, "dynamic_sizes")?;
         let cast = rewriter.cast_tensor(new, rewriter.ty(AllocTensor(op).result(rewriter)));
-        Some(rewriter.replace_op(op, &[cast]))
+        rewriter.replace_op(op, &[cast]);
+        Some(())
     }),
     Pattern::on::<CloneBuffer>("clone the source of a cast", |rewriter, op| fold_memref_casts(rewriter, op).map(drop)),
     Pattern::on::<CloneBuffer>("drop a clone and a deallocation", redundant_clone),
@@ -146,7 +151,8 @@ fn simplify_freed(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         Dealloc(op).memrefs(rewriter).iter().copied().zip(Dealloc(op).conditions(rewriter).iter().copied()).collect();
     if old.is_empty() {
         let never = rewriter.constant_value(Attr::bool(false));
-        return Some(rewriter.replace_op(op, &vec![never; rewriter.results(op).len()]));
+        rewriter.replace_op(op, &vec![never; rewriter.results(op).len()]);
+        return Some(());
     }
     let (mut new, mut unused) = (IndexMap::<ValueId, ValueId>::new(), Vec::new());
     for &(buffer, condition) in &old {

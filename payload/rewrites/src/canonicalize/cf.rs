@@ -140,7 +140,8 @@ fn propagate_condition(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         let is_there = |ir: &Ir, user: OpId| ir.parent_block(user) == Some(block);
         if rewriter.users(condition).any(|user| is_there(rewriter, user)) && only_edge_to(rewriter, block).is_some() {
             let constant = rewriter.constant_value(Attr::bool(value));
-            changed = Some(rewriter.replace_uses_if(condition, constant, |ir, at| is_there(ir, at.op)));
+            rewriter.replace_uses_if(condition, constant, |ir, at| is_there(ir, at.op));
+            changed = Some(());
         }
     }
     changed

@@ -182,7 +182,8 @@ fn known_metadata(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     for (result, known) in results.into_iter().zip(metadata(rewriter, op)?) {
         if known.as_static().is_some() && rewriter.has_uses(result) {
             let constant = rewriter.index_value(known);
-            changed = Some(rewriter.replace_uses(result, constant));
+            rewriter.replace_uses(result, constant);
+            changed = Some(());
         }
     }
     let source = input_of::<Cast>(rewriter, rewriter.operands(op)[0])

@@ -35,14 +35,16 @@ fn uniformly_masked(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let new = match uniform_mask(rewriter, mask)? {
         false => {
             let unchanged = [if loads { value } else { base }];
-            return Some(rewriter.replace_op(op, &unchanged[..rewriter.results(op).len()]));
+            rewriter.replace_op(op, &unchanged[..rewriter.results(op).len()]);
+            return Some(());
         }
         true if rewriter.is::<Gather>(op) || rewriter.is::<Scatter>(op) => return None,
         true if loads => Load::build().base(base).indices(&indices).result(rewriter.ty(value)).create(rewriter).0,
         true => Store::build().value(value).base(base).indices(&indices).create(rewriter).0,
     };
     handhold_ir::verify_ops(rewriter, &[new]).ok()?;
-    Some(rewriter.replace_op_with(op, new))
+    rewriter.replace_op_with(op, new);
+    Some(())
 }
 
 fn contiguous(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -61,7 +63,8 @@ fn contiguous(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         true => MaskedLoad::build().base(base).indices(&indices).mask(mask).value(value).create(rewriter).0,
         false => MaskedStore::build().base(base).indices(&indices).mask(mask).value(value).create(rewriter).0,
     };
-    Some(rewriter.replace_op_with(op, new))
+    rewriter.replace_op_with(op, new);
+    Some(())
 }
 
 fn read_of_write(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -95,7 +98,8 @@ fn overwritten(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         let earlier = rewriter.defined_by::<TransferWrite>(later.base(rewriter))?;
         let written = Transfer::of(rewriter, earlier.0)?;
         if written.covers_same(&last) {
-            return Some(rewriter.set_operand(Use::new(later.0, 1), written.base));
+            rewriter.set_operand(Use::new(later.0, 1), written.base);
+            return Some(());
         }
         (written.is_apart_from(rewriter, &last) && rewriter.has_one_use(later.base(rewriter))).then_some(())?;
         later = earlier;
@@ -127,5 +131,6 @@ fn write_into_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         .result(Some(ty))
         .create(rewriter);
     let new = new.result(rewriter)?;
-    Some(rewriter.set_operand(Use::new(op, 0), new))
+    rewriter.set_operand(Use::new(op, 0), new);
+    Some(())
 }
