@@ -37,6 +37,10 @@ impl File {
         let flaw = memchr::memchr(0, text.as_bytes()).or_else(|| is_malformed.then(|| text.find('\u{FFFD}')).flatten());
         Ok(match flaw {
             Some(offset) => Err(not_text(&name, &bytes, &text[..offset])),
+            // Most files are plain UTF-8, and need no copy.
+            None if text.as_ptr() == bytes.as_ptr() => {
+                Ok(File::new(name, String::from_utf8(bytes).unwrap_or_default()))
+            }
             None => Ok(File::new(name, text.into_owned())),
         })
     }

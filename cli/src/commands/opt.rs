@@ -112,11 +112,11 @@ impl Driver<'_> {
         Ok(self.session.verify(op)?)
     }
 
-    fn process(&mut self, source: Source, flags: &Flags) -> Result<String, Stop> {
+    fn process(&mut self, source: Source, flags: &Flags) -> Result<Vec<String>, Stop> {
         let module = self.session.load_source(source)?;
         self.session.warnings(module).into_iter().for_each(|warning| self.console.diagnostic(warning));
         flags.stages.iter().try_for_each(|stage| stage.run(self, module, Driver::run_pass))?;
-        Ok(syntax::print(&self.session.ir, module, &flags.print) + "\n")
+        Ok(syntax::print_in_pieces(&self.session.ir, module, &flags.print).into_iter().chain(["\n".into()]).collect())
     }
 }
 
@@ -144,9 +144,13 @@ pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abor
     for (index, &chunk) in chunks.iter().enumerate() {
         let mut text = process_chunk(chunk, &flags, registry, &mut console, index + 1 == chunks.len())?;
         if index + 1 < chunks.len() {
-            text += &format!("{}\n", flags.output_split_marker.as_deref().unwrap_or(SPLIT_MARKER));
+            text.push(format!("{}\n", flags.output_split_marker.as_deref().unwrap_or(SPLIT_MARKER)));
         }
-        if flags.output.is_some() { kept += &text } else { write_stdout(&text)? }
+        if flags.output.is_some() {
+            kept.extend(text)
+        } else {
+            text.iter().try_for_each(|piece| write_stdout(piece))?
+        }
     }
     if flags.output.is_some() && console.status() == Status::Fine {
         write_output(flags.output.as_deref(), &kept)?;
@@ -160,7 +164,7 @@ fn process_chunk(
     registry: &Registry,
     console: &mut Console,
     is_last: bool,
-) -> Result<String, Abort> {
+) -> Result<Vec<String>, Abort> {
     console.expectations = flags.only_expected.map(|only_expected| Expectations::new(chunk, only_expected));
     let mut session = Session::new(registry);
     session.allow_unregistered = flags.allow_unregistered;

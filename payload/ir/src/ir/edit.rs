@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{BlockData, BlockId, Change, Ir, OpData, OpId, Point, RegionData, RegionId};
+use super::{BlockData, BlockId, Change, Ir, Nested, OpData, OpId, Point, RegionData, RegionId};
 use super::{Use, UseLink, ValueData, ValueDef, ValueId};
 use crate::{Attr, Dict, Loc, Name, OpDef, Type};
 
@@ -49,8 +49,8 @@ impl Ir {
                 operands,
                 use_links: SmallVec::from_elem(UseLink::default(), operand_count),
                 results,
-                regions,
-                successors: successors.into(),
+                nested: (regions.len() + successors.len() > 0)
+                    .then(|| Box::new(Nested { regions, successors: successors.into() })),
                 erased: false,
             }
         });
@@ -136,7 +136,7 @@ impl Ir {
     }
 
     pub fn set_successors(&mut self, op: OpId, successors: &[BlockId]) {
-        let old = std::mem::replace(&mut self.ops[op].successors, successors.into());
+        let old = std::mem::replace(&mut self.ops[op].nested.get_or_insert_default().successors, successors.into());
         self.record(Change::SuccessorsSet { op, old });
     }
 }

@@ -197,7 +197,7 @@ impl Ir {
             Change::OpRenamed { op, old, .. } => self.ops[op].def = old,
             Change::AttrsSet { op, old } => drop(self.store_attrs(op, old)),
             Change::LocSet { op, old } => self.ops[op].loc = old,
-            Change::SuccessorsSet { op, old } => self.ops[op].successors = old,
+            Change::SuccessorsSet { op, old } => self.ops[op].nested.get_or_insert_default().successors = old,
             Change::OperandsSet { op, old } => drop(self.store_operands(op, old)),
             Change::UseAdded(at) => drop(self.unlink_use(at)),
             Change::UseDropped { at, value, previous } => {
@@ -237,7 +237,7 @@ impl Ir {
         for result in data.results {
             self.values.remove(result);
         }
-        for region in data.regions {
+        for region in data.nested.into_iter().flat_map(|nested| nested.regions) {
             self.regions[region].op = None;
         }
     }
@@ -270,7 +270,7 @@ impl Ir {
                 self.unindex_symbol(op);
                 let Some(data) = self.ops.remove(op) else { return };
                 data.results.into_iter().for_each(|result| self.reclaim_value(result));
-                for region in data.regions {
+                for region in data.nested.into_iter().flat_map(|nested| nested.regions) {
                     self.regions.remove(region);
                 }
             }

@@ -80,9 +80,15 @@ struct OpData {
     operands: SmallVec<[ValueId; 2]>,
     use_links: SmallVec<[UseLink; 2]>,
     results: SmallVec<[ValueId; 2]>,
+    /// Most ops have neither regions nor successors.
+    nested: Option<Box<Nested>>,
+    erased: bool,
+}
+
+#[derive(Default)]
+struct Nested {
     regions: SmallVec<[RegionId; 2]>,
     successors: Box<[BlockId]>,
-    erased: bool,
 }
 
 #[derive(Default)]
@@ -230,11 +236,11 @@ impl Ir {
     }
 
     pub fn regions(&self, op: OpId) -> &[RegionId] {
-        &self.ops[op].regions
+        self.ops[op].nested.as_ref().map_or(&[], |nested| &nested.regions)
     }
 
     pub fn successors(&self, op: OpId) -> &[BlockId] {
-        &self.ops[op].successors
+        self.ops[op].nested.as_ref().map_or(&[], |nested| &nested.successors)
     }
 
     pub fn next_op(&self, op: OpId) -> Option<OpId> {

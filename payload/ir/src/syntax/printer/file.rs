@@ -1,7 +1,5 @@
 //! A whole text: the alias definitions, which are only known last, then the ops, then the resources.
 
-use std::io;
-
 use rayon::prelude::*;
 
 use super::aliases::Aliases;
@@ -15,15 +13,12 @@ const BATCH: usize = 256;
 
 /// The text of `op`. If it has no parent, that is a whole file: with aliases, resources and a final newline.
 pub fn print(ir: &Ir, op: OpId, options: &PrintOptions) -> String {
-    render(ir, op, *options).concat()
+    print_in_pieces(ir, op, options).concat()
 }
 
-/// Writes what [`print`] gives.
-pub fn write(ir: &Ir, op: OpId, options: &PrintOptions, out: &mut dyn io::Write) -> io::Result<()> {
-    render(ir, op, *options).into_iter().try_for_each(|piece| out.write_all(piece.as_bytes()))
-}
-
-fn render(ir: &Ir, op: OpId, options: PrintOptions) -> Vec<String> {
+/// What [`print`] gives, without the copy that joining it takes.
+pub fn print_in_pieces(ir: &Ir, op: OpId, options: &PrintOptions) -> Vec<String> {
+    let options = *options;
     if options.local_scope || ir.parent_block(op).is_some() {
         let mut printer = OpPrinter::new(ir, options, Names::new(ir, op, options.generic));
         printer.operation(op);

@@ -11,7 +11,7 @@ mod ops;
 mod parts;
 mod types;
 
-pub use file::{print, write};
+pub use file::{print, print_in_pieces};
 pub use ops::{OpPrinter, PrintOptions, RegionStyle};
 
 use std::fmt::{self, Write};
