@@ -1,8 +1,8 @@
-//! Builders for the `tensor` ops that have a body.
+//! Builders for `tensor` ops.
 
-use handhold_dialects::common::Index;
-use handhold_dialects::tensor::{Generate, Pad, Yield};
-use handhold_ir::{OpId, Point, Rewriter, Type, ValueId};
+use handhold_dialects::common::{Index, collapse_shape};
+use handhold_dialects::tensor::{CollapseShape, ExpandShape, Generate, Pad, Yield};
+use handhold_ir::{BlockId, Mapping, OpId, Point, Rewriter, Type, ValueId};
 
 /// Gives a pad or a generate the body that yields `value` everywhere.
 fn add_constant_body(rewriter: &mut Rewriter, op: OpId, value: ValueId) {
@@ -45,4 +45,27 @@ pub fn pad_with(
     let pad = new_pad(rewriter, source, amounts, ty, nofold);
     add_constant_body(rewriter, pad.0, value);
     pad
+}
+
+pub fn collapse(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>]) -> ValueId {
+    let ty = rewriter.ty(source).with_shape(&collapse_shape(rewriter.ty(source).shape(), groups));
+    CollapseShape::build().source(source).reassociation(groups).result(ty).create(rewriter).result(rewriter)
+}
+
+/// Without `ty`, the type has the static ones of `sizes`.
+pub fn expand(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>], sizes: &[Index], ty: Option<Type>) -> ValueId {
+    let statics = Index::statics(sizes);
+    let builder = ExpandShape::build().source(source).reassociation(groups).output_shape(&Index::values(sizes));
+    let ty = ty.unwrap_or_else(|| rewriter.ty(source).with_shape(&statics));
+    builder.static_output_shape(&statics).result(ty).create(rewriter).result(rewriter)
+}
+
+/// Copies the ops of `body` to the rewriter's place, with `arguments` for its own, and gives what the copy yields.
+pub fn clone_body(rewriter: &mut Rewriter, body: BlockId, arguments: &[ValueId]) -> Vec<ValueId> {
+    let mut mapping = Mapping::default();
+    mapping.insert_all(rewriter.arguments(body), arguments);
+    for op in rewriter.ops_before_terminator(body).collect::<Vec<_>>() {
+        rewriter.clone_op(op, &mut mapping);
+    }
+    rewriter.last_op(body).map_or(Vec::new(), |end| mapping.get_all(rewriter.operands(end)).to_vec())
 }
