@@ -46,7 +46,10 @@ pub fn with_result_types(rewriter: &mut Rewriter, op: OpId, types: &[Type]) -> O
     let fresh = regions.iter().map(|_| rewriter.create_region()).collect();
     let parts = NewOp { result_types: types.into(), regions: fresh, ..rewriter.parts(op) };
     let new = rewriter.at(Point::Before(op), |rewriter| rewriter.create(parts));
-    regions.into_iter().enumerate().for_each(|(number, region)| rewriter.move_blocks(region, rewriter.regions(new)[number]));
+    regions
+        .into_iter()
+        .enumerate()
+        .for_each(|(number, region)| rewriter.move_blocks(region, rewriter.regions(new)[number]));
     new
 }
 
@@ -71,7 +74,10 @@ pub fn drop_operands(rewriter: &mut Rewriter, op: OpId, first: usize, dropped: &
 
 /// Removes the unused arguments of `block` that `dropped` marks, counting from its argument `first`.
 pub fn drop_arguments(rewriter: &mut Rewriter, block: BlockId, first: usize, dropped: &[bool]) {
-    (0..dropped.len()).rev().filter(|&number| dropped[number]).for_each(|number| rewriter.erase_argument(block, first + number));
+    (0..dropped.len())
+        .rev()
+        .filter(|&number| dropped[number])
+        .for_each(|number| rewriter.erase_argument(block, first + number));
 }
 
 /// Moves the ops of `block` before `op`, with `arguments` in the place of its own, and gives what it yielded.

@@ -6,6 +6,7 @@ pub mod build;
 pub mod canonicalize;
 pub mod cse;
 pub mod dce;
+pub mod edit;
 pub mod fold;
 pub mod greedy;
 pub mod invariants;

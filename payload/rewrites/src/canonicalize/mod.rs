@@ -1,10 +1,14 @@
 //! The canonicalization patterns, one module for each dialect.
 
+mod affine;
 mod arith;
 mod bufferization;
 mod cf;
+mod linalg;
 mod memref;
 mod reshapes;
+pub(crate) mod scf;
+mod tensor;
 mod vector;
 
 use handhold_ir::{Registry, RegistryBuilder};
@@ -21,6 +25,25 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
         Canonicalization(cf::PATTERNS),
         Canonicalization(reshapes::PATTERNS),
         Canonicalization(memref::PATTERNS),
+        Canonicalization(affine::INDICES),
+        Canonicalization(affine::OTHERS),
+        Canonicalization(affine::bases::PATTERNS),
+        Canonicalization(linalg::PATTERNS),
+        Canonicalization(linalg::fills::PATTERNS),
+        Canonicalization(linalg::relayout::PATTERNS),
+        Canonicalization(scf::branches::PATTERNS),
+        Canonicalization(scf::loops::PATTERNS),
+        Canonicalization(scf::parallel::FORALL),
+        Canonicalization(scf::parallel::PARALLEL),
+        Canonicalization(scf::whiles::PATTERNS),
+        Canonicalization(tensor::CASTS),
+        Canonicalization(tensor::EMPTY),
+        Canonicalization(tensor::OTHERS),
+        Canonicalization(tensor::pads::PATTERNS),
+        Canonicalization(tensor::reshapes::PATTERNS),
+        Canonicalization(tensor::slices::EXTRACT),
+        Canonicalization(tensor::slices::INSERT),
+        Canonicalization(tensor::slices::PARALLEL_INSERT),
         Canonicalization(vector::masks::PATTERNS),
         Canonicalization(vector::lanes::PATTERNS),
         Canonicalization(vector::memory::PATTERNS),
@@ -33,3 +56,19 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
 pub fn add_patterns(registry: &Registry, set: &mut PatternSet) {
     registry.provided().for_each(|Canonicalization(patterns)| set.add(patterns));
 }
+
+/// The patterns for the ops that tiling makes.
+pub const AFTER_TILING: &[&[Pattern]] = &[
+    affine::INDICES,
+    linalg::PATTERNS,
+    linalg::fills::PATTERNS,
+    linalg::relayout::PATTERNS,
+    memref::PATTERNS,
+    scf::loops::PATTERNS,
+    scf::parallel::PARALLEL,
+    tensor::CASTS,
+    tensor::EMPTY,
+    tensor::pads::PATTERNS,
+    tensor::slices::EXTRACT,
+    tensor::slices::INSERT,
+];

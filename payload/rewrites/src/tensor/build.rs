@@ -53,7 +53,13 @@ pub fn collapse(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>])
 }
 
 /// Without `ty`, the type has the static ones of `sizes`.
-pub fn expand(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>], sizes: &[Index], ty: Option<Type>) -> ValueId {
+pub fn expand(
+    rewriter: &mut Rewriter,
+    source: ValueId,
+    groups: &[Vec<usize>],
+    sizes: &[Index],
+    ty: Option<Type>,
+) -> ValueId {
     let statics = Index::statics(sizes);
     let builder = ExpandShape::build().source(source).reassociation(groups).output_shape(&Index::values(sizes));
     let ty = ty.unwrap_or_else(|| rewriter.ty(source).with_shape(&statics));

@@ -47,7 +47,8 @@ fn delinearize(rewriter: &mut Rewriter, index: ValueId, bounds: &[Bound]) -> Vec
 }
 
 fn disjoint_source(ir: &Ir, op: OpId) -> Option<(Vec<ValueId>, Vec<Bound>)> {
-    let source = ir.defined_by::<LinearizeIndex>(DelinearizeIndex(op).linear_index(ir)).filter(|source| source.disjoint(ir))?;
+    let source =
+        ir.defined_by::<LinearizeIndex>(DelinearizeIndex(op).linear_index(ir)).filter(|source| source.disjoint(ir))?;
     Some(parts(ir, source.0))
 }
 
@@ -66,8 +67,10 @@ fn drop_unit_results(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let units: Vec<bool> = bounds.iter().map(|bound| bound.is_some_and(|bound| bound.is(rewriter, 1))).collect();
     when(units.contains(&true))?;
     let zero = rewriter.index_value(0);
-    let mut kept = delinearize(rewriter, DelinearizeIndex(op).linear_index(rewriter), &without(&bounds, &units)).into_iter();
-    let results: Vec<ValueId> = units.into_iter().map(|unit| if unit { Some(zero) } else { kept.next() }).collect::<Option<_>>()?;
+    let mut kept =
+        delinearize(rewriter, DelinearizeIndex(op).linear_index(rewriter), &without(&bounds, &units)).into_iter();
+    let results: Vec<ValueId> =
+        units.into_iter().map(|unit| if unit { Some(zero) } else { kept.next() }).collect::<Option<_>>()?;
     replace(rewriter, op, &results)
 }
 
@@ -75,8 +78,12 @@ fn drop_unit_results(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn split_at_last_index(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let ((mut indices, mut given), (_, wanted)) = (disjoint_source(rewriter, op)?, parts(rewriter, op));
     let (last, span) = (indices.pop()?, given.pop()??.as_static()?);
-    let spans = wanted.iter().rev().scan(1i64, |product, bound| product.checked_mul((*bound)?.as_static()?).inspect(|&next| *product = next));
-    let count = Some(spans.take_while(|&product| product <= span).position(|product| product == span)? + 1).filter(|&count| count > 1)?;
+    let spans = wanted
+        .iter()
+        .rev()
+        .scan(1i64, |product, bound| product.checked_mul((*bound)?.as_static()?).inspect(|&next| *product = next));
+    let count = Some(spans.take_while(|&product| product <= span).position(|product| product == span)? + 1)
+        .filter(|&count| count > 1)?;
     let (head, tail) = wanted.split_at(wanted.len() - count);
     let rest = linearize(rewriter, &indices, &given, true);
     let results = [delinearize(rewriter, rest, head), delinearize(rewriter, last, tail)].concat();
@@ -92,7 +99,8 @@ fn product(rewriter: &mut Rewriter, bounds: &[Bound]) -> Bound {
 fn cancel_run(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let ((mut indices, mut bounds), disjoint) = (parts(rewriter, op), LinearizeIndex(op).disjoint(rewriter));
     let run_from = |start: usize| {
-        let (source, first) = (rewriter.defined_by::<DelinearizeIndex>(indices[start])?, rewriter.result_number(indices[start])?);
+        let (source, first) =
+            (rewriter.defined_by::<DelinearizeIndex>(indices[start])?, rewriter.result_number(indices[start])?);
         let (results, known) = parts(rewriter, source.0);
         when(known[first] == bounds[start] || (first == 0 && (start == 0 || (disjoint && known[0].is_none()))))?;
         let (own, theirs) = (indices.iter().zip(&bounds).skip(start + 1), results.iter().zip(&known).skip(first + 1));
@@ -122,13 +130,19 @@ fn cancel_run(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn relinearize(rewriter: &mut Rewriter, op: OpId, dropped: &[bool]) -> Option<()> {
     when(dropped.contains(&true))?;
     let (indices, bounds) = parts(rewriter, op);
-    let new = linearize(rewriter, &without(&indices, dropped), &without(&bounds, dropped), LinearizeIndex(op).disjoint(rewriter));
+    let new = linearize(
+        rewriter,
+        &without(&indices, dropped),
+        &without(&bounds, dropped),
+        LinearizeIndex(op).disjoint(rewriter),
+    );
     replace(rewriter, op, &[new])
 }
 
 fn drop_leading_zero(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let indices = LinearizeIndex(op).multi_index(rewriter).iter().enumerate();
-    let dropped: Vec<bool> = indices.map(|(position, &index)| position == 0 && rewriter.constant_int(index) == Some(0)).collect();
+    let dropped: Vec<bool> =
+        indices.map(|(position, &index)| position == 0 && rewriter.constant_int(index) == Some(0)).collect();
     relinearize(rewriter, op, &dropped)
 }
 

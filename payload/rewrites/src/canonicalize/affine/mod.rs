@@ -2,8 +2,10 @@
 
 pub mod bases;
 
-use handhold_dialects::affine::{AppliedMap, Apply, If, Load, MapInputs, Max, Min, Prefetch, Store, VectorLoad, VectorStore};
 use handhold_dialects::affine::access_map;
+use handhold_dialects::affine::{
+    AppliedMap, Apply, If, Load, MapInputs, Max, Min, Prefetch, Store, VectorLoad, VectorStore,
+};
 use handhold_ir::affine::AffineExpr;
 use handhold_ir::{Attr, Op, OpDef, OpId, OpState, Rewriter};
 
@@ -50,7 +52,8 @@ fn compose(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn single_result(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let AppliedMap { map, operands } = Some(AppliedMap::of(rewriter, op)).filter(|applied| applied.map.results().len() == 1)?;
+    let AppliedMap { map, operands } =
+        Some(AppliedMap::of(rewriter, op)).filter(|applied| applied.map.results().len() == 1)?;
     let new = Apply::build().map(map).operands(&operands).create(rewriter);
     replace_with(rewriter, op, new)
 }
@@ -64,7 +67,9 @@ fn deduplicate(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 /// Takes in the results of each minimum that is a whole result of this minimum; likewise for maxima.
 fn merge(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let old = AppliedMap::of(rewriter, op);
-    let producer = |result: AffineExpr| rewriter.defining_op(old.operand(result)?).filter(|&producer| rewriter.def(producer) == rewriter.def(op));
+    let producer = |result: AffineExpr| {
+        rewriter.defining_op(old.operand(result)?).filter(|&producer| rewriter.def(producer) == rewriter.def(op))
+    };
     let mut inputs = MapInputs::default();
     let mut results: Vec<AffineExpr> = inputs.append(&old).filter(|&result| producer(result).is_none()).collect();
     for producer in old.map.results().iter().filter_map(|&result| producer(result)) {
@@ -87,7 +92,12 @@ fn sort_results(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let mut results: Vec<_> = old.map.results().iter().map(keyed).collect::<Option<_>>()?;
     when(!results.is_sorted_by_key(|(key, _)| key.clone()))?;
     results.sort_by(|a, b| a.0.cmp(&b.0));
-    set_map(rewriter, op, "operands", AppliedMap { map: old.map.with_results(results.into_iter().map(|pair| pair.1)), ..old })
+    set_map(
+        rewriter,
+        op,
+        "operands",
+        AppliedMap { map: old.map.with_results(results.into_iter().map(|pair| pair.1)), ..old },
+    )
 }
 
 /// Only `0 == 0` and `1 == 0` count as decided: they are how a full set and an empty one are written.

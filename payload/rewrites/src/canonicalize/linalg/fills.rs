@@ -17,7 +17,10 @@ pub const PATTERNS: &[Pattern] = &[
     Pattern::on::<CopyOp>("copy-of-fill", overwritten_by_fill),
     Pattern::on::<CopyOp>("copy-into-fill", |rewriter, op| {
         let at = Use::new(op, 1);
-        rewriter.defined_by::<Fill>(rewriter.operand(at)).map(|fill| fill.init(rewriter)).map(|init| rewriter.set_operand(at, init))
+        rewriter
+            .defined_by::<Fill>(rewriter.operand(at))
+            .map(|fill| fill.init(rewriter))
+            .map(|init| rewriter.set_operand(at, init))
     }),
     Pattern::on::<Transpose>("transpose-of-fill", overwritten_by_fill),
     Pattern::on::<Pack>("pack-of-fill", |rewriter, op| {
@@ -25,7 +28,9 @@ pub const PATTERNS: &[Pattern] = &[
         when(Pack(op).padding_value(rewriter).is_none_or(|padding| are_equal(rewriter, padding, value)))?;
         when(rewriter.has_one_use(Pack(op).dest(rewriter))).and_then(|()| overwritten_by_fill(rewriter, op))
     }),
-    Pattern::on::<Extract>("extract-from-fill", |rewriter, op| replace(rewriter, op, &[filler(rewriter, Extract(op).tensor(rewriter))?])),
+    Pattern::on::<Extract>("extract-from-fill", |rewriter, op| {
+        replace(rewriter, op, &[filler(rewriter, Extract(op).tensor(rewriter))?])
+    }),
     Pattern::on::<Pad>("pad-of-fill", pad_of_fill),
     Pattern::on::<InsertSlice>("insert-pad-into-fill", insert_pad_into_fill),
 ];
@@ -43,7 +48,8 @@ fn are_equal(ir: &Ir, a: ValueId, b: ValueId) -> bool {
 fn rearranged_fills(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (value, mut mapping) = (filler(rewriter, rewriter.operands(op)[0])?, Mapping::default());
     for &tensor in rewriter.operands(op).iter().filter(|&&operand| rewriter.ty(operand).is_tensor()) {
-        let fill = rewriter.defined_by::<Fill>(tensor).filter(|fill| are_equal(rewriter, fill.value(rewriter), value))?;
+        let fill =
+            rewriter.defined_by::<Fill>(tensor).filter(|fill| are_equal(rewriter, fill.value(rewriter), value))?;
         mapping.insert(tensor, fill.init(rewriter));
     }
     let init = rewriter.clone_op(op, &mut mapping);
@@ -60,7 +66,8 @@ fn overwritten_by_fill(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn pad_of_fill(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let value = filler(rewriter, Pad(op).source(rewriter)).filter(|&value| Pad(op).constant_padding(rewriter) == Some(value))?;
+    let value = filler(rewriter, Pad(op).source(rewriter))
+        .filter(|&value| Pad(op).constant_padding(rewriter) == Some(value))?;
     let sizes = reify(rewriter, Pad(op).result(rewriter))?;
     let empty = rewriter.empty_tensor(&sizes, rewriter.ty(value));
     let fill = Fill::new(rewriter, value, empty).ok()?;
@@ -70,7 +77,8 @@ fn pad_of_fill(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 /// Whether in some dimension the two slices have static ranges that do not meet.
 fn are_disjoint(a: &Slice, b: &Slice) -> bool {
     let range = |slice: &Slice, dim: usize| {
-        let [first, size, stride] = [&slice.offsets, &slice.sizes, &slice.strides].map(|list| list[dim].as_static().map(i128::from));
+        let [first, size, stride] =
+            [&slice.offsets, &slice.sizes, &slice.strides].map(|list| list[dim].as_static().map(i128::from));
         Some((first?, first? + (size? - 1) * stride.filter(|&stride| stride > 0)?))
     };
     (0..a.offsets.len()).any(|dim| range(a, dim).zip(range(b, dim)).is_some_and(|(a, b)| a.1 < b.0 || b.1 < a.0))
@@ -79,9 +87,12 @@ fn are_disjoint(a: &Slice, b: &Slice) -> bool {
 /// Padding need not be inserted where the destination already has its value.
 fn insert_pad_into_fill(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (this, slice) = (InsertSlice(op), Slice::of(rewriter, op));
-    let pad = rewriter.defined_by::<Pad>(this.source(rewriter)).filter(|_| !this.dropped_dims(rewriter).contains(&true))?;
+    let pad =
+        rewriter.defined_by::<Pad>(this.source(rewriter)).filter(|_| !this.dropped_dims(rewriter).contains(&true))?;
     let beneath = |&dest: &ValueId| {
-        let earlier = rewriter.defined_by::<InsertSlice>(dest).filter(|&earlier| are_disjoint(&slice, &Slice::of(rewriter, earlier)))?;
+        let earlier = rewriter
+            .defined_by::<InsertSlice>(dest)
+            .filter(|&earlier| are_disjoint(&slice, &Slice::of(rewriter, earlier)))?;
         Some(earlier.dest(rewriter))
     };
     let base = std::iter::successors(Some(this.dest(rewriter)), beneath).last()?;

@@ -14,7 +14,8 @@ use crate::edit::{replace, replace_with, replace_with_cast_op, replace_with_cast
 
 pub const PATTERNS: &[Pattern] = &[
     Pattern::on_any("erase-empty-loop-nest", Structured::includes, |rewriter, op| {
-        let is_empty = |&operand: &ValueId| rewriter.ty(operand).is_memref() && rewriter.ty(operand).shape().contains(&0);
+        let is_empty =
+            |&operand: &ValueId| rewriter.ty(operand).is_memref() && rewriter.ty(operand).shape().contains(&0);
         when(rewriter.operands(op).iter().any(is_empty)).and_then(|()| replace(rewriter, op, &[]))
     }),
     Pattern::on::<Cast>("cast-of-structured-op", cast_of_result),
@@ -24,7 +25,8 @@ pub const PATTERNS: &[Pattern] = &[
     Pattern::on::<Broadcast>("broadcast-of-broadcast", broadcast_of_broadcast),
     Pattern::on::<CopyOp>("erase-self-copy", |rewriter, op| {
         let source = rewriter.operands(op)[0];
-        when(source == rewriter.operands(op)[1]).and_then(|()| replace(rewriter, op, &[source][..rewriter.results(op).len()]))
+        when(source == rewriter.operands(op)[1])
+            .and_then(|()| replace(rewriter, op, &[source][..rewriter.results(op).len()]))
     }),
     Pattern::on::<Transpose>("transpose-of-transpose", |rewriter, op| {
         let earlier = rewriter.defined_by::<Transpose>(Transpose(op).inputs(rewriter))?;
@@ -62,8 +64,13 @@ fn infer_static_operands(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let old = rewriter.operands(op).to_vec();
     let refine = |(&operand, map): (&ValueId, handhold_ir::affine::AffineMap)| {
         let ty = rewriter.ty(operand);
-        let shape = ty.shape().iter().zip(map.evaluate(&sizes)?).map(|(&own, known)| if own == DYNAMIC { known } else { own });
-        Some(if ty.is_tensor() { rewriter.cast_tensor(operand, ty.with_shape(&shape.collect::<Vec<_>>())) } else { operand })
+        let shape =
+            ty.shape().iter().zip(map.evaluate(&sizes)?).map(|(&own, known)| if own == DYNAMIC { known } else { own });
+        Some(if ty.is_tensor() {
+            rewriter.cast_tensor(operand, ty.with_shape(&shape.collect::<Vec<_>>()))
+        } else {
+            operand
+        })
     };
     let operands = old.iter().zip(maps).map(refine).collect::<Option<Vec<_>>>().filter(|new| *new != old)?;
     let new = rewriter.clone_with_operands(op, &operands);
@@ -73,13 +80,20 @@ fn infer_static_operands(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 /// An op that yields its operands' elements in their places is those operands.
 fn erase_identity(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (this, body) = (Structured(op), Structured(op).body(rewriter));
-    when(rewriter.first_op(body) == rewriter.last_op(body) && this.maps(rewriter).windows(2).all(|pair| pair[0] == pair[1]))?;
-    let source = |value: &ValueId| Some(rewriter.operands(op)[rewriter.arguments(body).iter().position(|argument| argument == value)?]);
+    when(
+        rewriter.first_op(body) == rewriter.last_op(body)
+            && this.maps(rewriter).windows(2).all(|pair| pair[0] == pair[1]),
+    )?;
+    let source = |value: &ValueId| {
+        Some(rewriter.operands(op)[rewriter.arguments(body).iter().position(|argument| argument == value)?])
+    };
     let sources: Vec<ValueId> = this.yielded(rewriter).iter().map(source).collect::<Option<_>>()?;
     if this.has_buffer_semantics(rewriter) {
         return when(rewriter.operands(op) == [sources[0]; 2]).and_then(|()| replace(rewriter, op, &[]));
     }
-    let is_castable = |(&source, &result): (&ValueId, &ValueId)| rewriter.ty(source).is_tensor() && rewriter.ty(source).shape_is_compatible(rewriter.ty(result));
+    let is_castable = |(&source, &result): (&ValueId, &ValueId)| {
+        rewriter.ty(source).is_tensor() && rewriter.ty(source).shape_is_compatible(rewriter.ty(result))
+    };
     when(sources.iter().zip(rewriter.results(op)).all(is_castable))?;
     replace_with_casts(rewriter, op, &sources)
 }

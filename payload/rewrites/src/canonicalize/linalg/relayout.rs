@@ -43,7 +43,9 @@ fn undo(rewriter: &mut Rewriter, pack: Pack, unpack: Unpack, later: OpId) -> Opt
 
 fn drop_needless_padding(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (packing, plain) = (Packing::of(rewriter, op), rewriter.ty(Pack(op).source(rewriter)).shape());
-    let divides = |(&dim, tile): (&i64, &Index)| plain[dim as usize] != DYNAMIC && tile.as_static().is_some_and(|tile| plain[dim as usize] % tile == 0);
+    let divides = |(&dim, tile): (&i64, &Index)| {
+        plain[dim as usize] != DYNAMIC && tile.as_static().is_some_and(|tile| plain[dim as usize] % tile == 0)
+    };
     Pack(op).padding_value(rewriter).filter(|_| packing.tiled_dims.iter().zip(&packing.tiles).all(divides))?;
     Pack(op).edit(rewriter).padding_value(None).update(rewriter);
     Some(())
@@ -57,7 +59,8 @@ fn sides(ir: &Ir, op: OpId) -> [usize; 2] {
 /// Replaces `op` by a copy with these operands, whose tile sizes are static wherever the packed type says so.
 fn replace_with_operands(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId]) -> Option<()> {
     let new = rewriter.clone_with_operands(op, operands);
-    let (mut packing, [plain, packed]) = (Packing::of(rewriter, new), sides(rewriter, op).map(|side| rewriter.ty(operands[side])));
+    let (mut packing, [plain, packed]) =
+        (Packing::of(rewriter, new), sides(rewriter, op).map(|side| rewriter.ty(operands[side])));
     let known = packing.tiles.iter_mut().zip(&packed.shape()[plain.rank()..]).filter(|(_, size)| **size != DYNAMIC);
     known.for_each(|(tile, &size)| *tile = Index::Static(size));
     let mut state = OpState::of(rewriter, new);
@@ -72,7 +75,8 @@ fn take_more_static_operands(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 /// A dimension that is not tiled has one size in both operands.
 fn infer_static_operands(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let (packing, sides, mut operands) = (Packing::of(rewriter, op), sides(rewriter, op), rewriter.operands(op).to_vec());
+    let (packing, sides, mut operands) =
+        (Packing::of(rewriter, op), sides(rewriter, op), rewriter.operands(op).to_vec());
     let [mut plain, mut packed] = sides.map(|side| rewriter.ty(operands[side]).shape().to_vec());
     let places = packing.to_plain_order(&(0..plain.len()).collect::<Vec<_>>());
     for (dim, place) in places.into_iter().enumerate().filter(|&(dim, _)| packing.tile_of(dim).is_none()) {
@@ -90,9 +94,16 @@ fn infer_static_operands(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 /// An unpack cuts off padding by itself, so a slice that only cuts off more of the last tiles moves to its destination.
 fn slice_of_unpack(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (this, result) = (Unpack(op), Unpack(op).result(rewriter));
-    let user = rewriter.cast::<ExtractSlice>(rewriter.users(result).next()?).filter(|_| rewriter.has_one_use(result))?;
-    let (slice, ty, packed) = (Slice::of(rewriter, user), rewriter.ty(user.result(rewriter)), rewriter.ty(this.source(rewriter)));
-    when(ty.rank() == rewriter.ty(result).rank() && ty.has_static_shape() && slice.has_zero_offsets(rewriter) && slice.has_unit_strides(rewriter))?;
+    let user =
+        rewriter.cast::<ExtractSlice>(rewriter.users(result).next()?).filter(|_| rewriter.has_one_use(result))?;
+    let (slice, ty, packed) =
+        (Slice::of(rewriter, user), rewriter.ty(user.result(rewriter)), rewriter.ty(this.source(rewriter)));
+    when(
+        ty.rank() == rewriter.ty(result).rank()
+            && ty.has_static_shape()
+            && slice.has_zero_offsets(rewriter)
+            && slice.has_unit_strides(rewriter),
+    )?;
     when(packed.has_static_shape() && Packing::of(rewriter, op).packed_shape(ty.shape()) == packed.shape())?;
     let dest = rewriter.slice(this.dest(rewriter), &slice);
     rewriter.set_operand(Use::new(op, 1), dest);

@@ -7,7 +7,9 @@ use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Rewriter, Traits, Use, ValueId
 
 use crate::Pattern;
 use crate::build::Build;
-use crate::edit::{drop_operands, replace, replace_by_block, replace_dropping_results, when, with_result_types, without};
+use crate::edit::{
+    drop_operands, replace, replace_by_block, replace_dropping_results, when, with_result_types, without,
+};
 
 pub const PATTERNS: &[Pattern] = &[
     Pattern::on::<If>("combine-ifs", combine_with_previous),
@@ -40,7 +42,10 @@ fn only_yields(ir: &Ir, block: BlockId) -> bool {
 
 /// What the two branches yield for each result.
 fn choices(ir: &Ir, op: If) -> Vec<(ValueId, ValueId)> {
-    yielded(ir, op.then_block(ir)).into_iter().zip(op.else_block(ir).map_or(Vec::new(), |block| yielded(ir, block))).collect()
+    yielded(ir, op.then_block(ir))
+        .into_iter()
+        .zip(op.else_block(ir).map_or(Vec::new(), |block| yielded(ir, block)))
+        .collect()
 }
 
 fn drop_unused_results(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -53,7 +58,11 @@ fn drop_unused_results(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 /// Has each used result that `replacement` gives a value for hand its uses to that.
-fn replace_results(rewriter: &mut Rewriter, op: OpId, mut replacement: impl FnMut(&mut Rewriter, usize) -> Option<ValueId>) -> Option<()> {
+fn replace_results(
+    rewriter: &mut Rewriter,
+    op: OpId,
+    mut replacement: impl FnMut(&mut Rewriter, usize) -> Option<ValueId>,
+) -> Option<()> {
     let mut changed = None;
     for (number, result) in rewriter.results(op).to_vec().into_iter().enumerate() {
         if let Some(value) = rewriter.has_uses(result).then(|| replacement(rewriter, number)).flatten() {
@@ -93,7 +102,11 @@ fn decide_switch(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn select(rewriter: &mut Rewriter, condition: ValueId, (yes, no): (ValueId, ValueId)) -> ValueId {
-    if yes == no { yes } else { Select::build().condition(condition).true_value(yes).false_value(no).create(rewriter).result(rewriter) }
+    if yes == no {
+        yes
+    } else {
+        Select::build().condition(condition).true_value(yes).false_value(no).create(rewriter).result(rewriter)
+    }
 }
 
 fn hoist_selects(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -101,7 +114,10 @@ fn hoist_selects(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     rewriter.set_before(op);
     replace_results(rewriter, op, |rewriter, number| {
         let (yes, no) = choices[number];
-        (!rewriter.is_defined_inside(yes, op) && !rewriter.is_defined_inside(no, op) && !is_condition(rewriter, (yes, no))).then(|| select(rewriter, condition, (yes, no)))
+        (!rewriter.is_defined_inside(yes, op)
+            && !rewriter.is_defined_inside(no, op)
+            && !is_condition(rewriter, (yes, no)))
+        .then(|| select(rewriter, condition, (yes, no)))
     })
 }
 
@@ -140,7 +156,8 @@ fn propagate_condition(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn is_negation(ir: &Ir, value: ValueId, of: ValueId) -> bool {
-    ir.defined_by::<XOrI>(value).is_some_and(|xor| xor.lhs(ir) == of && ir.constant(xor.rhs(ir)) == Some(Attr::bool(true)))
+    ir.defined_by::<XOrI>(value)
+        .is_some_and(|xor| xor.lhs(ir) == of && ir.constant(xor.rhs(ir)) == Some(Attr::bool(true)))
 }
 
 /// Two neighbouring conditionals on one condition, or on its negation, become one.
@@ -176,7 +193,9 @@ fn combine_with_previous(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 /// A conditional that holds nothing but another tests both conditions at once.
 fn combine_nested(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (outer, body) = (If(op), If(op).then_block(rewriter));
-    let inner = rewriter.cast::<If>(rewriter.first_op(body)?).filter(|inner| rewriter.next_op(inner.0) == rewriter.last_op(body))?;
+    let inner = rewriter
+        .cast::<If>(rewriter.first_op(body)?)
+        .filter(|inner| rewriter.next_op(inner.0) == rewriter.last_op(body))?;
     when([outer, inner].iter().all(|op| op.else_block(rewriter).is_none_or(|block| only_yields(rewriter, block))))?;
     let (inner_choices, mut values, mut selected) = (choices(rewriter, inner), Vec::new(), Vec::new());
     for (number, (yes, no)) in choices(rewriter, outer).into_iter().enumerate() {
@@ -192,7 +211,8 @@ fn combine_nested(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let both = AndI::build().lhs(condition).rhs(inner.condition(rewriter)).create(rewriter).result(rewriter);
     for (number, choice) in selected {
         let value = select(rewriter, condition, choice);
-        rewriter.replace_uses(rewriter.results(op)[number], value);
+        let result = rewriter.results(op)[number];
+        rewriter.replace_uses(result, value);
     }
     rewriter.set_operand(Use::new(op, 0), both);
     let end = rewriter.last_op(body)?;
@@ -210,14 +230,17 @@ fn inline_region(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     rewriter.parent_op(op).filter(takes_blocks)?;
     let (ends, types) = (yields(rewriter, op), rewriter.types(rewriter.results(op)));
     let rest = split_block_after(rewriter, op, &blocks)?;
-    let results: Vec<ValueId> = types.into_iter().map(|ty| {
-        let loc = rewriter.new_loc;
-        rewriter.add_argument(rest, ty, loc)
-    }).collect();
+    let results: Vec<ValueId> = types
+        .into_iter()
+        .map(|ty| {
+            let loc = rewriter.new_loc;
+            rewriter.add_argument(rest, ty, loc)
+        })
+        .collect();
     Branch::build().dest(blocks[0]).create(rewriter);
     for end in ends {
         rewriter.focus(end);
-        Branch::build().operands(rewriter.operands(end)).dest(rest).create(rewriter);
+        Branch::build().arguments(rewriter.operands(end)).dest(rest).create(rewriter);
         rewriter.erase_op(end);
     }
     replace(rewriter, op, &results)
@@ -228,7 +251,11 @@ pub fn split_block_after(ir: &mut Ir, op: OpId, between: &[BlockId]) -> Option<B
     let (block, region, rest) = (ir.parent_block(op)?, ir.parent_region(op)?, ir.create_block());
     let position = ir.blocks(region).iter().rposition(|&other| other == block)? + 1;
     between.iter().for_each(|&moved| ir.detach_block(moved));
-    between.iter().chain([&rest]).enumerate().for_each(|(offset, &moved)| ir.insert_block(region, position + offset, moved));
+    between
+        .iter()
+        .chain([&rest])
+        .enumerate()
+        .for_each(|(offset, &moved)| ir.insert_block(region, position + offset, moved));
     while let Some(next) = ir.next_op(op) {
         ir.move_op(next, Point::End(rest));
     }

@@ -20,8 +20,10 @@ pub const PATTERNS: &[Pattern] = &[
 /// Drops what the loop carries without change, without use, or twice.
 fn drop_idle_iter_args(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let this = For(op);
-    let (inits, yielded, carried) = (this.inits(rewriter).to_vec(), this.yielded(rewriter).to_vec(), this.iter_args(rewriter).to_vec());
-    let (results, end, mut dropped) = (this.results(rewriter).to_vec(), rewriter.last_op(this.body(rewriter))?, Vec::new());
+    let (inits, yielded, carried) =
+        (this.inits(rewriter).to_vec(), this.yielded(rewriter).to_vec(), this.iter_args(rewriter).to_vec());
+    let (results, end, mut dropped) =
+        (this.results(rewriter).to_vec(), rewriter.last_op(this.body(rewriter))?, Vec::new());
     let mut firsts = rustc_hash::FxHashMap::default();
     for number in 0..inits.len() {
         let is_unused = !rewriter.has_uses(results[number]) && !rewriter.has_uses(carried[number]);
@@ -46,9 +48,14 @@ fn drop_idle_iter_args(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn trip_count(ir: &Ir, op: For) -> Option<u64> {
     op.trip_count(ir).or_else(|| {
         let sum = ir.defined_by::<AddI>(op.upper(ir)).filter(|sum| sum.lhs(ir) == op.lower(ir))?;
-        let never_wraps = if op.unsigned(ir) { handhold_dialects::arith::Overflow::NUW } else { handhold_dialects::arith::Overflow::NSW };
+        let never_wraps = if op.unsigned(ir) {
+            handhold_dialects::arith::Overflow::NUW
+        } else {
+            handhold_dialects::arith::Overflow::NSW
+        };
         let (span, step) = (ir.constant_int(sum.rhs(ir))?, ir.constant_int(op.step(ir)).filter(|&step| step > 0)?);
-        (sum.overflow(ir).contains(never_wraps) && (span >= 0 || !op.unsigned(ir))).then(|| (span.max(0) as u64).div_ceil(step as u64))
+        (sum.overflow(ir).contains(never_wraps) && (span >= 0 || !op.unsigned(ir)))
+            .then(|| (span.max(0) as u64).div_ceil(step as u64))
     })
 }
 
@@ -67,10 +74,16 @@ fn trivial_loop(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 /// Has `carried`, an argument of the loop body, take the type of `init`. Its users get it cast back.
-pub(super) fn retype_carried(rewriter: &mut Rewriter, carried: ValueId, init: ValueId, keeps: impl Fn(&Ir, Use) -> bool) -> Option<()> {
+pub(super) fn retype_carried(
+    rewriter: &mut Rewriter,
+    carried: ValueId,
+    init: ValueId,
+    keeps: impl Fn(&Ir, Use) -> bool,
+) -> Option<()> {
     let (old, new) = (rewriter.ty(carried), rewriter.ty(init));
     rewriter.set_type(carried, new);
-    let cast = rewriter.at(rewriter.block_start(rewriter.value_block(carried)?), |rewriter| rewriter.cast_tensor(carried, old));
+    let cast = rewriter
+        .at(rewriter.block_start(rewriter.value_block(carried)?), |rewriter| rewriter.cast_tensor(carried, old));
     let user = rewriter.defining_op(cast);
     rewriter.replace_uses_if(carried, cast, |ir, at| Some(at.op) != user && !keeps(ir, at));
     Some(())
@@ -80,14 +93,16 @@ pub(super) fn retype_carried(rewriter: &mut Rewriter, carried: ValueId, init: Va
 fn carry_more_static(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (this, mut inits) = (For(op), For(op).inits(rewriter).to_vec());
     let candidate = |(number, &init): (usize, &ValueId)| {
-        let source = Cast::more_static_source(rewriter, init).filter(|&source| rewriter.ty(source) != rewriter.ty(init))?;
+        let source =
+            Cast::more_static_source(rewriter, init).filter(|&source| rewriter.ty(source) != rewriter.ty(init))?;
         rewriter.has_one_use(this.results(rewriter)[number]).then_some((number, source))
     };
     let (number, source) = inits.iter().enumerate().find_map(candidate)?;
     inits[number] = source;
     retype_carried(rewriter, this.iter_args(rewriter)[number], source, |_, _| false)?;
     let at = Use::new(rewriter.last_op(this.body(rewriter))?, number);
-    let yielded = rewriter.at(Point::Before(at.op), |rewriter| rewriter.cast_tensor(rewriter.operand(at), rewriter.ty(source)));
+    let yielded =
+        rewriter.at(Point::Before(at.op), |rewriter| rewriter.cast_tensor(rewriter.operand(at), rewriter.ty(source)));
     rewriter.set_operand(at, yielded);
     let new = loop_with_inits(rewriter, op, &inits);
     replace_with_cast_op(rewriter, op, new)

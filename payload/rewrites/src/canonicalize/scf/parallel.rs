@@ -8,7 +8,9 @@ use handhold_ir::{Ir, OpId, Point, Rewriter, Use, ValueId};
 use super::loops::retype_carried;
 use crate::Pattern;
 use crate::build::Build;
-use crate::edit::{drop_arguments, inline_before, replace, replace_dropping_results, replace_with_cast_op, when, without};
+use crate::edit::{
+    drop_arguments, inline_before, replace, replace_dropping_results, replace_with_cast_op, when, without,
+};
 use crate::loops::loop_with_inits;
 
 pub const FORALL: &[Pattern] = &[
@@ -31,7 +33,10 @@ pub const PARALLEL: &[Pattern] = &[
 
 fn set_bounds(rewriter: &mut Rewriter, op: Forall, [lower, upper, step]: &[Vec<Index>; 3]) {
     let edit = op.edit(rewriter).lower(&Index::values(lower)).upper(&Index::values(upper)).step(&Index::values(step));
-    edit.static_lower(&Index::statics(lower)).static_upper(&Index::statics(upper)).static_step(&Index::statics(step)).update(rewriter);
+    edit.static_lower(&Index::statics(lower))
+        .static_upper(&Index::statics(upper))
+        .static_step(&Index::statics(step))
+        .update(rewriter);
 }
 
 fn constant_bounds(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -47,7 +52,8 @@ fn is_update(ir: &Ir, at: Use) -> bool {
 
 fn share_more_static(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let old = Forall(op).inits(rewriter).to_vec();
-    let inits: Vec<ValueId> = old.iter().map(|&init| Cast::more_static_source(rewriter, init).unwrap_or(init)).collect();
+    let inits: Vec<ValueId> =
+        old.iter().map(|&init| Cast::more_static_source(rewriter, init).unwrap_or(init)).collect();
     when(inits != old)?;
     for number in (0..old.len()).filter(|&number| inits[number] != old[number]) {
         retype_carried(rewriter, Forall(op).shared_outs(rewriter)[number], inits[number], is_update)?;
@@ -59,10 +65,12 @@ fn share_more_static(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 /// Drops the outputs that nothing updates, and those whose results nothing uses.
 fn drop_idle_outputs(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let this = Forall(op);
-    let (inits, shared, results) = (this.inits(rewriter).to_vec(), this.shared_outs(rewriter).to_vec(), this.results(rewriter).to_vec());
+    let (inits, shared, results) =
+        (this.inits(rewriter).to_vec(), this.shared_outs(rewriter).to_vec(), this.results(rewriter).to_vec());
     let mut dropped = vec![false; inits.len()];
     for number in 0..inits.len() {
-        let updates: Vec<OpId> = rewriter.uses(shared[number]).filter(|&at| is_update(rewriter, at)).map(|at| at.op).collect();
+        let updates: Vec<OpId> =
+            rewriter.uses(shared[number]).filter(|&at| is_update(rewriter, at)).map(|at| at.op).collect();
         if updates.is_empty() || !rewriter.has_uses(results[number]) {
             dropped[number] = true;
             updates.into_iter().for_each(|update| rewriter.erase_op(update));
@@ -83,7 +91,10 @@ fn trip_counts(ir: &Ir, [lower, upper, step]: &[Vec<Index>; 3]) -> Vec<Option<u6
         if lower[dim] == upper[dim] {
             return Some(0);
         }
-        let (span, step) = (upper[dim].constant(ir)?.checked_sub(lower[dim].constant(ir)?)?, step[dim].constant(ir).filter(|&step| step > 0)?);
+        let (span, step) = (
+            upper[dim].constant(ir)?.checked_sub(lower[dim].constant(ir)?)?,
+            step[dim].constant(ir).filter(|&step| step > 0)?,
+        );
         Some((span.max(0) as u64).div_ceil(step as u64))
     };
     (0..lower.len()).map(count).collect()
@@ -105,7 +116,8 @@ fn drop_trivial_forall_dims(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (this, bounds) = (Forall(op), Forall(op).bounds(rewriter));
     let (trips, inits) = (trip_counts(rewriter, &bounds), this.inits(rewriter).to_vec());
     if this.mapping(rewriter).is_some_and(|mapping| !mapping.is_empty()) {
-        let is_replaceable = |(&variable, &trips): (&ValueId, &Option<u64>)| trips == Some(1) && rewriter.has_uses(variable);
+        let is_replaceable =
+            |(&variable, &trips): (&ValueId, &Option<u64>)| trips == Some(1) && rewriter.has_uses(variable);
         when(this.induction_vars(rewriter).iter().zip(&trips).any(is_replaceable))?;
         fix_single_trips(rewriter, op, &bounds[0], &trips);
         return Some(());
@@ -126,10 +138,19 @@ fn drop_trivial_forall_dims(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 /// Moves one iteration of `forall` before `place`, where it updates `outputs` in turn. Gives their new values.
-pub fn inline_forall_body(rewriter: &mut Rewriter, forall: Forall, place: OpId, indices: &[ValueId], outputs: &[ValueId]) -> Vec<ValueId> {
-    let (terminator, shared, mut results) = (forall.terminator(rewriter), forall.shared_outs(rewriter).to_vec(), outputs.to_vec());
+pub fn inline_forall_body(
+    rewriter: &mut Rewriter,
+    forall: Forall,
+    place: OpId,
+    indices: &[ValueId],
+    outputs: &[ValueId],
+) -> Vec<ValueId> {
+    let (terminator, shared, mut results) =
+        (forall.terminator(rewriter), forall.shared_outs(rewriter).to_vec(), outputs.to_vec());
     rewriter.set_before(terminator);
-    for update in rewriter.children(terminator.0).filter_map(|op| rewriter.cast::<ParallelInsertSlice>(op)).collect::<Vec<_>>() {
+    for update in
+        rewriter.children(terminator.0).filter_map(|op| rewriter.cast::<ParallelInsertSlice>(op)).collect::<Vec<_>>()
+    {
         if let Some(number) = shared.iter().position(|&output| output == update.dest(rewriter)) {
             let (source, slice) = (update.source(rewriter), Slice::of(rewriter, update));
             results[number] = InsertSlice::new(rewriter, source, results[number], &slice).result(rewriter);
@@ -156,7 +177,8 @@ fn drop_trivial_parallel_dims(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     }
     let reduce = rewriter.last_op(body)?;
     let (reductions, terms) = (rewriter.child_blocks(reduce).collect::<Vec<_>>(), rewriter.operands(reduce).to_vec());
-    let combine = |number: usize| inline_before(rewriter, reductions[number], reduce, &[inits[number], terms[number]])[0];
+    let combine =
+        |number: usize| inline_before(rewriter, reductions[number], reduce, &[inits[number], terms[number]])[0];
     let results: Vec<ValueId> = (0..inits.len()).map(combine).collect();
     inline_before(rewriter, body, op, &[]);
     replace(rewriter, op, &results)
@@ -164,13 +186,17 @@ fn drop_trivial_parallel_dims(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn merge_nested(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (outer, body) = (Parallel(op), Parallel(op).body(rewriter));
-    let inner = rewriter.cast::<Parallel>(rewriter.first_op(body)?).filter(|inner| rewriter.next_op(inner.0) == rewriter.last_op(body))?;
+    let inner = rewriter
+        .cast::<Parallel>(rewriter.first_op(body)?)
+        .filter(|inner| rewriter.next_op(inner.0) == rewriter.last_op(body))?;
     when(rewriter.results(op).is_empty() && inner.results(rewriter).is_empty())?;
     when(rewriter.operands(inner.0).iter().all(|&bound| !rewriter.is_defined_inside(bound, op)))?;
-    let [lower, upper, step] = ["lower", "upper", "step"].map(|field| [op, inner.0].map(|op| rewriter.field_values(op, field)).concat());
+    let [lower, upper, step] =
+        ["lower", "upper", "step"].map(|field| [op, inner.0].map(|op| rewriter.field_values(op, field)).concat());
     outer.edit(rewriter).lower(&lower).upper(&upper).step(&step).update(rewriter);
     let loc = rewriter.new_loc;
-    let added: Vec<ValueId> = (0..inner.step(rewriter).len()).map(|_| rewriter.add_argument(body, handhold_ir::Type::index(), loc)).collect();
+    let added: Vec<ValueId> =
+        (0..inner.step(rewriter).len()).map(|_| rewriter.add_argument(body, handhold_ir::Type::index(), loc)).collect();
     rewriter.at(Point::Before(inner.0), |rewriter| inline_before(rewriter, inner.body(rewriter), inner.0, &added));
     replace(rewriter, inner, &[])
 }

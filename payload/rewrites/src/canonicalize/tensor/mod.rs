@@ -16,7 +16,8 @@ use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{replace, replace_with, replace_with_cast_op, when};
 
-pub const CASTS: &[Pattern] = &[Pattern::on::<Cast>("chained-casts", chained_casts), Pattern::on::<Cast>("cast-of-slice", slices::cast_of_slice)];
+pub const CASTS: &[Pattern] =
+    &[Pattern::on::<Cast>("chained-casts", chained_casts), Pattern::on::<Cast>("cast-of-slice", slices::cast_of_slice)];
 
 pub const EMPTY: &[Pattern] = &[
     Pattern::on::<Cast>("cast-of-empty", cast_of_empty),
@@ -29,7 +30,9 @@ pub const EMPTY: &[Pattern] = &[
 
 pub const OTHERS: &[Pattern] = &[
     Pattern::on_any("take-more-static-operands", takes_any_static_sizes, take_more_static_operands),
-    Pattern::on::<Bitcast>("chained-bitcasts", |rewriter, op| look_through(rewriter, op, |ir, source| Some(ir.defined_by::<Bitcast>(source)?.source(ir)))),
+    Pattern::on::<Bitcast>("chained-bitcasts", |rewriter, op| {
+        look_through(rewriter, op, |ir, source| Some(ir.defined_by::<Bitcast>(source)?.source(ir)))
+    }),
     Pattern::on::<Dim>("dim-of-cast", |rewriter, op| look_through(rewriter, op, cast_source)),
     Pattern::on::<Dim>("dim-of-destination", |rewriter, op| look_through(rewriter, op, Ir::tied_init)),
     Pattern::on::<Dim>("dim-of-reshape", dim_of_reshape),
@@ -75,7 +78,8 @@ fn chained_casts(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn cast_of_empty(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let empty = rewriter.defined_by::<Empty>(Cast(op).source(rewriter)).filter(|_| Cast(op).only_refines(rewriter))?;
     let ty = rewriter.ty(Cast(op).dest(rewriter));
-    let sizes = empty.sizes(rewriter).into_iter().zip(ty.shape()).filter(|(_, known)| **known == DYNAMIC).map(|(size, _)| size);
+    let sizes =
+        empty.sizes(rewriter).into_iter().zip(ty.shape()).filter(|(_, known)| **known == DYNAMIC).map(|(size, _)| size);
     let new = Empty::build().dynamic_sizes(&Index::values(&sizes.collect::<Vec<_>>())).result(ty).create(rewriter);
     replace_with(rewriter, op, new)
 }
@@ -83,7 +87,8 @@ fn cast_of_empty(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 /// For an op whose operands are its dynamic sizes: moves those that are constant into its type.
 fn constant_sizes(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let ty = rewriter.ty(rewriter.results(op)[0]);
-    let sizes: Vec<Index> = Index::join(ty.shape(), rewriter.operands(op)).into_iter().map(|size| size.folded_from(rewriter, 0)).collect();
+    let sizes: Vec<Index> =
+        Index::join(ty.shape(), rewriter.operands(op)).into_iter().map(|size| size.folded_from(rewriter, 0)).collect();
     let refined = Some(ty.with_shape(&Index::statics(&sizes))).filter(|&refined| refined != ty)?;
     let new = crate::edit::with_result_types(rewriter, op, &[refined]);
     rewriter.set_operands(new, &Index::values(&sizes));
@@ -108,7 +113,11 @@ fn take_more_static_operands(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn to_index(rewriter: &mut Rewriter, value: ValueId, ty: Type) -> ValueId {
-    if rewriter.ty(value) == ty { value } else { IndexCast::build().input(value).result(ty).create(rewriter).result(rewriter) }
+    if rewriter.ty(value) == ty {
+        value
+    } else {
+        IndexCast::build().input(value).result(ty).create(rewriter).result(rewriter)
+    }
 }
 
 fn dim_of_reshape(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -120,19 +129,23 @@ fn dim_of_reshape(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn extract_from_index_cast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let source = rewriter.defined_by::<IndexCast>(Extract(op).tensor(rewriter))?.input(rewriter);
-    let element = Extract::build().tensor(source).indices(Extract(op).indices(rewriter)).create(rewriter).result(rewriter);
+    let element =
+        Extract::build().tensor(source).indices(Extract(op).indices(rewriter)).create(rewriter).result(rewriter);
     let element = to_index(rewriter, element, rewriter.ty(Extract(op).result(rewriter)));
     replace(rewriter, op, &[element])
 }
 
 fn extract_from_generate(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let generate = rewriter.defined_by::<Generate>(Extract(op).tensor(rewriter)).filter(|generate| rewriter.is_dead_if_unused(generate.0))?;
+    let generate = rewriter
+        .defined_by::<Generate>(Extract(op).tensor(rewriter))
+        .filter(|generate| rewriter.is_dead_if_unused(generate.0))?;
     let element = crate::tensor::clone_body(rewriter, generate.body(rewriter), &Extract(op).indices(rewriter).to_vec());
     replace(rewriter, op, &element)
 }
 
 fn infer_concat_types(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let (old, dim, ty) = (rewriter.operands(op).to_vec(), Concat(op).dim(rewriter) as usize, rewriter.ty(Concat(op).result(rewriter)));
+    let (old, dim, ty) =
+        (rewriter.operands(op).to_vec(), Concat(op).dim(rewriter) as usize, rewriter.ty(Concat(op).result(rewriter)));
     let shape = Concat::infer_shape(&rewriter.types(&old), dim)?;
     let refine = |&input: &ValueId| {
         let mut own = shape.clone();
@@ -141,7 +154,11 @@ fn infer_concat_types(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     };
     let inputs: Vec<ValueId> = old.iter().map(refine).collect();
     let inferred = ty.with_shape(&shape);
-    let refined = if handhold_dialects::tensor::is_at_least_as_static(ty, inferred) { ty } else { ty.with_shape(&join(Some(shape), ty)??) };
+    let refined = if handhold_dialects::tensor::is_at_least_as_static(ty, inferred) {
+        ty
+    } else {
+        ty.with_shape(&join(Some(shape), ty)??)
+    };
     when(inputs != old || refined != ty)?;
     let new = Concat(op).edit(rewriter).inputs(&inputs).result(refined).create(rewriter);
     replace_with_cast_op(rewriter, op, new)

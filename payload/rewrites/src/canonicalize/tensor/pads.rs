@@ -11,7 +11,10 @@ use crate::tensor::new_pad;
 
 pub const PATTERNS: &[Pattern] = &[
     Pattern::on::<Pad>("zero-padding", |rewriter, op| {
-        when(!Pad(op).nofold(rewriter) && amounts(rewriter, Pad(op)).iter().flatten().all(|amount| amount.is(rewriter, 0)))?;
+        when(
+            !Pad(op).nofold(rewriter)
+                && amounts(rewriter, Pad(op)).iter().flatten().all(|amount| amount.is(rewriter, 0)),
+        )?;
         replace_with_casts(rewriter, op, &[Pad(op).source(rewriter)])
     }),
     Pattern::on::<Pad>("pad-of-cast", pad_of_cast),
@@ -27,8 +30,15 @@ fn amounts(ir: &Ir, pad: Pad) -> [Vec<Index>; 2] {
 
 /// The pad's type, with the sizes that follow from this source and these amounts.
 fn refined_type(ir: &Ir, pad: Pad, source: ValueId, [low, high]: &[Vec<Index>; 2]) -> Type {
-    let (ty, inferred) = (ir.ty(pad.result(ir)), Pad::infer_shape(ir.ty(source).shape(), &Index::statics(low), &Index::statics(high)));
-    ty.with_shape(&inferred.into_iter().zip(ty.shape()).map(|(new, &old)| if new == DYNAMIC { old } else { new }).collect::<Vec<_>>())
+    let (ty, inferred) =
+        (ir.ty(pad.result(ir)), Pad::infer_shape(ir.ty(source).shape(), &Index::statics(low), &Index::statics(high)));
+    ty.with_shape(
+        &inferred
+            .into_iter()
+            .zip(ty.shape())
+            .map(|(new, &old)| if new == DYNAMIC { old } else { new })
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// A pad that takes over the body and the attributes of `pad`.
@@ -40,7 +50,8 @@ fn rebuild(rewriter: &mut Rewriter, pad: Pad, source: ValueId, [low, high]: &[Ve
 }
 
 fn repad(rewriter: &mut Rewriter, pad: Pad, source: ValueId, amounts: &[Vec<Index>; 2]) -> Option<()> {
-    let ty = Some(refined_type(rewriter, pad, source, amounts)).filter(|ty| ty.shape_is_compatible(rewriter.ty(pad.result(rewriter))))?;
+    let ty = Some(refined_type(rewriter, pad, source, amounts))
+        .filter(|ty| ty.shape_is_compatible(rewriter.ty(pad.result(rewriter))))?;
     let new = rebuild(rewriter, pad, source, amounts, ty);
     replace_with_cast_op(rewriter, pad, new)
 }
@@ -51,8 +62,11 @@ fn pad_of_cast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn cast_of_pad(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (pad, result) = (Pad(op), Pad(op).result(rewriter));
-    let cast = rewriter.cast::<Cast>(rewriter.users(result).next()?).filter(|cast| rewriter.has_one_use(result) && cast.only_refines(rewriter))?;
-    let new = rebuild(rewriter, pad, pad.source(rewriter), &amounts(rewriter, pad), rewriter.ty(cast.dest(rewriter))).result(rewriter);
+    let cast = rewriter
+        .cast::<Cast>(rewriter.users(result).next()?)
+        .filter(|cast| rewriter.has_one_use(result) && cast.only_refines(rewriter))?;
+    let new = rebuild(rewriter, pad, pad.source(rewriter), &amounts(rewriter, pad), rewriter.ty(cast.dest(rewriter)))
+        .result(rewriter);
     rewriter.replace_op(cast, &[new]);
     replace(rewriter, op, &[new])
 }
@@ -66,17 +80,21 @@ fn constant_amounts(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn consecutive_paddings(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (pad, value) = (Pad(op), Pad(op).constant_padding(rewriter)?);
-    let earlier = rewriter.defined_by::<Pad>(pad.source(rewriter)).filter(|earlier| earlier.constant_padding(rewriter) == Some(value))?;
+    let earlier = rewriter
+        .defined_by::<Pad>(pad.source(rewriter))
+        .filter(|earlier| earlier.constant_padding(rewriter) == Some(value))?;
     when(!pad.nofold(rewriter) && !earlier.nofold(rewriter))?;
     let (own, other) = (amounts(rewriter, pad), amounts(rewriter, earlier));
-    let mut sum = |side: usize| own[side].iter().zip(&other[side]).map(|(&a, &b)| rewriter.apply(d(0) + d(1), &[a, b])).collect();
+    let mut sum =
+        |side: usize| own[side].iter().zip(&other[side]).map(|(&a, &b)| rewriter.apply(d(0) + d(1), &[a, b])).collect();
     let (high, low) = (sum(1), sum(0));
     repad(rewriter, pad, earlier.source(rewriter), &[low, high])
 }
 
 /// For a pad, at the high end only, of a slice with strides of 1 that keeps all dimensions: that slice.
 fn padded_slice(ir: &Ir, pad: Pad) -> Option<(ValueId, Slice)> {
-    let slice = ir.defined_by::<ExtractSlice>(pad.source(ir)).filter(|slice| !slice.dropped_dims(ir).contains(&true))?;
+    let slice =
+        ir.defined_by::<ExtractSlice>(pad.source(ir)).filter(|slice| !slice.dropped_dims(ir).contains(&true))?;
     let position = Some(Slice::of(ir, slice)).filter(|position| position.has_unit_strides(ir))?;
     pad.low_padding(ir).iter().all(|low| low.is(ir, 0)).then(|| (slice.source(ir), position))
 }

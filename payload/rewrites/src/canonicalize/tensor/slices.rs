@@ -36,7 +36,9 @@ fn refined_slice(ir: &Ir, op: OpId, part: Type, known: Type) -> Slice {
     let mut slice = Slice::of(ir, op);
     let dropped = dropped_dims(&slice.shape(), part.shape());
     let kept = slice.sizes.iter_mut().zip(dropped).filter(|(_, dropped)| !dropped);
-    kept.zip(known.shape()).filter(|(_, size)| **size != DYNAMIC).for_each(|((size, _), &known)| *size = Index::Static(known));
+    kept.zip(known.shape())
+        .filter(|(_, size)| **size != DYNAMIC)
+        .for_each(|((size, _), &known)| *size = Index::Static(known));
     slice
 }
 
@@ -53,14 +55,18 @@ fn constant_extraction(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn slice_of_cast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let source = Cast::more_static_source(rewriter, ExtractSlice(op).source(rewriter))?;
-    when(!has_constant_operand(rewriter, op) && Slice::of(rewriter, op).overrun(rewriter.ty(source).shape()).is_none())?;
+    when(
+        !has_constant_operand(rewriter, op) && Slice::of(rewriter, op).overrun(rewriter.ty(source).shape()).is_none(),
+    )?;
     ExtractSlice(op).edit(rewriter).source(source).update(rewriter);
     Some(())
 }
 
 pub(super) fn cast_of_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (part, ty) = (Cast(op).source(rewriter), rewriter.ty(Cast(op).dest(rewriter)));
-    let old = rewriter.defined_by::<ExtractSlice>(part).filter(|_| Cast(op).only_refines(rewriter) && rewriter.ty(part) != ty)?;
+    let old = rewriter
+        .defined_by::<ExtractSlice>(part)
+        .filter(|_| Cast(op).only_refines(rewriter) && rewriter.ty(part) != ty)?;
     let (source, slice) = (old.source(rewriter), refined_slice(rewriter, old.0, rewriter.ty(part), ty));
     when(slice.overrun(rewriter.ty(source).shape()).is_none())?;
     let new = ExtractSlice::of_type(rewriter, ty, source, &slice);
