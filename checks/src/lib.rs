@@ -4,6 +4,7 @@ pub mod codes;
 pub mod effects;
 mod no_effect;
 mod sanitizer;
+pub mod script;
 pub mod use_after_free;
 
 pub use no_effect::NoEffect;

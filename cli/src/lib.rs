@@ -5,6 +5,7 @@
 mod commands;
 mod expectations;
 mod files;
+mod gate;
 mod render;
 mod session;
 mod status;
@@ -24,6 +25,7 @@ pub fn registry() -> ir::RegistryBuilder {
     rewrites::register(&mut builder);
     interp::register(&mut builder);
     handhold_test_ops::register(&mut builder);
+    checks::script::register(&mut builder);
     builder.provide(&checks::effects::INFER_EFFECTS);
     builder
 }

@@ -91,3 +91,9 @@ impl From<Diagnostic> for Failure {
         Failure::of(Kind::Refusal, refusal)
     }
 }
+
+/// The error for a payload op that stands among the steps of a script.
+pub fn not_a_transform_op(loc: Loc, name: &str) -> Diagnostic {
+    Diagnostic::error(loc, format!("'{name}' is not a transform op, so a script cannot run it"))
+        .with_code("not-a-transform-op")
+}

@@ -148,8 +148,7 @@ impl<'a> Interpreter<'a> {
             _ if in_matcher => {
                 handhold_ir::bail!(loc, "expected operations in the match part to implement MatchOpInterface")
             }
-            _ => Err(Diagnostic::error(loc, format!("'{name}' is not a transform op, so a script cannot run it"))
-                .with_code("not-a-transform-op")),
+            _ => Err(crate::not_a_transform_op(loc, name)),
         }
     }
 

@@ -17,7 +17,7 @@ pub mod types;
 
 pub use access::{Pinned, Produced, nothing, op_text};
 pub use entry::{Binding, DEFAULT_ENTRY, find_entry, find_tagged};
-pub use failure::{Failure, Outcome};
+pub use failure::{Failure, Outcome, not_a_transform_op};
 pub use handles::{Contents, Entity, Handle, HandleId};
 pub use interpreter::{Frame, Handles, Interpreter, OnFailure};
 pub use observer::{Observer, Output, StepReport};

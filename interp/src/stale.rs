@@ -200,16 +200,14 @@ impl Stale {
     pub(crate) fn explain(&self, error: Diagnostic) -> Diagnostic {
         match self {
             Stale::Consumed { by, reach, inner } => {
-                let (step, context) = (by.site.short_name(), by.site.context());
-                let error = error.with_story(by.site.loc, format!("`{step}` consumed {}{context}", quoted(by.handle)));
+                let error = by.explain(error);
+                let help = error.help.clone();
                 let mut error = match (inner, reach) {
                     (Some(inner), _) => inner.explain(error),
                     (None, Some(reach)) => reach.explain(error),
                     (None, None) => error,
                 };
-                let line = by.site.calls.last().map_or(by.site.loc, |&(_, outermost)| outermost).line();
-                error.help =
-                    vec![format!("use a handle that `{step}` returns, or match the op again after line {line}")];
+                error.help = help;
                 error
             }
             Stale::Erased { by, entity, notified, actor } => {
@@ -242,6 +240,17 @@ impl Stale {
                     .with_help(help)
             }
         }
+    }
+}
+
+impl Consumption {
+    /// Adds the consuming step to a finding's story, and what to do about it.
+    pub fn explain(&self, finding: Diagnostic) -> Diagnostic {
+        let (step, context) = (self.site.short_name(), self.site.context());
+        let line = self.site.calls.last().map_or(self.site.loc, |&(_, outermost)| outermost).line();
+        finding.with_story(self.site.loc, format!("`{step}` consumed {}{context}", quoted(self.handle))).with_help(
+            format!("use a handle that the step of line {line} returns, if it has one, or match again after it"),
+        )
     }
 }
 

@@ -1,5 +1,6 @@
 //! Where a command's diagnostics and prints go, and the exit status that they add up to.
 
+use std::io::stderr;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use handhold_ir::{Diagnostic, OpId, Severity};
 
 use crate::expectations::Expectations;
 use crate::files::{File, Files, library_files, write_stderr, write_stdout};
+use crate::render::{Coverage, Format, is_coloured};
 use crate::status::{Abort, Status};
 use crate::{Errors, Session};
 
@@ -41,15 +43,17 @@ pub struct Console {
     pub print_options: PrintOptions,
     /// While it is set, diagnostics go to it and are not shown.
     pub expectations: Option<Expectations>,
-    render: fn(&Diagnostic, &Files) -> String,
+    format: Format,
+    /// For a format that is one document.
+    held: Vec<Diagnostic>,
     status: Status,
     write_failure: Option<Abort>,
 }
 
 impl Console {
-    pub fn new(render: fn(&Diagnostic, &Files) -> String) -> Console {
+    pub fn new(format: Format) -> Console {
         let (files, print_options, status) = Default::default();
-        Console { files, print_options, expectations: None, render, status, write_failure: None }
+        Console { files, print_options, expectations: None, format, held: Vec::new(), status, write_failure: None }
     }
 
     pub fn read(&mut self, path: &Path) -> Result<Arc<File>, Stop> {
@@ -82,6 +86,11 @@ impl Console {
         Ok(None)
     }
 
+    /// Writes what was held back.
+    pub fn finish(&self) {
+        write_stderr(&self.format.render(&self.held, &self.files, &Coverage::default(), false));
+    }
+
     pub fn status(&self) -> Status {
         self.status
     }
@@ -96,7 +105,15 @@ impl Output for Console {
             }
             _ => {
                 self.status = self.status.max(Status::of(&diagnostic));
-                write_stderr(&(self.render)(&diagnostic, &self.files));
+                match self.format.is_document() {
+                    true => self.held.push(diagnostic),
+                    false => write_stderr(&self.format.render(
+                        &[diagnostic],
+                        &self.files,
+                        &Coverage::default(),
+                        is_coloured(stderr()),
+                    )),
+                }
             }
         }
     }

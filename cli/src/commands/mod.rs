@@ -1,5 +1,6 @@
 //! The command line.
 
+mod check;
 mod console;
 mod explain;
 mod limits;
@@ -37,6 +38,8 @@ struct CommandLine {
 enum Command {
     /// Apply a script, and print the payload without it
     Run(run::Arguments),
+    /// Check the scripts in files and folders, with no payload: the CI gate
+    Check(check::Arguments),
     /// Take mlir-opt's flags and give its output, for lit tests
     #[command(disable_help_flag = true)]
     Opt(opt::Arguments),
@@ -50,6 +53,7 @@ impl Command {
     fn execute(self, registry: &Registry) -> Result<Status, Abort> {
         match self {
             Command::Run(arguments) => run::execute(arguments, registry),
+            Command::Check(arguments) => check::execute(arguments, registry),
             Command::Opt(arguments) => opt::execute(arguments, registry),
             Command::Explain(arguments) => explain::execute(arguments),
             Command::Ops(arguments) => ops::execute(arguments, registry),
@@ -57,10 +61,14 @@ impl Command {
     }
 }
 
+fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
+}
+
 /// The whole `handhold` command line, over the ops, patterns and passes in `builder`.
 pub fn main(builder: RegistryBuilder) -> ExitCode {
     let (command, registry) = (CommandLine::parse().command, builder.build());
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK_BYTES, || command.execute(&registry))));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| with_deep_stack(|| command.execute(&registry))));
     let bug = || Abort {
         status: Status::Bug,
         message: "this is a bug in Handhold or an extension, and not in your input".to_owned(),

@@ -13,7 +13,7 @@ use super::console::{Console, Stop};
 use super::opt_flags::Flags;
 use crate::expectations::Expectations;
 use crate::files::{SPLIT_MARKER, write_output, write_stdout};
-use crate::render::plain;
+use crate::render::Format;
 use crate::status::{Abort, Status};
 use crate::{Checks, RunOptions, Session};
 
@@ -134,7 +134,7 @@ pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abor
     if flags.wants_help {
         return write_stdout(&help(registry)).map(|()| Status::Fine);
     }
-    let mut console = Console::new(plain::render);
+    let mut console = Console::new(Format::MlirOpt);
     console.print_options = flags.print;
     let read = console.read(flags.input.as_deref().unwrap_or(Path::new("-")));
     let Some(file) = console.settle(read)? else { return Ok(console.status()) };

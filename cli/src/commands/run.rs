@@ -1,6 +1,5 @@
 //! `handhold run`.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use handhold_interp::{Binding, DEFAULT_ENTRY};
@@ -9,7 +8,7 @@ use handhold_ir::Registry;
 use super::console::{Console, Stop};
 use super::limits::LimitFlags;
 use crate::files::write_output;
-use crate::render::human;
+use crate::render::Format;
 use crate::status::{Abort, Status};
 use crate::{Checks, RunOptions, Session};
 
@@ -35,6 +34,9 @@ pub struct Arguments {
     /// How much to check
     #[arg(long, value_enum, default_value_t)]
     checks: Checks,
+    /// How to write diagnostics, which go to standard error
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
     /// Write the payload to this file, which is replaced only on success
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -43,12 +45,12 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abort> {
-    let mut console = Console::new(|diagnostic, files| {
-        human::render(diagnostic, files, std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())
-    });
+    let mut console = Console::new(arguments.format);
     let mut session = Session::new(registry);
     let outcome = transform(&arguments, &mut session, &mut console);
-    if let Some(text) = console.settle(outcome)?.filter(|_| console.status() == Status::Fine) {
+    let text = console.settle(outcome)?;
+    console.finish();
+    if let Some(text) = text.filter(|_| console.status() == Status::Fine) {
         write_output(arguments.output.as_deref(), &text)?;
     }
     // Freeing a large IR op by op would only delay the exit.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use handhold_ir::{Diagnostic, Loc, Note, Severity};
 
-use super::visible;
+use super::{narrative, visible};
 use crate::files::Files;
 
 /// The token that starts at `column`.
@@ -35,9 +35,7 @@ pub fn render(diagnostic: &Diagnostic, files: &Files, is_coloured: bool) -> Stri
     };
     let title = level.primary_title(visible(&diagnostic.message));
     let title = if let Some(code) = diagnostic.code { title.id(code) } else { title };
-    // These findings have `mlir-opt`'s notes for the sake of lit tests, and a story that says the same and more.
-    let is_retold = matches!(diagnostic.code, Some("use-after-consume" | "lost-replacement"));
-    let mut parts = diagnostic.notes.iter().filter(|_| !is_retold).chain(&diagnostic.story).peekable();
+    let mut parts = narrative(diagnostic).peekable();
     let label = parts.next_if(|part| part.loc == diagnostic.loc).map_or("", |part| &part.message);
     let group = Group::with_title(title)
         .elements(located(files, diagnostic.loc, AnnotationKind::Primary, label))

@@ -1,8 +1,8 @@
 //! `file:line:col: severity: text` lines, as `mlir-opt` and compilers write them.
 
-use handhold_ir::{Diagnostic, Loc};
+use handhold_ir::{Diagnostic, Loc, Severity};
 
-use super::visible;
+use super::{narrative, visible};
 use crate::files::Files;
 
 /// A longer line, such as one of dense weights, is not quoted.
@@ -38,4 +38,22 @@ pub fn render(diagnostic: &Diagnostic, files: &Files) -> String {
     text.extend(diagnostic.story.iter().map(|part| line(part.loc, "help", &part.message)));
     text.extend(diagnostic.help.iter().map(|help| line(diagnostic.loc, "help", help)));
     text
+}
+
+/// `::error file=…,line=…::text`, which GitHub Actions shows on the line.
+pub fn workflow_command(diagnostic: &Diagnostic) -> String {
+    let data = |text: &str| visible(text).replace('%', "%25");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let level =
+        if diagnostic.severity == Severity::Remark { "notice".to_owned() } else { diagnostic.severity.to_string() };
+    let place = diagnostic
+        .loc
+        .position()
+        .map(|(file, line, column)| format!("file={},line={line},col={column},", property(&file)));
+    let story = narrative(diagnostic).map(|part| format!("line {}: {}", part.loc.line(), part.message));
+    let lines = std::iter::once(diagnostic.message.clone())
+        .chain(story)
+        .chain(diagnostic.help.iter().map(|help| format!("help: {help}")));
+    let message = lines.map(|line| data(&line)).collect::<Vec<_>>().join("%0A");
+    format!("::{level} {}title={}::{message}\n", place.unwrap_or_default(), diagnostic.code.unwrap_or("handhold"))
 }

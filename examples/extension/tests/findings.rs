@@ -40,7 +40,8 @@ fn each_manual_page_gives_its_finding() {
     for code in CODES {
         let example = code.page.split("```mlir\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
         let arguments: Vec<&str> = example.lines().next().unwrap().split(' ').skip(2).collect();
-        let (_, _, errors) = demo(&arguments, example);
+        let (_, output, errors) = demo(&arguments, example);
+        let errors = output + &errors;
         assert!(errors.contains(&format!("[{}]", code.name)), "{}:\n{errors}", code.name);
     }
 }

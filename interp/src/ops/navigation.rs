@@ -1,12 +1,12 @@
 //! The ops that go from payload entities to their neighbours.
 
 use handhold_ir::attributes::codec::{DenseI64, I64, Positive, Str};
-use handhold_ir::{Attr, Ir, OpId, Traits, TypeRule, ValueId, ops};
+use handhold_ir::{Attr, Diagnostic, Ir, OpId, Traits, TypeRule, ValueId, ops};
 
 use super::handles::distinct;
 use super::positions::{POSITIONS, Positions};
 use crate::types::{OP_HANDLE, PARAM, VALUE_HANDLE};
-use crate::{Interpreter, Outcome, Step, op_text};
+use crate::{Failure, Interpreter, Outcome, Step, op_text};
 
 /// The result of an op that only looks. Declaring it as allocated lets an unused one be erased as dead code.
 pub const FOUND_OPS: TypeRule = OP_HANDLE.allocated();
@@ -100,7 +100,11 @@ impl GetConsumersOfResult {
             [] => Vec::new(),
             [target] => match nth(run.ir.results(target), self.result_number(run.ir)) {
                 Some(result) => run.ir.users(result).collect(),
-                None => return Err(run.definite("result number overflow")),
+                None => {
+                    return Err(Failure::definite(
+                        Diagnostic::error(run.loc(), "result number overflow").with_code("out-of-range"),
+                    ));
+                }
             },
             _ => return Err(run.definite("handle must be mapped to exactly one payload op")),
         };

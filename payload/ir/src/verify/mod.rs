@@ -75,6 +75,11 @@ pub fn verify_ops(ir: &Ir, ops: &[OpId]) -> Result {
     Ok(())
 }
 
+/// Checks only that `root` and all in it fit their declared fields, which makes typed views safe to read.
+pub fn verify_fields(ir: &Ir, root: OpId) -> Vec<Diagnostic> {
+    SWEEPS[0].isolated(ir, root)
+}
+
 /// Checks only the references of `op` to symbols.
 pub fn verify_symbol_uses(ir: &Ir, op: OpId) -> Result {
     ir.def(op).interface().map_or(Ok(()), |SymbolUser(verify)| verify(ir, op))

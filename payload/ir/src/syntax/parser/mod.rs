@@ -13,12 +13,14 @@ mod numbers;
 mod operands;
 mod ops;
 mod scopes;
+mod skim;
 mod tokens;
 mod types;
 
 pub use draft::Draft;
 pub use operands::{AffineOperands, Argument, MixedList, Operand};
 pub use ops::{OpParser, ParseOptions, parse};
+pub use skim::skim;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};

@@ -27,7 +27,9 @@ pub struct OpParser<'a> {
     pub(super) parser: Parser<'a>,
     pub ir: &'a mut Ir,
     pub(super) scopes: Scopes<'a>,
-    default_dialect: &'static str,
+    pub(super) default_dialect: &'static str,
+    /// While skimming: the errors that reading went on after.
+    pub(super) recovered: Option<Vec<Diagnostic>>,
     /// Room to put the default dialect before a name.
     full_name: String,
     /// Locations that name an alias which is defined further down.
@@ -53,16 +55,29 @@ impl DerefMut for OpParser<'_> {
 pub fn parse(ir: &mut Ir, source: Source, options: &ParseOptions) -> Result<OpId> {
     // Growing the arenas step by step would copy them, and hold both copies for a while.
     ir.reserve(memchr::memchr_iter(b'=', source.text.as_bytes()).count().min(MOST_OPS_RESERVED / 2) * 2);
-    let parser = Parser::new(ir.registry(), source, options.allow_unregistered);
-    let (scopes, full_name, late_op_locs, late_argument_locs) = Default::default();
-    OpParser { parser, ir, scopes, default_dialect: "builtin", full_name, late_op_locs, late_argument_locs }.file()
+    OpParser::new(ir, source, options.allow_unregistered).file()
 }
 
 const MOST_OPS_RESERVED: usize = 1 << 21;
 
 const GENERIC_FORM_HELP: &str = "print the file with `--mlir-print-op-generic` in a tool that knows this op: in generic form, any op passes through";
 
-impl OpParser<'_> {
+impl<'a> OpParser<'a> {
+    pub(super) fn new(ir: &'a mut Ir, source: Source<'a>, allow_unregistered: bool) -> OpParser<'a> {
+        let parser = Parser::new(ir.registry(), source, allow_unregistered);
+        let (scopes, full_name, late_op_locs, late_argument_locs, recovered) = Default::default();
+        OpParser {
+            parser,
+            ir,
+            scopes,
+            default_dialect: "builtin",
+            full_name,
+            late_op_locs,
+            late_argument_locs,
+            recovered,
+        }
+    }
+
     fn file(mut self) -> Result<OpId> {
         let block = self.ir.create_block();
         while !self.at_end() {
@@ -106,7 +121,7 @@ impl OpParser<'_> {
     }
 
     /// Reads `%a, %b:2 =`, if it is next.
-    fn result_names(&mut self) -> Result<SmallVec<[(Operand, u32); 2]>> {
+    pub(super) fn result_names(&mut self) -> Result<SmallVec<[(Operand, u32); 2]>> {
         let mut names = SmallVec::new();
         while if names.is_empty() { self.at("%") } else { self.eat(",") } {
             let name = self.value_name()?;
@@ -122,6 +137,14 @@ impl OpParser<'_> {
 
     /// Reads one op and puts it at the end of `block`.
     pub fn operation(&mut self, block: BlockId) -> Result {
+        if self.recovered.is_none() || self.at_end() {
+            return self.strict_operation(block);
+        }
+        self.recovering_operation(block);
+        Ok(())
+    }
+
+    pub(super) fn strict_operation(&mut self, block: BlockId) -> Result {
         let start = self.loc();
         let names = self.result_names()?;
         let mut new = if self.at("\"") { self.generic_op()? } else { self.custom_op()? };
@@ -141,8 +164,12 @@ impl OpParser<'_> {
         if let Some(WrittenLoc::Later(alias)) = written {
             self.late_op_locs.push((op, alias));
         }
+        self.define_results(op, &names)
+    }
+
+    pub(super) fn define_results(&mut self, op: OpId, names: &[(Operand, u32)]) -> Result {
         let mut first = 0;
-        for (name, count) in names {
+        for &(name, count) in names {
             let value = self.ir.results(op)[first as usize];
             self.define(name, if count == 1 { Named::One(value) } else { Named::Results { op, first, count } })?;
             first += count;
@@ -156,7 +183,7 @@ impl OpParser<'_> {
         self.registry.lacks_op(name) || is_upstream_dialect(dialect) && !self.registry.has_dialect(dialect)
     }
 
-    fn custom_def(&mut self, word: &str) -> Option<&'static OpDef> {
+    pub(super) fn custom_def(&mut self, word: &str) -> Option<&'static OpDef> {
         if word.contains('.') {
             return self.parser.registry.op(word);
         }

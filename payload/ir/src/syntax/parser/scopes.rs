@@ -27,7 +27,19 @@ pub(super) struct Scopes<'a> {
     blocks: FxHashMap<&'a str, (BlockId, Option<Operand>)>,
 }
 
-impl Scopes<'_> {
+/// The names that were known at some point.
+pub(super) struct Checkpoint<'a>(usize, FxHashMap<&'a str, (BlockId, Option<Operand>)>);
+
+impl<'a> Scopes<'a> {
+    pub(super) fn checkpoint(&self) -> Checkpoint<'a> {
+        Checkpoint(self.defined.len(), self.blocks.clone())
+    }
+
+    pub(super) fn restore(&mut self, Checkpoint(values, blocks): Checkpoint<'a>) {
+        self.forget_from(values);
+        self.blocks = blocks;
+    }
+
     /// Takes away all but the first `kept` names.
     fn forget_from(&mut self, kept: usize) {
         // Clearing costs as much as the table is large, whatever it holds.
@@ -55,17 +67,26 @@ impl OpParser<'_> {
         }
     }
 
+    pub(super) fn lookup(&self, operand: Operand) -> Option<ValueId> {
+        self.value_of(*self.scopes.values.get(self.name_of(operand))?, operand.result)
+    }
+
     /// The value that `operand` names, which must be of type `ty`. It may be defined later.
     pub fn resolve(&mut self, operand: Operand, ty: Type) -> Result<ValueId> {
         let (name, loc) = (self.name_of(operand), self.loc_of(operand));
         let value = match self.scopes.values.get(name) {
             Some(&named) => self.value_of(named, operand.result),
+            None if self.recovered.is_some() => bail!(loc, "use of undeclared SSA value name"),
             None => {
                 let awaited = self.scopes.awaited.entry((name, operand.result));
                 Some(awaited.or_insert_with(|| (self.ir.create_placeholder(ty, loc), operand)).0)
             }
         };
         let Some(value) = value else { bail!(loc, "reference to invalid result number") };
+        if self.recovered.is_some() && self.ir.ty(value) == Type::none() {
+            // The result of an op that was skimmed has the type that its first use gives it.
+            self.ir.set_type(value, ty);
+        }
         let known = self.ir.ty(value);
         if known != ty {
             let message = format!("use of value '{name}' expects different type than prior uses: '{ty}' vs '{known}'");
@@ -105,7 +126,7 @@ impl OpParser<'_> {
     fn remember_handle_names(&mut self, name: &str, named: Named) {
         let mut result = 0;
         while let Some(value) = self.value_of(named, result) {
-            if matches!(self.ir.ty(value).kind(), TypeKind::Dialect { .. } | TypeKind::Opaque(_)) {
+            if matches!(self.ir.ty(value).kind(), TypeKind::Dialect { .. } | TypeKind::Opaque(_) | TypeKind::None) {
                 let name =
                     if let Named::One(_) = named { Name::new(name) } else { Name::new(&format!("{name}#{result}")) };
                 self.ir.set_source_name(value, name);

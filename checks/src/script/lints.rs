@@ -1,0 +1,135 @@
+//! What can be told from one op, or from the graph of calls, with no flow analysis.
+
+use handhold_interp::ops::callable::{Include, NamedSequence};
+use handhold_interp::ops::navigation::{GetConsumersOfResult, GetParentOp, GetProducerOfOperand, Select};
+use handhold_interp::ops::predicates::OperationName;
+use handhold_interp::ops::search::Match;
+use handhold_interp::types::promised_op;
+use handhold_interp::{Access, DEFAULT_ENTRY, Step};
+use handhold_ir::{Diagnostic, Ir, OpId, Registry, Severity, Traits};
+use rustc_hash::FxHashSet;
+
+use super::{Findings, Report, Settings};
+
+/// A name this close to a known one is taken for a slip of the keys.
+const MOST_TYPOS: usize = 2;
+
+pub(super) fn check_op(ir: &Ir, op: OpId, settings: &Settings, findings: &mut Findings, report: &mut Report) {
+    let (def, loc) = (ir.def(op), ir.loc(op));
+    if def.dialect() != "transform" {
+        let runs_it = |parent: OpId| {
+            ir.is::<NamedSequence>(parent)
+                || ir.interface::<Step>(parent).is_some_and(|step| step.access == Access::Delegates)
+        };
+        if ir.parent_op(op).is_some_and(runs_it) && !ir.has(op, Traits::SYMBOL) && def.is_registered() {
+            findings.add(handhold_interp::not_a_transform_op(loc, def.name));
+        }
+        return;
+    }
+    // An unregistered op with a registered name did not parse, which is already reported.
+    if !def.is_registered() && ir.registry().op(def.name).is_none() && !settings.ops.contains_key(def.name) {
+        let uses = report.unknown.entry(def.name.to_owned()).or_default();
+        *uses += 1;
+        if let Some(meant) = (*uses == 1).then(|| likely_meant(ir.registry(), def.name)).flatten() {
+            let error = Diagnostic::error(loc, format!("there is no op '{}'", def.name)).with_code("unknown-op-name");
+            findings.add(
+                error.with_help(format!("did you mean '{meant}'? If it is your own, declare it in handhold.toml")),
+            );
+        }
+    }
+    if let Some(callee) =
+        ir.cast::<Include>(op).and_then(|include| include.callee(ir)).filter(|callee| callee.block(ir).is_none())
+    {
+        *report.unknown.entry(format!("@{}", callee.sym_name(ir))).or_default() += 1;
+    }
+    let producer = ir.cast::<GetProducerOfOperand>(op).map(|step| ("operand", step.operand_number(ir)));
+    let position = producer.or(ir.cast::<GetConsumersOfResult>(op).map(|step| ("result", step.result_number(ir))));
+    if let Some((what, number)) = position.filter(|&(_, number)| number < 0) {
+        findings.add(Diagnostic::error(loc, format!("no op has a {what} number {number}")).with_code("out-of-range"));
+    }
+    payload_names(ir, op)
+        .into_iter()
+        .filter_map(|name| check_payload_name(ir, op, name))
+        .for_each(|finding| findings.add(finding));
+}
+
+/// The names of payload ops that `op` mentions.
+fn payload_names(ir: &Ir, op: OpId) -> Vec<&'static str> {
+    let listed = ir
+        .cast::<Match>(op)
+        .and_then(|step| step.ops(ir))
+        .or(ir.cast::<OperationName>(op).map(|step| step.op_names(ir)));
+    let single = ir
+        .cast::<Select>(op)
+        .map(|step| step.op_name(ir))
+        .or(ir.cast::<GetParentOp>(op).and_then(|step| step.op_name(ir)));
+    let promised = ir.results(op).iter().filter_map(|&result| promised_op(ir.ty(result)));
+    listed.into_iter().flatten().chain(single).chain(promised).collect()
+}
+
+/// Another version of MLIR may have ops that ours lacks, so only a near miss is an error.
+fn check_payload_name(ir: &Ir, op: OpId, name: &str) -> Option<Diagnostic> {
+    let (registry, (dialect, _)) = (ir.registry(), name.split_once('.')?);
+    if registry.op(name).is_some()
+        || !registry.has_dialect(dialect)
+        || registry.lacks_op(name)
+        || dialect == "transform"
+    {
+        return None;
+    }
+    let (meant, message) =
+        (likely_meant(registry, name), format!("the `{dialect}` dialect has no op '{name}', so nothing matches it"));
+    let finding =
+        Diagnostic::new(if meant.is_some() { Severity::Error } else { Severity::Warning }, ir.loc(op), message);
+    Some(meant.iter().fold(finding.with_code("unknown-op-name"), |finding, meant| {
+        finding.with_help(format!("did you mean '{meant}'?"))
+    }))
+}
+
+fn likely_meant(registry: &Registry, name: &str) -> Option<&'static str> {
+    let dialect = name.split('.').next();
+    let rivals = registry
+        .ops()
+        .into_iter()
+        .filter(|def| Some(def.dialect()) == dialect && def.name.len().abs_diff(name.len()) <= MOST_TYPOS);
+    let closest = rivals.map(|def| (strsim::osa_distance(def.name, name), def.name)).min();
+    closest.filter(|&(distance, _)| distance <= MOST_TYPOS && !registry.lacks_op(name)).map(|(_, name)| name)
+}
+
+/// A public sequence can be run from outside, unless its module has a `__transform_main` and nothing marks it.
+pub(super) fn find_unreachable(ir: &Ir, scripts: &[OpId], settings: &Settings, findings: &mut Findings) {
+    let main = handhold_ir::Name::new(DEFAULT_ENTRY);
+    let is_entry = |&script: &OpId| {
+        let Some(sequence) = ir.cast::<NamedSequence>(script) else { return true };
+        let name = sequence.sym_name(ir);
+        let has_main = ir.parent_op(script).and_then(|table| ir.symbol_in(table, main)).is_some();
+        let is_marked = ir.attrs(script).entries().iter().any(|(key, _)| !ir.def(script).is_inherent(key));
+        name == DEFAULT_ENTRY
+            || is_marked
+            || settings.entry_points.iter().any(|entry| entry == name)
+            || (!has_main && ir.visibility(script) != "private")
+    };
+    let mut pending: Vec<OpId> = scripts.iter().copied().filter(is_entry).collect();
+    let mut reached: FxHashSet<OpId> = pending.iter().copied().collect();
+    while let Some(script) = pending.pop() {
+        ir.walk_pre_order(script, &mut |op| {
+            ir.for_each_symbol_ref(op, &mut |path| {
+                pending.extend(ir.resolve_symbol(op, path).filter(|&callee| reached.insert(callee)))
+            })
+        });
+    }
+    for sequence in
+        scripts.iter().filter(|script| !reached.contains(script)).filter_map(|&script| ir.cast::<NamedSequence>(script))
+    {
+        let warning = Diagnostic::new(
+            Severity::Warning,
+            ir.loc(sequence.0),
+            format!("nothing runs the sequence @{}", sequence.sym_name(ir)),
+        );
+        findings.add(
+            warning
+                .with_code("unreachable-sequence")
+                .with_help("if it is run from outside, list it under `entry-points` in handhold.toml"),
+        );
+    }
+}

@@ -1,0 +1,64 @@
+//! `handhold.toml`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use handhold_checks::codes::Code;
+use handhold_checks::script::OpDeclaration;
+
+use crate::files::File;
+use crate::status::Abort;
+
+pub const FILE_NAME: &str = "handhold.toml";
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Allow,
+    Warning,
+    Error,
+}
+
+#[derive(Default, Debug, serde::Deserialize)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
+pub struct Config {
+    /// What to check when the command names nothing.
+    pub paths: Vec<PathBuf>,
+    /// Files and folders to leave out, as `.gitignore` writes them.
+    pub exclude: Vec<String>,
+    pub libraries: Vec<PathBuf>,
+    pub entry_points: Vec<String>,
+    pub baseline: Option<PathBuf>,
+    pub levels: BTreeMap<String, Level>,
+    pub ops: BTreeMap<String, OpDeclaration>,
+    /// The folder that its paths start from.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+impl Config {
+    /// Reads `given`, or else the nearest `handhold.toml` in or above the current folder.
+    pub fn load(given: Option<&Path>) -> Result<Config, Abort> {
+        let depth = std::env::current_dir().map_or(1, |folder| folder.ancestors().count());
+        let mut candidates = (0..depth).map(|up| PathBuf::from("../".repeat(up)).join(FILE_NAME));
+        let Some(path) = given.map(Path::to_owned).or_else(|| candidates.find(|path| path.is_file())) else {
+            return Ok(Config::default());
+        };
+        let file = File::read(&path)?.map_err(Abort::usage)?;
+        let mut config: Config = toml::from_str(&file.text).map_err(|error| {
+            let line = error.span().map_or(1, |span| file.text[..span.start].split('\n').count());
+            Abort::usage(format_args!("{}:{line}: {}", file.name, error.message()))
+        })?;
+        if let Some(unknown) = config.levels.keys().find(|code| Code::find(code).is_none()) {
+            return Err(Abort::usage(format_args!(
+                "{}: no finding is called `{unknown}`; `handhold explain` lists them",
+                file.name
+            )));
+        }
+        config.folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        for path in config.paths.iter_mut().chain(&mut config.libraries).chain(&mut config.baseline) {
+            *path = config.folder.join(&path);
+        }
+        Ok(config)
+    }
+}
