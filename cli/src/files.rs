@@ -59,19 +59,18 @@ impl File {
         Source { name: &self.name, text: &self.text, first_line: 1 }
     }
 
-    /// The parts between the markers, as lit tests are split.
-    pub fn chunks<'a>(&'a self, marker: &'a str) -> impl Iterator<Item = Source<'a>> {
-        let mut next_line = 1;
-        self.text.split(marker).map(move |text| {
-            let first_line = next_line;
-            next_line += memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32;
-            // A longer row of dashes marks a split too.
-            Source {
-                name: &self.name,
-                text: if first_line > 1 { text.trim_start_matches('-') } else { text },
-                first_line,
-            }
-        })
+    /// The parts between the lines that are `marker`, as lit tests are split.
+    pub fn chunks(&self, marker: &str) -> Vec<Source<'_>> {
+        let (mut chunks, mut start, mut first_line) = (Vec::new(), 0, 1);
+        let ends_line =
+            |&at: &usize| self.text[at + marker.len()..].lines().next().is_none_or(|rest| rest.trim().is_empty());
+        for end in memchr::memmem::find_iter(self.text.as_bytes(), marker).filter(ends_line).chain([self.text.len()]) {
+            let text = &self.text[start..end];
+            chunks.push(Source { name: &self.name, text, first_line });
+            first_line += memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32;
+            start = end + marker.len();
+        }
+        chunks
     }
 }
 

@@ -3,6 +3,7 @@
 use std::any::Any;
 
 use handhold_ir::attributes::codec::Str;
+use handhold_ir::syntax::Parser;
 use handhold_ir::types::TypeDef;
 use handhold_ir::{Attr, Diagnostic, Ir, Loc, Result, Type, TypeKind, TypeRule, bail, ensure};
 
@@ -27,7 +28,12 @@ pub struct HandleType {
 impl HandleType {
     /// The definition of a handle type without parameters.
     pub const fn plain(&'static self, name: &'static str) -> TypeDef {
-        TypeDef { interface: Some(self), ..TypeDef::plain(name) }
+        // Scripts in use write `!transform.any_op<"linalg.fill">`, as `mlir-opt` drops what the brackets hold.
+        let parse = |parser: &mut Parser| {
+            parser.at_both("<", "\"").then(|| parser.enclosed("<", ">", Parser::attr)).transpose()?;
+            Ok(Vec::new())
+        };
+        TypeDef { interface: Some(self), parse, ..TypeDef::plain(name) }
     }
 }
 

@@ -73,14 +73,15 @@ impl Kinds {
         }
     }
 
-    /// Whether an op of these kinds can have one of `inner` nested in it.
+    /// Whether an op of these kinds can have one of `inner` nested in it. A handle of unknown kinds is not taken to
+    /// reach into the scalar body of a structured op.
     pub(super) fn can_hold(&self, inner: &Kinds) -> bool {
         match (self, inner) {
-            (_, Kinds::Root) | (Kinds::Compute, Kinds::Compute) => false,
+            (_, Kinds::Root) | (Kinds::Compute, Kinds::Compute | Kinds::Any) => false,
             (Kinds::Root, _) => true,
             (Kinds::Compute, _) => inner.any(is_scalar),
             (Kinds::Any, _) => true,
-            (Kinds::Named(_), Kinds::Compute) => {
+            (Kinds::Named(_), Kinds::Compute | Kinds::Any) => {
                 self.any(|outer| has_regions(outer) && !["linalg", "tensor"].contains(&outer.dialect()))
             }
             (Kinds::Named(_), _) => self.any(|outer| has_regions(outer) && inner.any(|inner| can_hold(outer, inner))),

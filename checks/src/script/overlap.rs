@@ -88,7 +88,8 @@ impl Heap {
             return is_container || (old != outer_source && self.may_be_within(old, outer, false, depth - 1));
         }
         let may_be_same = or_same && held.kinds.meet(&holder.kinds) && !self.are_told_apart(inner, outer);
-        let is_around = self.containers(outer).any(|container| container == inner) && !held.kinds.meet(&holder.kinds);
+        let is_around = self.containers(outer).any(|container| container == inner)
+            && (held.kinds == Kinds::Any || !held.kinds.meet(&holder.kinds));
         let are_strangers =
             self.root_around(inner).zip(self.root_around(outer)).is_some_and(|(ours, theirs)| ours != theirs);
         let shares_a_scope = held.container.filter(|&scope| self[scope].kinds != Kinds::Root).is_none_or(|scope| {

@@ -38,7 +38,8 @@ impl StepNodes<'_> {
             self.parent(parent, target)
         } else if ir.is::<GetProducerOfOperand>(op) || ir.is::<GetConsumersOfResult>(op) || ir.is::<GetOperand>(op) {
             let (container, is_opaque) = (self.heap.isolated_around(target), self.heap[target].is_opaque);
-            self.heap.add(Node { apart_from: Some(target), is_opaque, ..Node::new(Kinds::Any, container) })
+            let split = ir.cast::<GetProducerOfOperand>(op).map(|step| (target, step.operand_number(ir) as usize));
+            self.heap.add(Node { apart_from: Some(target), split, is_opaque, ..Node::new(Kinds::Any, container) })
         } else if ir.is::<MergeHandles>(op) {
             self.heap.merge(self.operands)
         } else if ir.is::<Replicate>(op) {
@@ -147,6 +148,13 @@ impl StepNodes<'_> {
         let operand = |index: usize| self.operands.get(index).copied();
         let is_structured = self.ir.name(self.op).starts_with("transform.structured.");
         let kinds = if is_structured { Kinds::Compute } else { Kinds::Any };
+        // A tile of a structured op is an op of the same kind, unless its reduction is split.
+        let keeps_kind =
+            |old: NodeId| self.heap[old].kinds.all(|def| def.dialect() == "linalg" && !def.name.ends_with("pack"));
+        let is_tile =
+            matches!(origin, Origin::Tile | Origin::MadeInside(_)) && !self.ir.name(self.op).contains("reduction");
+        let kinds =
+            operand(0).filter(|&old| is_tile && keeps_kind(old)).map_or(kinds, |old| self.heap[old].kinds.clone());
         Some(match origin {
             Origin::Same(index) if !self.consumed.contains(&index) => operand(index)?,
             Origin::Same(index) => *renewed.insert(self.heap.renew(operand(index)?)),
@@ -173,7 +181,7 @@ impl StepNodes<'_> {
 
     /// New ops where those of `old` were, or directly in `wrapper` if the step made a loop there.
     fn made(&mut self, old: NodeId, wrapper: Option<NodeId>, kinds: Kinds) -> NodeId {
-        let is_loop = matches!(kinds, Kinds::Named(_));
+        let is_loop = kinds.all(|def| def.dialect() == "scf");
         let mut node = self.heap.in_place_of(old, kinds);
         if let Some(wrapper) = wrapper {
             (node.container, node.is_wrapped, node.nest) = (Some(wrapper), true, self.heap[wrapper].nest);

@@ -138,8 +138,7 @@ pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abor
     console.print_options = flags.print;
     let read = console.read(flags.input.as_deref().unwrap_or(Path::new("-")));
     let Some(file) = console.settle(read)? else { return Ok(console.status()) };
-    let chunks: Vec<Source> =
-        flags.split_marker.as_ref().map_or(vec![file.whole()], |marker| file.chunks(marker).collect());
+    let chunks: Vec<Source> = flags.split_marker.as_ref().map_or(vec![file.whole()], |marker| file.chunks(marker));
     let mut kept = String::new();
     for (index, &chunk) in chunks.iter().enumerate() {
         let mut text = process_chunk(chunk, &flags, registry, &mut console, index + 1 == chunks.len())?;

@@ -44,7 +44,7 @@ pub struct Examined {
 impl Examiner<'_> {
     pub fn examine(&self, file: &File) -> Examined {
         let mut examined = Examined::default();
-        for chunk in file.chunks(SPLIT_MARKER).filter(|chunk| chunk.text.contains("transform.")) {
+        for chunk in file.chunks(SPLIT_MARKER).into_iter().filter(|chunk| chunk.text.contains("transform.")) {
             let Report { mut findings, scripts, unknown } = self.check(chunk);
             let is_sound = findings.iter().all(|finding| finding.severity < Severity::Error);
             if let Some(options) = self.run.as_ref().filter(|_| is_sound && scripts > 0) {

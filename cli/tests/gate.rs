@@ -1,0 +1,171 @@
+//! `handhold check`: the analysis, its settings and its formats.
+
+mod support;
+
+use std::fs;
+
+use support::{Folder, script};
+
+const MATCHES: &str = r#"%loop = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    %inner = transform.structured.match ops{["arith.addi"]} in %loop : (!op) -> !op
+    %other = transform.structured.match ops{["arith.muli"]} in %root : (!op) -> !op
+    %function = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op"#;
+const UNROLL: &str = "transform.loop.unroll %loop {factor = 2} : !op";
+
+fn probe(handle: &str) -> String {
+    format!("transform.annotate {handle} \"probe\" : !op")
+}
+
+fn stale_file() -> String {
+    script(&format!("{MATCHES}\n{UNROLL}\n{}", probe("%inner")))
+}
+
+/// The level of what is said of the line with the probe.
+fn verdict(files: &[(&str, &str)]) -> &'static str {
+    let line = files[0].1.lines().position(|line| line.contains("\"probe\"")).unwrap() + 1;
+    let done = Folder::with(files).handhold(&format!("check --format=short {}", files[0].0));
+    assert!(!done.stdout.contains("invalid-script") && done.status < 2, "{}{}", done.stdout, done.stderr);
+    let said = |level: &&str| {
+        done.stdout.lines().any(|found| found.contains(&format!(":{line}:")) && found.contains(&format!(": {level}: ")))
+    };
+    ["error", "warning"].into_iter().find(said).unwrap_or("fine")
+}
+
+#[test]
+fn the_analysis_tells_the_certain_from_the_possible() {
+    let each = |target: &str, body: &str| format!("transform.foreach {target} : !op {{\n^bb0(%one: !op):\n{body}\n}}");
+    let unroll_one = UNROLL.replace("%loop", "%one");
+    let branches = |first: &str, second: &str| {
+        format!(
+            "transform.alternatives %function : !op {{\n^bb0(%one: !op):\n{first}\n}}, {{\n^bb0(%one: !op):\n{second}\n}}"
+        )
+    };
+    let tile =
+        "%tile, %rows:2 = transform.structured.tile_using_for %other tile_sizes [2, 2] : (!op) -> (!op, !op, !op)";
+    for (expected, steps) in [
+        ("error", format!("{UNROLL}\n{}", probe("%inner"))),
+        ("warning", format!("{UNROLL}\n{}", probe("%other"))),
+        ("fine", format!("{UNROLL}\n{}", probe("%function"))),
+        ("error", format!("%alias = transform.cast %loop : !op to !op\n{UNROLL}\n{}", probe("%alias"))),
+        ("warning", format!("transform.apply_licm to %loop : !op\n{UNROLL}\n{}", probe("%inner"))),
+        ("error", format!("{}\n{}", each("%loop", &unroll_one), probe("%inner"))),
+        ("warning", each("%function", &format!("{}\n{UNROLL}", probe("%inner")))),
+        ("fine", each("%function", &format!("{}\ntransform.test_consume_operand %one : !op", probe("%one")))),
+        ("fine", branches("transform.test_consume_operand %one : !op", &probe("%one"))),
+        ("error", format!("{}\n{}", branches("", ""), probe("%function"))),
+        ("error", format!("{tile}\n{}\n{}", UNROLL.replace("%loop", "%rows#0"), probe("%tile"))),
+        ("fine", format!("{tile}\n{}\n{}", UNROLL.replace("%loop", "%rows#1"), probe("%rows#0"))),
+        ("fine", format!("%new = transform.my.step %loop with [1,\n 2] {{ anything %goes }}\n{}", probe("%inner"))),
+    ] {
+        assert_eq!(verdict(&[("script.mlir", &script(&format!("{MATCHES}\n{steps}")))]), expected, "{steps}");
+    }
+}
+
+#[test]
+fn consumption_is_followed_into_a_library_and_a_declared_op() {
+    let library = script(&format!("{MATCHES}\n{UNROLL}")).replace("__transform_main", "unroll_all");
+    let declared = "transform.named_sequence @unroll_all(!op {transform.readonly})\n transform.named_sequence";
+    let include = "transform.include @unroll_all failures(propagate) (%root) : (!op) -> ()";
+    let main =
+        script(&format!("{MATCHES}\n{include}\n{}", probe("%inner"))).replacen("transform.named_sequence", declared, 1);
+    assert_eq!(verdict(&[("main.mlir", &main)]), "fine");
+    assert_eq!(
+        verdict(&[("main.mlir", &main), ("lib/a.mlir", &library), ("handhold.toml", "libraries = ['lib']")]),
+        "error"
+    );
+
+    let own =
+        script(&format!("{MATCHES}\n%part = transform.my.find %loop\ntransform.my.eat %loop\n{}", probe("%part")));
+    let config = "[ops.'transform.my.find']\nresults = ['inside 0']\n[ops.'transform.my.eat']\nconsumes = [0]";
+    assert_eq!(verdict(&[("main.mlir", &own), ("handhold.toml", config)]), "error");
+}
+
+#[test]
+fn a_folder_of_foreign_files_needs_no_set_up() {
+    let foreign =
+        format!("#a = #my.thing<{{]>\nmy.kernel @k [\"}}\"] {{ my.body <<>> }}\n{}", script("transform.my.step %root"));
+    let folder = Folder::with(&[
+        ("a/foreign.mlir", &foreign),
+        ("build/stale.mlir", &stale_file()),
+        (".gitignore", "build/"),
+        ("empty/p.mlir", ""),
+    ]);
+    let done = folder.handhold("check .");
+    assert_eq!(done.status, 0, "{}", done.stdout);
+    assert!(
+        done.stderr.contains("1 sequence in 1 file") && done.stderr.contains("transform.my.step"),
+        "{}",
+        done.stderr
+    );
+    assert_eq!(folder.handhold("check empty").status, 2);
+    let partly = folder.handhold("check missing.mlir build/stale.mlir");
+    assert!(
+        partly.status == 2 && partly.stdout.contains("use-after-consume") && partly.stdout.contains("missing.mlir")
+    );
+}
+
+#[test]
+fn findings_can_be_allowed_lowered_denied_and_baselined() {
+    let allowed = stale_file().replace("\"probe\" : !op", "\"probe\" : !op // handhold: allow(use-after-consume)");
+    let folder = Folder::with(&[
+        ("stale.mlir", &stale_file()),
+        ("allowed.mlir", &allowed),
+        ("lower.toml", "levels.use-after-consume = 'warning'"),
+        ("typo.toml", "\npathz = []"),
+    ]);
+    for (command, status) in [
+        ("check stale.mlir", 1),
+        ("check allowed.mlir --deny warnings", 0),
+        ("check stale.mlir --config lower.toml", 0),
+        ("check stale.mlir --config lower.toml --deny warnings", 1),
+        ("check stale.mlir --write-baseline known.json", 0),
+    ] {
+        assert_eq!(folder.handhold(command).status, status, "{command}");
+    }
+    assert!(folder.handhold("check --config typo.toml").stderr.contains("typo.toml:2: unknown field `pathz`"));
+    fs::write(folder.path("stale.mlir"), format!("\n\n{}", stale_file())).unwrap();
+    assert_eq!(folder.handhold("check . --baseline known.json").status, 0);
+    fs::write(
+        folder.path("stale.mlir"),
+        stale_file().replace("transform.yield", &format!("{}\ntransform.yield", probe("%inner"))),
+    )
+    .unwrap();
+    assert_eq!(folder.handhold("check . --baseline known.json").status, 1);
+}
+
+#[test]
+fn run_settles_what_depends_on_the_payload() {
+    let payload = "func.func @f(%n: index) {\n scf.for %i = %n to %n step %n {\n %p = arith.muli %i, %i : index\n }\n return\n}\n";
+    let doubtful = format!("{payload}{}", script(&format!("{MATCHES}\n{UNROLL}\n{}", probe("%other"))));
+    let folder = Folder::with(&[
+        ("doubtful.mlir", &doubtful),
+        ("lacking.mlir", &format!("{payload}{}", script("transform.my.step %root"))),
+    ]);
+    for (command, status) in [
+        ("doubtful.mlir", 0),
+        ("doubtful.mlir --run", 1),
+        ("lacking.mlir --run", 3),
+        ("lacking.mlir --run --allow-unsupported", 0),
+    ] {
+        assert_eq!(folder.handhold(&format!("check {command}")).status, status, "{command}");
+    }
+}
+
+#[test]
+fn text_stays_text_in_each_format() {
+    let name = "a\"<b>::c,%\n\u{1b}[31m.mlir";
+    let folder = Folder::with(&[(name, &stale_file())]);
+    let output = |format: &str| folder.handhold(&format!("check . --format={format}")).stdout;
+    for format in ["human", "short", "json", "sarif", "github", "junit"] {
+        assert!(output(format).contains("use-after-consume") && !output(format).contains('\u{1b}'), "{format}");
+    }
+    assert_eq!(
+        (output("short").lines().count(), output("github").lines().count(), output("github").matches("::").count()),
+        (1, 1, 2)
+    );
+    assert!(output("junit").contains("a&quot;&lt;b&gt;"));
+    let [json, sarif] =
+        ["json", "sarif"].map(|format| serde_json::from_str::<serde_json::Value>(&output(format)).unwrap());
+    assert_eq!((&json["version"], &json["findings"][0]["location"]["file"]), (&1.into(), &name.into()));
+    assert_eq!(sarif["runs"][0]["results"][0]["relatedLocations"].as_array().unwrap().len(), 3);
+}
