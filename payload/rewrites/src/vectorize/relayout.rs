@@ -1,0 +1,65 @@
+//! Vectorizes `linalg.pack` and `linalg.unpack`, as a read, a change of shape, a transposition and a write.
+
+use handhold_dialects::linalg::Packing;
+use handhold_ir::affine::{invert_permutation, permute};
+use handhold_ir::{Ir, OpId, Rewriter, Type, ValueId};
+
+use super::{Guard, covers, read_all, static_sizes, vector_of, write_all};
+use crate::edit::when;
+use crate::vector::build::BuildVector;
+
+struct Layout {
+    /// The packed dimensions, with each tile just after the dimension that it divides.
+    order: Vec<i64>,
+    plain: Type,
+    packed: Type,
+    guard: Guard,
+}
+
+impl Layout {
+    /// `sizes` are those of the packed side.
+    fn of(ir: &Ir, op: OpId, plain: Type, packed: Type, sizes: &[(i64, bool)]) -> Option<Layout> {
+        let guard = if sizes.is_empty() { Guard::Bounds } else { Guard::Mask };
+        let sizes = if sizes.is_empty() { static_sizes(plain).and(static_sizes(packed))? } else { sizes.to_vec() };
+        let (packing, rank) = (Packing::of(ir, op), plain.rank());
+        when(covers(&sizes, packed.shape()) && plain.is_tensor())?;
+        // A vector that is larger than a tile would shift all later tiles.
+        let is_tile = |(tile, &(size, _)): (&handhold_dialects::common::Index, &(i64, bool))| tile.constant(ir).is_none_or(|tile| tile == size);
+        when(packing.tiles.iter().zip(&sizes[rank..]).all(is_tile))?;
+        let outer = packing.to_plain_order(&(0..rank).collect::<Vec<_>>());
+        let tile_of = |dim: usize| packing.tiled_dims.iter().position(|&tiled| tiled == dim as i64).map(|tile| rank + tile);
+        let groups: Vec<Vec<usize>> = (0..rank).map(|dim| [Some(outer[dim]), tile_of(dim)].into_iter().flatten().collect()).collect();
+        let merge = |group: &Vec<usize>| {
+            group.iter().try_fold((1i64, false), |all, &dim| Some((all.0.checked_mul(sizes[dim].0)?, all.1 || sizes[dim].1)))
+        };
+        Some(Layout {
+            plain: vector_of(&groups.iter().map(merge).collect::<Option<Vec<_>>>()?, plain.element())?,
+            packed: vector_of(&sizes, plain.element())?,
+            order: groups.into_iter().flatten().map(|dim| dim as i64).collect(),
+            guard,
+        })
+    }
+}
+
+pub(super) fn pack(rewriter: &mut Rewriter, op: OpId, sizes: &[(i64, bool)]) -> Option<ValueId> {
+    let (source, dest) = (rewriter.operands(op)[0], rewriter.operands(op)[1]);
+    let layout = Layout::of(rewriter, op, rewriter.ty(source), rewriter.ty(dest), sizes)?;
+    let padding = rewriter.field_values(op, "padding_value").first().copied();
+    when(padding.is_none_or(|padding| rewriter.constant(padding).is_some()))?;
+    let padding = padding.unwrap_or_else(|| rewriter.poison(layout.plain.element()));
+    let plain = read_all(rewriter, source, layout.plain, padding, layout.guard);
+    let split = vector_of(&permute(&handhold_dialects::vector::dims(layout.packed), &layout.order), layout.plain.element())?;
+    let split = rewriter.shape_cast(plain, split);
+    let packed = rewriter.transpose(split, &invert_permutation(&layout.order));
+    Some(write_all(rewriter, packed, dest, None, Guard::Mask))
+}
+
+pub(super) fn unpack(rewriter: &mut Rewriter, op: OpId, sizes: &[(i64, bool)]) -> Option<ValueId> {
+    let (source, dest) = (rewriter.operands(op)[0], rewriter.operands(op)[1]);
+    let layout = Layout::of(rewriter, op, rewriter.ty(dest), rewriter.ty(source), sizes)?;
+    let padding = rewriter.poison(layout.plain.element());
+    let packed = read_all(rewriter, source, layout.packed, padding, layout.guard);
+    let split = rewriter.transpose(packed, &layout.order);
+    let plain = rewriter.shape_cast(split, layout.plain);
+    Some(write_all(rewriter, plain, dest, None, layout.guard))
+}
