@@ -18,6 +18,8 @@ mod pattern;
 pub mod shapes;
 pub mod tensor;
 pub mod tiling;
+pub mod vector;
+pub mod vectorize;
 
 use handhold_ir::RegistryBuilder;
 

@@ -1,10 +1,13 @@
 //! Transform ops that vectorize structured ops, and that hoist what vectorization leaves in loops.
 
 use handhold_ir::attributes::codec::{DenseBool, DenseI64};
-use handhold_ir::{ops, require};
+use handhold_ir::{OpId, Traits, ops, require};
+use handhold_rewrites::vector::{permutations, sink, slices, to_contract};
+use handhold_rewrites::{PatternSet, canonicalize, greedy, vectorize};
 
 use crate::ops::declare::{CONSUMED, FUNCTIONAL, verify_sizes};
 use crate::types::{OP_HANDLE, OP_HANDLE_OR_PARAM};
+use crate::{Interpreter, Outcome, Produced, Step, produced};
 
 ops! {
     Vectorize = "transform.structured.vectorize" {
@@ -16,17 +19,71 @@ ops! {
             let (sizes, scalable) = (Vectorize(op).static_vector_sizes(ir).len(), Vectorize(op).scalable_sizes(ir).len());
             require!(sizes == scalable, ir, op, "expected same number of vector sizes ({sizes}) and scalable sizes ({scalable})");
             verify_sizes(ir, op, "vector_sizes", "static_vector_sizes")
-        })]
+        }).with(&Step::writes(|run, op| Vectorize(op).run(run)))]
 
     VectorizeChildrenAndApplyPatterns = "transform.structured.vectorize_children_and_apply_patterns" {
         target: operand(CONSUMED), fold_type_extensions_into_contract: flag(), vectorize_padding: flag(),
         vectorize_nd_extract: flag(), flatten_1d_depthwise_conv: flag(), disable_multi_reduction_to_contract_patterns: flag(),
         disable_transfer_permutation_map_lowering_patterns: flag(), transformed: result(OP_HANDLE),
-    } [.format(FUNCTIONAL)]
+    } [.format(FUNCTIONAL).with(&Step::writes_each(|run, op, target| VectorizeChildrenAndApplyPatterns(op).apply(run, target)))]
 
     HoistRedundantVectorTransfers = "transform.structured.hoist_redundant_vector_transfers"
     { target: operand(CONSUMED), verify_non_zero_trip: flag(), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 
     HoistRedundantVectorBroadcasts = "transform.structured.hoist_redundant_vector_broadcasts"
     { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
+}
+
+impl Vectorize {
+    fn run(self, run: &mut Interpreter) -> Outcome {
+        let targets: Vec<OpId> = run.contents(self.target(run.ir)).entities().filter_map(|entity| entity.op()).collect();
+        if targets.is_empty() {
+            return Ok(());
+        }
+        let sizes = run.mixed_sizes(self.static_vector_sizes(run.ir), self.vector_sizes(run.ir))?;
+        let sizes: Option<Vec<i64>> = sizes.iter().map(|size| size.constant(run.ir)).collect();
+        let sizes = sizes.ok_or_else(|| run.silenceable("vector sizes must be produced by constants"))?;
+        let options = vectorize::Options {
+            sizes: sizes.into_iter().zip(self.scalable_sizes(run.ir)).collect(),
+            gathers_any_rank: self.vectorize_nd_extract(run.ir),
+            flattens_depthwise: false,
+            dynamic_sizes_match: self.assume_dynamic_dims_match_vec_sizes(run.ir),
+            keeps_contractions: self.create_named_contraction(run.ir),
+        };
+        for target in targets {
+            if !vectorize::has_vectorization(run.ir.def(target)) {
+                return Err(run.refuse_at(target, "Unsupported Op, cannot vectorize"));
+            }
+            let done = vectorize::vectorize(&mut run.rewriter(), target, &options);
+            done.ok_or_else(|| run.refuse_at(target, "Attempted to vectorize, but failed"))?;
+        }
+        Ok(())
+    }
+}
+
+impl VectorizeChildrenAndApplyPatterns {
+    fn apply(self, run: &mut Interpreter, target: OpId) -> Outcome<Produced> {
+        if !run.ir.has(target, Traits::ISOLATED) {
+            return Err(run.definite("requires isolated-from-above targets").with_note(run.ir.loc(target), "non-isolated target"));
+        }
+        run.keep_apart_from_script(target)?;
+        let (ir, mut patterns) = (&*run.ir, PatternSet::default());
+        let sets = [
+            (vectorize::patterns(self.vectorize_nd_extract(ir), self.flatten_1d_depthwise_conv(ir)), true),
+            (permutations::PATTERNS, !self.disable_transfer_permutation_map_lowering_patterns(ir)),
+            (to_contract::PATTERNS, !self.disable_multi_reduction_to_contract_patterns(ir)),
+            (sink::PATTERNS, true),
+            (canonicalize::AFTER_VECTORIZATION, true),
+            (slices::PATTERNS, true),
+            (to_contract::EXTENSIONS, self.fold_type_extensions_into_contract(ir)),
+            (vectorize::padding::PATTERNS, self.vectorize_padding(ir)),
+            (vectorize::padding::DECOMPOSITION, self.vectorize_padding(ir)),
+        ];
+        sets.into_iter().filter(|&(_, wanted)| wanted).for_each(|(set, _)| patterns.add(set));
+        let config = greedy::Config::new(run.limits);
+        match greedy::rewrite_within(&mut run.rewriter(), target, &mut patterns, &config)? {
+            true => Ok(produced![target]),
+            false => Err(run.definite("failed to apply").with_note(run.ir.loc(target), "attempted to apply to this op")),
+        }
+    }
 }

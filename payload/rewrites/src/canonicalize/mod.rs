@@ -47,6 +47,7 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
         Canonicalization(vector::masks::PATTERNS),
         Canonicalization(vector::lanes::PATTERNS),
         Canonicalization(vector::memory::PATTERNS),
+        Canonicalization(vector::memory::TRANSFERS),
         Canonicalization(vector::reductions::PATTERNS),
     ];
     ALL.iter().for_each(|patterns| _ = builder.provide(patterns));
@@ -56,6 +57,9 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
 pub fn add_patterns(registry: &Registry, set: &mut PatternSet) {
     registry.provided().for_each(|Canonicalization(patterns)| set.add(patterns));
 }
+
+/// The patterns for the transfers that vectorization makes.
+pub const AFTER_VECTORIZATION: &[Pattern] = vector::memory::TRANSFERS;
 
 /// The patterns for the ops that tiling makes.
 pub const AFTER_TILING: &[&[Pattern]] = &[

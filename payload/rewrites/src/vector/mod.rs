@@ -5,6 +5,7 @@ pub mod contractions;
 pub mod permutations;
 pub mod reductions;
 pub mod sink;
+pub mod slices;
 pub mod to_contract;
 
 /// A dimension with more lanes than this is not unrolled.
