@@ -7,7 +7,7 @@ ops! {
     DecomposeConcat = "transform.apply_patterns.tensor.decompose_concat",
     DropRedundantInsertSliceRankExpansion = "transform.apply_patterns.tensor.drop_redundant_insert_slice_rank_expansion",
     FoldTensorSubsetOps = "transform.apply_patterns.tensor.fold_tensor_subset_ops",
-    FoldTensorSubsetOpsIntoVectorTransfers = "transform.apply_patterns.tensor.fold_tensor_subset_ops_into_vector_transfers",
+    FoldTensorSubsetOpsIntoVectorTransfers = "transform.apply_patterns.tensor.fold_tensor_subset_ops_into_vector_transfers" [.with(&sets![handhold_rewrites::vector::slices::PATTERNS])],
     MergeConsecutiveInsertExtractSlice = "transform.apply_patterns.tensor.merge_consecutive_insert_extract_slice",
     ReassociativeReshapeFolding = "transform.apply_patterns.tensor.reassociative_reshape_folding",
     BubbleUpExtractSlice = "transform.apply_patterns.tensor.bubble_up_extract_slice",

@@ -36,7 +36,7 @@ ops! {
 
 impl Vectorize {
     fn run(self, run: &mut Interpreter) -> Outcome {
-        let targets: Vec<OpId> = run.contents(self.target(run.ir)).entities().filter_map(|entity| entity.op()).collect();
+        let targets = run.ops(self.target(run.ir));
         if targets.is_empty() {
             return Ok(());
         }
@@ -64,7 +64,9 @@ impl Vectorize {
 impl VectorizeChildrenAndApplyPatterns {
     fn apply(self, run: &mut Interpreter, target: OpId) -> Outcome<Produced> {
         if !run.ir.has(target, Traits::ISOLATED) {
-            return Err(run.definite("requires isolated-from-above targets").with_note(run.ir.loc(target), "non-isolated target"));
+            return Err(run
+                .definite("requires isolated-from-above targets")
+                .with_note(run.ir.loc(target), "non-isolated target"));
         }
         run.keep_apart_from_script(target)?;
         let (ir, mut patterns) = (&*run.ir, PatternSet::default());
@@ -83,7 +85,9 @@ impl VectorizeChildrenAndApplyPatterns {
         let config = greedy::Config::new(run.limits);
         match greedy::rewrite_within(&mut run.rewriter(), target, &mut patterns, &config)? {
             true => Ok(produced![target]),
-            false => Err(run.definite("failed to apply").with_note(run.ir.loc(target), "attempted to apply to this op")),
+            false => {
+                Err(run.definite("failed to apply").with_note(run.ir.loc(target), "attempted to apply to this op"))
+            }
         }
     }
 }

@@ -131,7 +131,9 @@ impl BuildVector for Rewriter<'_> {
     }
 
     fn select(&mut self, mask: Option<ValueId>, value: ValueId, passthru: ValueId) -> ValueId {
-        let select = |mask| arith::Select::build().condition(mask).true_value(value).false_value(passthru).create(self).result(self);
+        let select = |mask| {
+            arith::Select::build().condition(mask).true_value(value).false_value(passthru).create(self).result(self)
+        };
         mask.map_or(value, select)
     }
 

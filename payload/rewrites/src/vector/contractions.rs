@@ -10,14 +10,19 @@ use super::unrollable;
 use crate::Pattern;
 use crate::edit::{replace, when};
 
-const UNROLL: Pattern = Pattern::on::<Contract>("unroll one loop of a contraction", |rewriter, op| lower(rewriter, op, unroll));
+const UNROLL: Pattern =
+    Pattern::on::<Contract>("unroll one loop of a contraction", |rewriter, op| lower(rewriter, op, unroll));
 
-pub static TO_OUTER_PRODUCTS: &[Pattern] =
-    &[Pattern::on::<Contract>("contract by outer products", |rewriter, op| lower(rewriter, op, outer_products)), UNROLL];
+pub static TO_OUTER_PRODUCTS: &[Pattern] = &[
+    Pattern::on::<Contract>("contract by outer products", |rewriter, op| lower(rewriter, op, outer_products)),
+    UNROLL,
+];
 pub static TO_DOT_PRODUCTS: &[Pattern] =
     &[Pattern::on::<Contract>("contract by dot products", |rewriter, op| lower(rewriter, op, dot_products)), UNROLL];
-pub static TO_ELEMENTWISE: &[Pattern] =
-    &[Pattern::on::<Contract>("contract unit dimensions lane by lane", |rewriter, op| lower(rewriter, op, elementwise)), UNROLL];
+pub static TO_ELEMENTWISE: &[Pattern] = &[
+    Pattern::on::<Contract>("contract unit dimensions lane by lane", |rewriter, op| lower(rewriter, op, elementwise)),
+    UNROLL,
+];
 pub static OUTER_PRODUCTS: &[Pattern] = &[Pattern::on::<OuterProduct>("unroll an outer product", outer_product)];
 
 /// A vector, and the loop that each of its dimensions stands for.
@@ -40,7 +45,8 @@ struct Contraction {
 fn lower(rewriter: &mut Rewriter, op: OpId, how: fn(&mut Rewriter, Contraction) -> Option<ValueId>) -> Option<()> {
     let (contract, (root, mask)) = (Contract(op), rewriter.focus_unmasked(op));
     let (maps, sizes) = (contract.indexing_maps(rewriter), contract.loop_dims(rewriter)?);
-    let [lhs, rhs, acc] = [0, 1, 2].map(|number| Some(Indexed { value: rewriter.operands(op)[number], loops: maps[number].dim_positions()? }));
+    let [lhs, rhs, acc] = [0, 1, 2]
+        .map(|number| Some(Indexed { value: rewriter.operands(op)[number], loops: maps[number].dim_positions()? }));
     let mask = mask.map(|value| Indexed { value, loops: (0..sizes.len()).collect() });
     let (iterators, kind) = (contract.iterator_types(rewriter), contract.kind(rewriter));
     let result = how(rewriter, Contraction { lhs: lhs?, rhs: rhs?, acc: acc?, mask, iterators, sizes, kind })?;
@@ -55,7 +61,8 @@ impl Indexed {
     /// The vector with its dimensions in the order of `loops`, if those are its own.
     fn arranged(&self, rewriter: &mut Rewriter, loops: &[usize]) -> Option<ValueId> {
         let order: Vec<i64> = loops.iter().map(|&dim| Some(self.place_of(dim)? as i64)).collect::<Option<_>>()?;
-        (order.len() == self.loops.len()).then(|| if order.is_sorted() { self.value } else { rewriter.transpose(self.value, &order) })
+        (order.len() == self.loops.len())
+            .then(|| if order.is_sorted() { self.value } else { rewriter.transpose(self.value, &order) })
     }
 
     /// The part at `index` in the loop `dim`, or all of it if it lacks that loop.
@@ -65,7 +72,10 @@ impl Indexed {
 
     /// Its map, once the loop `dim` of `count` is gone.
     fn map_without(&self, dim: usize, count: usize) -> AffineMap {
-        AffineMap::projection(count - 1, self.loops.iter().filter(|&&own| own != dim).map(|&own| own - usize::from(own > dim)))
+        AffineMap::projection(
+            count - 1,
+            self.loops.iter().filter(|&&own| own != dim).map(|&own| own - usize::from(own > dim)),
+        )
     }
 }
 
@@ -99,10 +109,15 @@ impl Contraction {
     /// loop that give the result its rows, then the other factor and any loop that gives it its columns.
     fn as_product(&self) -> Option<(usize, &Indexed, usize, &Indexed, Option<usize>)> {
         use IteratorType::{Parallel, Reduction};
-        when(matches!(self.iterators[..], [Parallel, Parallel, Reduction] | [Parallel, Reduction] | [Reduction, Parallel]))?;
+        when(matches!(
+            self.iterators[..],
+            [Parallel, Parallel, Reduction] | [Parallel, Reduction] | [Reduction, Parallel]
+        ))?;
         let (summed, &row) = (self.iterators.iter().position(|&kind| kind == Reduction)?, self.acc.loops.first()?);
-        let (rows, columns) = if self.lhs.place_of(row).is_some() { (&self.lhs, &self.rhs) } else { (&self.rhs, &self.lhs) };
-        (self.acc.loops.len() + 1 == self.iterators.len()).then(|| (summed, rows, row, columns, self.acc.loops.get(1).copied()))
+        let (rows, columns) =
+            if self.lhs.place_of(row).is_some() { (&self.lhs, &self.rhs) } else { (&self.rhs, &self.lhs) };
+        (self.acc.loops.len() + 1 == self.iterators.len())
+            .then(|| (summed, rows, row, columns, self.acc.loops.get(1).copied()))
     }
 
     fn has_one_element_type(&self, rewriter: &Rewriter) -> bool {
@@ -114,7 +129,10 @@ fn outer_products(rewriter: &mut Rewriter, contraction: Contraction) -> Option<V
     let (summed, rows, row, columns, column) = contraction.as_product()?;
     let lhs = rows.arranged(rewriter, &[summed, row])?;
     let rhs = columns.arranged(rewriter, &[&[summed], column.as_slice()].concat())?;
-    let mask = contraction.mask.as_ref().and_then(|mask| mask.arranged(rewriter, &[&[summed, row], column.as_slice()].concat()));
+    let mask = contraction
+        .mask
+        .as_ref()
+        .and_then(|mask| mask.arranged(rewriter, &[&[summed, row], column.as_slice()].concat()));
     unrollable(contraction.sizes[summed])?.try_fold(contraction.acc.value, |sum, index| {
         let factors = [lhs, rhs].map(|factor| rewriter.extract(factor, &[index]));
         let [a, b] = factors.map(|factor| rewriter.promote(factor, rewriter.ty(sum).element()));
@@ -125,7 +143,13 @@ fn outer_products(rewriter: &mut Rewriter, contraction: Contraction) -> Option<V
     })
 }
 
-fn dot_product(rewriter: &mut Rewriter, a: ValueId, b: ValueId, acc: Option<ValueId>, mask: Option<ValueId>) -> Option<ValueId> {
+fn dot_product(
+    rewriter: &mut Rewriter,
+    a: ValueId,
+    b: ValueId,
+    acc: Option<ValueId>,
+    mask: Option<ValueId>,
+) -> Option<ValueId> {
     let products = rewriter.combine(CombiningKind::Mul, a, b, FastMath::NONE)?;
     let sum = Reduction::build().kind(CombiningKind::Add).source(products).acc(acc).create(rewriter);
     Some(rewriter.masked_value(sum, mask))
@@ -133,7 +157,9 @@ fn dot_product(rewriter: &mut Rewriter, a: ValueId, b: ValueId, acc: Option<Valu
 
 fn dot_products(rewriter: &mut Rewriter, contraction: Contraction) -> Option<ValueId> {
     let (summed, rows, row, columns, column) = contraction.as_product()?;
-    let is_plain = contraction.mask.is_none() && contraction.kind == CombiningKind::Add && contraction.has_one_element_type(rewriter);
+    let is_plain = contraction.mask.is_none()
+        && contraction.kind == CombiningKind::Add
+        && contraction.has_one_element_type(rewriter);
     when(is_plain && summed + 1 == contraction.sizes.len())?;
     let lhs = rows.arranged(rewriter, &[row, summed])?;
     let rhs = columns.arranged(rewriter, &[column.as_slice(), &[summed]].concat())?;
@@ -152,14 +178,21 @@ fn dot_products(rewriter: &mut Rewriter, contraction: Contraction) -> Option<Val
 }
 
 /// `a * b` combined with `acc`, where `mask` is set.
-fn multiply_into(rewriter: &mut Rewriter, [a, b]: [ValueId; 2], acc: Option<ValueId>, kind: CombiningKind, mask: Option<ValueId>) -> Option<ValueId> {
+fn multiply_into(
+    rewriter: &mut Rewriter,
+    [a, b]: [ValueId; 2],
+    acc: Option<ValueId>,
+    kind: CombiningKind,
+    mask: Option<ValueId>,
+) -> Option<ValueId> {
     let Some(acc) = acc else { return rewriter.combine(CombiningKind::Mul, a, b, FastMath::NONE) };
-    let combined = if kind == CombiningKind::Add && rewriter.ty(acc).is_vector() && rewriter.ty(acc).element().is_float() {
-        Fma::build().lhs(a).rhs(b).acc(acc).create(rewriter).result(rewriter)
-    } else {
-        let product = rewriter.combine(CombiningKind::Mul, a, b, FastMath::NONE)?;
-        rewriter.combine(kind, product, acc, FastMath::NONE)?
-    };
+    let combined =
+        if kind == CombiningKind::Add && rewriter.ty(acc).is_vector() && rewriter.ty(acc).element().is_float() {
+            Fma::build().lhs(a).rhs(b).acc(acc).create(rewriter).result(rewriter)
+        } else {
+            let product = rewriter.combine(CombiningKind::Mul, a, b, FastMath::NONE)?;
+            rewriter.combine(kind, product, acc, FastMath::NONE)?
+        };
     Some(rewriter.select(mask, combined, acc))
 }
 
@@ -171,7 +204,8 @@ fn elementwise(rewriter: &mut Rewriter, contraction: Contraction) -> Option<Valu
         let missing = contraction.acc.loops.iter().copied().filter(|&dim| factor.place_of(dim).is_none());
         let mut whole = Indexed { value: factor.value, loops: missing.chain(factor.loops.iter().copied()).collect() };
         if whole.loops.len() > factor.loops.len() {
-            let ty = with_dims(whole.loops.iter().map(|&dim| contraction.sizes[dim]), rewriter.ty(factor.value).element());
+            let ty =
+                with_dims(whole.loops.iter().map(|&dim| contraction.sizes[dim]), rewriter.ty(factor.value).element());
             whole.value = rewriter.broadcast(factor.value, ty);
         }
         let summed: Vec<usize> = factor.loops.iter().copied().filter(is_summed).collect();
@@ -199,7 +233,8 @@ fn unroll(rewriter: &mut Rewriter, contraction: Contraction) -> Option<ValueId> 
         let (a, b) = (lhs.part(rewriter, dim, index)?, rhs.part(rewriter, dim, index)?);
         let sum = if acc.place_of(dim).is_some() { acc.part(rewriter, dim, index)? } else { result };
         let mask = mask.as_ref().map_or(Some(None), |mask| mask.part(rewriter, dim, index).map(Some))?;
-        let inner = Contract::build().lhs(a).rhs(b).acc(sum).indexing_maps(&maps).iterator_types(&iterators).create(rewriter);
+        let inner =
+            Contract::build().lhs(a).rhs(b).acc(sum).indexing_maps(&maps).iterator_types(&iterators).create(rewriter);
         handhold_ir::verify_ops(rewriter, &[inner.0]).ok()?;
         let inner = rewriter.masked_value(inner, mask);
         acc.place_of(dim).map_or(Some(inner), |place| put_part(rewriter, inner, result, place, index))
@@ -208,7 +243,8 @@ fn unroll(rewriter: &mut Rewriter, contraction: Contraction) -> Option<ValueId> 
 
 fn outer_product(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (product, (root, mask)) = (OuterProduct(op), rewriter.focus_unmasked(op));
-    let (lhs, rhs, acc, kind) = (product.lhs(rewriter), product.rhs(rewriter), product.acc(rewriter), product.kind(rewriter));
+    let (lhs, rhs, acc, kind) =
+        (product.lhs(rewriter), product.rhs(rewriter), product.acc(rewriter), product.kind(rewriter));
     let ty = rewriter.ty(product.result(rewriter));
     let result = if ty.rank() == 1 {
         let spread = rewriter.broadcast(rhs, ty);

@@ -17,7 +17,8 @@ pub static PATTERNS: &[Pattern] = &[
 ];
 
 fn unmasked(ir: &Ir, op: OpId) -> Option<Transfer> {
-    Transfer::of(ir, op).filter(|transfer| masking_op(ir, op).is_none() && transfer.map.results().len() == transfer.vector_type.rank())
+    Transfer::of(ir, op)
+        .filter(|transfer| masking_op(ir, op).is_none() && transfer.map.results().len() == transfer.vector_type.rank())
 }
 
 /// The place of each result of `map` among the innermost dimensions, if it names no other. Broadcasts take the rest.
@@ -34,7 +35,8 @@ fn transpose_after_reading(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let order = places(read.map).filter(|order| !order.is_sorted())?;
     let back = invert_permutation(&order);
     let ty = with_dims(permute(&dims(read.vector_type), &back), read.vector_type.element());
-    let new = TransferRead(op).edit(rewriter).permutation_map(read.map.with_results(permute(read.map.results(), &back)));
+    let new =
+        TransferRead(op).edit(rewriter).permutation_map(read.map.with_results(permute(read.map.results(), &back)));
     let new = new.in_bounds(&permute(&read.in_bounds, &back)).vector(ty).create(rewriter);
     let transposed = rewriter.transpose(new.vector(rewriter), &order);
     replace(rewriter, op, &[transposed])
@@ -46,7 +48,12 @@ fn broadcast_after_reading(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let map = read.map.with_results(read.map.results()[leading..].iter().copied());
     when(leading > 0 && map.results().len() <= map.dims() && places(map)?.is_sorted())?;
     let ty = with_dims(dims(read.vector_type).split_off(leading), read.vector_type.element());
-    let new = TransferRead(op).edit(rewriter).permutation_map(map).in_bounds(&read.in_bounds[leading..]).vector(ty).create(rewriter);
+    let new = TransferRead(op)
+        .edit(rewriter)
+        .permutation_map(map)
+        .in_bounds(&read.in_bounds[leading..])
+        .vector(ty)
+        .create(rewriter);
     let broadcast = rewriter.broadcast(new.vector(rewriter), read.vector_type);
     replace(rewriter, op, &[broadcast])
 }
@@ -55,7 +62,10 @@ fn transpose_before_writing(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let write = unmasked(rewriter, op)?;
     let back = invert_permutation(&places(write.map).filter(|order| !order.is_sorted())?);
     let vector = rewriter.transpose(TransferWrite(op).vector(rewriter), &back);
-    let new = TransferWrite(op).edit(rewriter).vector(vector).permutation_map(AffineMap::minor_identity(write.map.dims(), back.len()));
+    let new = TransferWrite(op)
+        .edit(rewriter)
+        .vector(vector)
+        .permutation_map(AffineMap::minor_identity(write.map.dims(), back.len()));
     let new = new.in_bounds(&permute(&write.in_bounds, &back)).create(rewriter);
     replace_with(rewriter, op, new)
 }
@@ -80,6 +90,12 @@ fn fill_in_dimensions(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         rewriter.transpose(wider, &order)
     });
     let in_bounds = [vec![true; skipped.len()], write.in_bounds].concat();
-    let new = TransferWrite(op).edit(rewriter).vector(vector).permutation_map(map).mask(mask).in_bounds(&in_bounds).create(rewriter);
+    let new = TransferWrite(op)
+        .edit(rewriter)
+        .vector(vector)
+        .permutation_map(map)
+        .mask(mask)
+        .in_bounds(&in_bounds)
+        .create(rewriter);
     replace_with(rewriter, op, new)
 }

@@ -10,18 +10,23 @@ use crate::Pattern;
 use crate::edit::{replace, when};
 
 /// Ends in one `vector.reduction` for each lane of the result.
-pub static INNER_REDUCTION: &[Pattern] = &[Pattern::on::<MultiReduction>("reduce row by row", |rewriter, op| lower(rewriter, op, true))];
+pub static INNER_REDUCTION: &[Pattern] =
+    &[Pattern::on::<MultiReduction>("reduce row by row", |rewriter, op| lower(rewriter, op, true))];
 /// Ends in elementwise ops on whole rows.
-pub static INNER_PARALLEL: &[Pattern] = &[Pattern::on::<MultiReduction>("combine whole rows", |rewriter, op| lower(rewriter, op, false))];
+pub static INNER_PARALLEL: &[Pattern] =
+    &[Pattern::on::<MultiReduction>("combine whole rows", |rewriter, op| lower(rewriter, op, false))];
 
 fn lower(rewriter: &mut Rewriter, op: OpId, reduces_inner: bool) -> Option<()> {
     let (reduction, (root, mask)) = (MultiReduction(op), rewriter.focus_unmasked(op));
     let (source, acc, kind) = (reduction.source(rewriter), reduction.acc(rewriter), reduction.kind(rewriter));
     let (sizes, result_type) = (dims(rewriter.ty(source)), rewriter.ty(acc));
-    let (reduced, kept): (Vec<i64>, Vec<i64>) = (0..sizes.len() as i64).partition(|dim| reduction.reduction_dims(rewriter).contains(dim));
+    let (reduced, kept): (Vec<i64>, Vec<i64>) =
+        (0..sizes.len() as i64).partition(|dim| reduction.reduction_dims(rewriter).contains(dim));
     when(!reduced.is_empty() && sizes.iter().filter(|size| size.1).count() <= 1)?;
     let merge = |dims: &[i64]| {
-        dims.iter().try_fold((1i64, false), |all, &dim| Some((all.0.checked_mul(sizes[dim as usize].0)?, all.1 || sizes[dim as usize].1)))
+        dims.iter().try_fold((1i64, false), |all, &dim| {
+            Some((all.0.checked_mul(sizes[dim as usize].0)?, all.1 || sizes[dim as usize].1))
+        })
     };
     let (outer, inner) = if reduces_inner { (&kept, &reduced) } else { (&reduced, &kept) };
     let (order, matrix) = ([&outer[..], inner].concat(), [merge(outer)?, merge(inner)?]);
@@ -50,6 +55,7 @@ fn lower(rewriter: &mut Rewriter, op: OpId, reduces_inner: bool) -> Option<()> {
         let lane = rewriter.masked_value(reduction, mask);
         Some(rewriter.insert_at(lane, result, &[index]))
     })?;
-    let result = if kept.is_empty() { rewriter.extract(result, &[0]) } else { rewriter.shape_cast(result, result_type) };
+    let result =
+        if kept.is_empty() { rewriter.extract(result, &[0]) } else { rewriter.shape_cast(result, result_type) };
     replace(rewriter, root, &[result])
 }

@@ -47,7 +47,10 @@ fn transpose_afterwards(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (order, like) = (first.permutation(rewriter), rewriter.ty(first.source(rewriter)));
     let original = |operand: ValueId| match rewriter.defined_by::<Transpose>(operand) {
         Some(transpose) => (transpose.permutation(rewriter) == order).then(|| transpose.source(rewriter)),
-        None => rewriter.constant(operand).filter(|_| rewriter.ty(operand).is_vector()).map(|_| rewriter.transpose(operand, &invert_permutation(order))),
+        None => rewriter
+            .constant(operand)
+            .filter(|_| rewriter.ty(operand).is_vector())
+            .map(|_| rewriter.transpose(operand, &invert_permutation(order))),
     };
     let operands = operands.into_iter().map(original).collect::<Option<Vec<_>>>()?;
     let narrow = reshaped(rewriter, op, &operands, like)?;
@@ -73,9 +76,14 @@ fn broadcast_afterwards(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn extract_first(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let source = Extract(op).source(rewriter);
-    let maker = rewriter.defining_op(source).filter(|&maker| is_elementwise(rewriter.def(maker)) && !rewriter.is::<Fma>(maker))?;
+    let maker = rewriter
+        .defining_op(source)
+        .filter(|&maker| is_elementwise(rewriter.def(maker)) && !rewriter.is::<Fma>(maker))?;
     let operands = rewriter.operands(maker).to_vec();
-    when(rewriter.has_one_use(source) && operands.iter().all(|&operand| rewriter.ty(operand) == rewriter.ty(operands[0])))?;
+    when(
+        rewriter.has_one_use(source)
+            && operands.iter().all(|&operand| rewriter.ty(operand) == rewriter.ty(operands[0])),
+    )?;
     let position = facts::static_position(rewriter, op)?;
     rewriter.set_before(maker);
     let parts: Vec<ValueId> = operands.into_iter().map(|operand| rewriter.extract(operand, position)).collect();
@@ -93,12 +101,16 @@ fn is_addressable(element: Type) -> bool {
 
 fn load_less(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (source, ty) = (Extract(op).source(rewriter), result_type(rewriter, op));
-    let load = rewriter.defined_by::<Load>(source).filter(|_| rewriter.has_one_use(source) && !rewriter.ty(source).is_scalable())?;
+    let load = rewriter
+        .defined_by::<Load>(source)
+        .filter(|_| rewriter.has_one_use(source) && !rewriter.ty(source).is_scalable())?;
     let (base, mut indices) = (load.base(rewriter), load.indices(rewriter).to_vec());
     when(is_addressable(rewriter.ty(base).element()))?;
     rewriter.set_before(load);
     let outer = indices.len() - rewriter.ty(source).rank();
-    for (index, offset) in indices[outer..].iter_mut().zip(position(rewriter, op)).filter(|(_, offset)| *offset != Index::ZERO) {
+    for (index, offset) in
+        indices[outer..].iter_mut().zip(position(rewriter, op)).filter(|(_, offset)| *offset != Index::ZERO)
+    {
         let offset = rewriter.index_value(offset);
         when(handhold_ir::Dominance::default().value_dominates(rewriter, offset, load.0))?;
         *index = rewriter.arith("addi", &[*index, offset], Type::index())?;
@@ -115,7 +127,12 @@ fn load_less(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn store_scalar(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (value, base, indices) = (Store(op).value(rewriter), Store(op).base(rewriter), Store(op).indices(rewriter));
     let (source, ty) = (input_of::<Broadcast>(rewriter, value)?, rewriter.ty(value));
-    when(ty.element_count() == Some(1) && !ty.is_scalable() && rewriter.has_one_use(value) && !rewriter.ty(base).element().is_vector())?;
+    when(
+        ty.element_count() == Some(1)
+            && !ty.is_scalable()
+            && rewriter.has_one_use(value)
+            && !rewriter.ty(base).element().is_vector(),
+    )?;
     let new = match rewriter.ty(source).is_vector() {
         true => Store::build().value(source).base(base).indices(indices).create(rewriter).0,
         false => memref::Store::build().value(source).memref(base).indices(indices).create(rewriter).0,

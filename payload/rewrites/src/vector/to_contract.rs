@@ -27,8 +27,10 @@ fn sum_of_products(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (rank, reduced) = (rewriter.ty(source).rank(), reduction.reduction_dims(rewriter));
     when(reduction.kind(rewriter) == CombiningKind::Add && !reduced.is_empty())?;
     let is_kept = |dim: &usize| !reduced.contains(&(*dim as i64));
-    let iterators: Vec<_> = (0..rank).map(|dim| if is_kept(&dim) { IteratorType::Parallel } else { IteratorType::Reduction }).collect();
-    let maps = [AffineMap::identity(rank), AffineMap::identity(rank), AffineMap::projection(rank, (0..rank).filter(is_kept))];
+    let iterators: Vec<_> =
+        (0..rank).map(|dim| if is_kept(&dim) { IteratorType::Parallel } else { IteratorType::Reduction }).collect();
+    let maps =
+        [AffineMap::identity(rank), AffineMap::identity(rank), AffineMap::projection(rank, (0..rank).filter(is_kept))];
     let contract = Contract::build().lhs(lhs).rhs(rhs).acc(reduction.acc(rewriter)).indexing_maps(&maps);
     let contract = contract.iterator_types(&iterators).create(rewriter);
     replace_with(rewriter, op, contract)
@@ -39,11 +41,17 @@ fn broadcast_factors(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (old, loops) = ([Contract(op).lhs(rewriter), Contract(op).rhs(rewriter)], Contract(op).loop_dims(rewriter)?);
     let mut factors = old;
     for (factor, map) in factors.iter_mut().zip(&mut maps) {
-        let Some(source) = input_of::<Broadcast>(rewriter, *factor).filter(|&source| rewriter.ty(source).rank() > 0) else { continue };
+        let Some(source) = input_of::<Broadcast>(rewriter, *factor).filter(|&source| rewriter.ty(source).rank() > 0)
+        else {
+            continue;
+        };
         let (wide, narrow) = (dims(rewriter.ty(*factor)), dims(rewriter.ty(source)));
         let (added, kept) = map.results().split_at(wide.len() - narrow.len());
         let repeats_a_term = |dim: usize| iterators[dim] == IteratorType::Reduction && loops[dim].0 != 1;
-        if !added.is_empty() && wide.ends_with(&narrow) && !added.iter().filter_map(|result| result.as_dim()).any(repeats_a_term) {
+        if !added.is_empty()
+            && wide.ends_with(&narrow)
+            && !added.iter().filter_map(|result| result.as_dim()).any(repeats_a_term)
+        {
             (*factor, *map) = (source, map.with_results(kept.iter().copied()));
         }
     }
@@ -54,17 +62,26 @@ fn broadcast_factors(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (root, mut mask) = rewriter.focus_unmasked(op);
     if iterators.len() < loops.len() {
         let kept = with_dims((0..loops.len()).filter(|&dim| is_used(dim)).map(|dim| loops[dim]), Type::i1());
-        when(mask.is_none() || (0..loops.len() - iterators.len()).all(|dim| !is_used(dim) && loops[dim] == (1, false)))?;
+        when(
+            mask.is_none() || (0..loops.len() - iterators.len()).all(|dim| !is_used(dim) && loops[dim] == (1, false)),
+        )?;
         mask = mask.map(|mask| rewriter.shape_cast(mask, kept));
     }
-    let new = Contract(op).edit(rewriter).lhs(factors[0]).rhs(factors[1]).indexing_maps(&maps).iterator_types(&iterators).create(rewriter);
+    let new = Contract(op)
+        .edit(rewriter)
+        .lhs(factors[0])
+        .rhs(factors[1])
+        .indexing_maps(&maps)
+        .iterator_types(&iterators)
+        .create(rewriter);
     handhold_ir::verify_ops(rewriter, &[new.0]).ok()?;
     let result = rewriter.masked_value(new, mask);
     replace(rewriter, root, &[result])
 }
 
 fn transposed_factors(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let (mut maps, old) = (Contract(op).indexing_maps(rewriter), [Contract(op).lhs(rewriter), Contract(op).rhs(rewriter)]);
+    let (mut maps, old) =
+        (Contract(op).indexing_maps(rewriter), [Contract(op).lhs(rewriter), Contract(op).rhs(rewriter)]);
     let mut factors = old;
     for (factor, map) in factors.iter_mut().zip(&mut maps) {
         if let Some(transpose) = rewriter.defined_by::<Transpose>(*factor) {
@@ -72,7 +89,8 @@ fn transposed_factors(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
             *factor = transpose.source(rewriter);
         }
     }
-    let new = (factors != old).then(|| Contract(op).edit(rewriter).lhs(factors[0]).rhs(factors[1]).indexing_maps(&maps).create(rewriter))?;
+    let new = (factors != old)
+        .then(|| Contract(op).edit(rewriter).lhs(factors[0]).rhs(factors[1]).indexing_maps(&maps).create(rewriter))?;
     replace_with(rewriter, op, new)
 }
 

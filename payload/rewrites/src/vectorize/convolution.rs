@@ -44,7 +44,10 @@ impl Convolution {
         let sliding = input.results().iter().position(|result| result.as_dim().is_none())?;
         let width = *output.get(sliding)?;
         let window = *filter.iter().find(|&&dim| input.results()[sliding].uses_dim(dim))?;
-        let step = |dim| input.results()[sliding].evaluate(&(0..input.dims()).map(|own| (own == dim).into()).collect::<Vec<_>>(), &[]);
+        let step = |dim| {
+            input.results()[sliding]
+                .evaluate(&(0..input.dims()).map(|own| (own == dim).into()).collect::<Vec<_>>(), &[])
+        };
         let (stride, dilation) = (step(width).filter(|&step| step > 0)?, step(window).filter(|&step| step > 0)?);
         let expected = crate::build::d(width) * stride + crate::build::d(window) * dilation;
         when(input.results()[sliding].simplify() == expected.simplify())?;
@@ -55,10 +58,18 @@ impl Convolution {
         let (kind, orders) = match (&others[..], &output[..], sliding) {
             ([], [_], _) if filter == [window] => (Kind::Plain, [&SAME[..1]; 3]),
             (&[n, c], &[batch, _, f], 1) if n == batch && filter == [window, c, f] => (Kind::Channels, [SAME; 3]),
-            (&[n, c], &[batch, f, _], 2) if n == batch && filter == [f, c, window] => (Kind::Channels, [SWAPPED, &[2, 1, 0], SWAPPED]),
-            (&[n, c], _, 1) if output == [n, width, c] && filter == [window, c] => (Kind::Depthwise, [SAME, &SAME[..2], SAME]),
-            (&[n, c], _, 1) if output == [n, width, c] && filter == [window] => (Kind::Pooling, [SAME, &SAME[..1], SAME]),
-            (&[n, c], _, 2) if output == [n, c, width] && filter == [window] => (Kind::Pooling, [SWAPPED, &SAME[..1], SWAPPED]),
+            (&[n, c], &[batch, f, _], 2) if n == batch && filter == [f, c, window] => {
+                (Kind::Channels, [SWAPPED, &[2, 1, 0], SWAPPED])
+            }
+            (&[n, c], _, 1) if output == [n, width, c] && filter == [window, c] => {
+                (Kind::Depthwise, [SAME, &SAME[..2], SAME])
+            }
+            (&[n, c], _, 1) if output == [n, width, c] && filter == [window] => {
+                (Kind::Pooling, [SAME, &SAME[..1], SAME])
+            }
+            (&[n, c], _, 2) if output == [n, c, width] && filter == [window] => {
+                (Kind::Pooling, [SWAPPED, &SAME[..1], SWAPPED])
+            }
             _ => return None,
         };
         let combiner = combiner(ir, op, 0)?;
@@ -70,7 +81,9 @@ impl Convolution {
 /// Whether the body accumulates the input alone for a pooling, or else its product with the filter.
 fn has_expected_body(ir: &Ir, op: Structured, combiner: OpId, kind: Kind) -> bool {
     let arguments = ir.arguments(op.body(ir));
-    let uncast = |value: ValueId| ir.defining_op(value).filter(|&cast| ir.has(cast, Traits::CAST)).map_or(value, |cast| ir.operands(cast)[0]);
+    let uncast = |value: ValueId| {
+        ir.defining_op(value).filter(|&cast| ir.has(cast, Traits::CAST)).map_or(value, |cast| ir.operands(cast)[0])
+    };
     let Some(&term) = ir.operands(combiner).iter().find(|&&operand| operand != arguments[2]) else { return false };
     if kind == Kind::Pooling {
         return uncast(term) == arguments[0] && combining_kind(ir, combiner).is_some();
@@ -78,8 +91,10 @@ fn has_expected_body(ir: &Ir, op: Structured, combiner: OpId, kind: Kind) -> boo
     let is_unsigned = ir.ops_in(op.body(ir)).any(|inner| matches!(ir.name(inner), "arith.extui" | "arith.uitofp"));
     let is_product = |product: OpId| {
         let kinds = (combining_kind(ir, product), combining_kind(ir, combiner));
-        matches!(kinds, (Some(CombiningKind::Mul), Some(CombiningKind::Add)) | (Some(CombiningKind::And), Some(CombiningKind::Or)))
-            && [0, 1].iter().all(|&number| ir.operands(product).iter().any(|&factor| uncast(factor) == arguments[number]))
+        matches!(
+            kinds,
+            (Some(CombiningKind::Mul), Some(CombiningKind::Add)) | (Some(CombiningKind::And), Some(CombiningKind::Or))
+        ) && [0, 1].iter().all(|&number| ir.operands(product).iter().any(|&factor| uncast(factor) == arguments[number]))
             && (kinds.0 == Some(CombiningKind::Mul) || ir.ty(term).is_bool() && kind == Kind::Channels)
     };
     !is_unsigned && ir.defining_op(term).is_some_and(is_product)
@@ -91,7 +106,12 @@ fn whole_mask(rewriter: &mut Rewriter, operand: ValueId, ty: Type) -> Option<Val
     Some(create_mask(rewriter, &sizes, ty))
 }
 
-pub(super) fn vectorize(rewriter: &mut Rewriter, op: Structured, sizes: &[(i64, bool)], flattens: bool) -> Option<Vec<ValueId>> {
+pub(super) fn vectorize(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    sizes: &[(i64, bool)],
+    flattens: bool,
+) -> Option<Vec<ValueId>> {
     let (convolution, trips) = (Convolution::of(rewriter, op)?, op.static_loop_sizes(rewriter));
     let Convolution { kind, orders, stride, dilation, .. } = convolution;
     let operands = rewriter.operands(op.0).to_vec();
@@ -132,7 +152,9 @@ pub(super) fn vectorize(rewriter: &mut Rewriter, op: Structured, sizes: &[(i64, 
     let starts: Vec<i64> = (0..width).step_by(step as usize).collect();
     let positions = (0..window).flat_map(|tap| starts.iter().map(move |start| start * stride + tap * dilation));
     let inputs: Vec<ValueId> = positions.map(|at| slice(rewriter, vectors[0], at)).collect();
-    let taps: Vec<ValueId> = (0..window).map(|tap| if kind == Kind::Pooling { vectors[1] } else { rewriter.extract(vectors[1], &[tap]) }).collect();
+    let taps: Vec<ValueId> = (0..window)
+        .map(|tap| if kind == Kind::Pooling { vectors[1] } else { rewriter.extract(vectors[1], &[tap]) })
+        .collect();
     let mut sums: Vec<ValueId> = starts.iter().map(|&start| slice(rewriter, vectors[2], start)).collect();
     for (inputs, tap) in inputs.chunks(sums.len()).zip(taps) {
         for (sum, &input) in sums.iter_mut().zip(inputs) {
@@ -143,7 +165,10 @@ pub(super) fn vectorize(rewriter: &mut Rewriter, op: Structured, sizes: &[(i64, 
             };
         }
     }
-    let mut result = sums.into_iter().zip(starts).fold(vectors[2], |whole, (sum, start)| rewriter.insert_box(sum, whole, &offsets(start)));
+    let mut result = sums
+        .into_iter()
+        .zip(starts)
+        .fold(vectors[2], |whole, (sum, start)| rewriter.insert_box(sum, whole, &offsets(start)));
     if !orders[2].is_sorted() {
         result = rewriter.transpose(result, &invert_permutation(orders[2]));
     }
@@ -155,7 +180,8 @@ pub(super) fn vectorize(rewriter: &mut Rewriter, op: Structured, sizes: &[(i64, 
 }
 
 fn pool(rewriter: &mut Rewriter, op: Structured, combiner: OpId, mut input: ValueId, sum: ValueId) -> Option<ValueId> {
-    let (ty, cast) = (rewriter.ty(sum), rewriter.ops_in(op.body(rewriter)).find(|&inner| rewriter.has(inner, Traits::CAST)));
+    let (ty, cast) =
+        (rewriter.ty(sum), rewriter.ops_in(op.body(rewriter)).find(|&inner| rewriter.has(inner, Traits::CAST)));
     if let Some(cast) = cast {
         input = create_scalar_op(rewriter, rewriter.name(cast), &[input], ty, Dict::EMPTY).ok()?;
     }
@@ -173,12 +199,19 @@ fn contract(rewriter: &mut Rewriter, kind: CombiningKind, factors: [ValueId; 2],
     Some(contract.kind(kind).create(rewriter).result(rewriter))
 }
 
-fn depthwise(rewriter: &mut Rewriter, mut input: ValueId, mut tap: ValueId, mut sum: ValueId, flattens: bool) -> Option<ValueId> {
+fn depthwise(
+    rewriter: &mut Rewriter,
+    mut input: ValueId,
+    mut tap: ValueId,
+    mut sum: ValueId,
+    flattens: bool,
+) -> Option<ValueId> {
     let whole = rewriter.ty(sum);
     let [batch, (width, _), (channels, _)] = dims(whole)[..] else { return None };
     if flattens {
         let flat = [batch, (width * channels, false)];
-        [input, sum] = [input, sum].map(|vector| rewriter.shape_cast(vector, with_dims(flat, rewriter.ty(vector).element())));
+        [input, sum] =
+            [input, sum].map(|vector| rewriter.shape_cast(vector, with_dims(flat, rewriter.ty(vector).element())));
     }
     let ty = rewriter.ty(sum);
     input = rewriter.promote(input, ty.element())?;

@@ -25,7 +25,9 @@ fn stride(ir: &Ir, lanes: &Lanes, dim: usize, value: ValueId) -> Option<i64> {
     let strides = strides.collect::<Option<Vec<i64>>>()?;
     match ir.cast::<Apply>(op).map(|apply| apply.map(ir)) {
         _ if strides.iter().all(|&stride| stride == 0) => Some(0),
-        Some(map) if !map.results()[0].any(|part| !is_linear(part)) => map.evaluate(&strides)?[0].checked_sub(map.evaluate(&vec![0; strides.len()])?[0]),
+        Some(map) if !map.results()[0].any(|part| !is_linear(part)) => {
+            map.evaluate(&strides)?[0].checked_sub(map.evaluate(&vec![0; strides.len()])?[0])
+        }
         _ => ir.is::<AddI>(op).then(|| strides[0].checked_add(strides[1]))?,
     }
 }
@@ -44,14 +46,17 @@ fn last_stride(ir: &Ir, lanes: &Lanes, op: Extract) -> Option<i64> {
     let mut wide = (0..lanes.sizes.len()).filter(|&dim| lanes.sizes[dim].0 > 1);
     let dim = wide.next().filter(|_| wide.next().is_none())?;
     let is_shared = |(&index, &extent): (&ValueId, &i64)| extent == 1 || stride(ir, lanes, dim, index) == Some(0);
-    let stride = stride(ir, lanes, dim, last).filter(|_| leading.iter().zip(ir.ty(op.tensor(ir)).shape()).all(is_shared))?;
+    let stride =
+        stride(ir, lanes, dim, last).filter(|_| leading.iter().zip(ir.ty(op.tensor(ir)).shape()).all(is_shared))?;
     (stride == 0 || dim + 1 == lanes.sizes.len()).then_some(stride)
 }
 
 pub(super) fn vectorize(rewriter: &mut Rewriter, lanes: &mut Lanes, op: Extract) -> Option<ValueId> {
     let (base, indices) = (op.tensor(rewriter), lanes.values.get_all(op.indices(rewriter)));
     let ty = lanes.vector_type(&lanes.all_loops(), rewriter.ty(base).element())?;
-    let Some(stride @ (0 | 1)) = last_stride(rewriter, lanes, op) else { return gather(rewriter, lanes, base, &indices, ty) };
+    let Some(stride @ (0 | 1)) = last_stride(rewriter, lanes, op) else {
+        return gather(rewriter, lanes, base, &indices, ty);
+    };
     let first_lane = |index: ValueId| {
         let Some(widest) = dims(rewriter.ty(index)).into_iter().max() else { return index };
         let row = rewriter.shape_cast(index, with_dims([widest], Type::index()));
@@ -60,9 +65,15 @@ pub(super) fn vectorize(rewriter: &mut Rewriter, lanes: &mut Lanes, op: Extract)
     let indices: Vec<ValueId> = indices.into_iter().map(first_lane).collect();
     let read_rank = if stride == 0 { 0 } else { ty.rank().min(indices.len()) };
     let broadcast = std::iter::repeat_n(AffineExpr::constant(0), ty.rank() - read_rank);
-    let map = AffineMap::new(indices.len(), 0, broadcast.chain((indices.len() - read_rank..indices.len()).map(AffineExpr::dim)));
+    let map = AffineMap::new(
+        indices.len(),
+        0,
+        broadcast.chain((indices.len() - read_rank..indices.len()).map(AffineExpr::dim)),
+    );
     let padding = rewriter.poison(ty.element());
-    let all = (stride == 0).then(|| ConstantMask::build().sizes(&[1]).result(Type::vector(&[1], Type::i1())).create(rewriter).result(rewriter));
+    let all = (stride == 0).then(|| {
+        ConstantMask::build().sizes(&[1]).result(Type::vector(&[1], Type::i1())).create(rewriter).result(rewriter)
+    });
     let read = rewriter.read(&Access { base, indices, map, in_bounds: vec![true; ty.rank()] }, ty, padding);
     if stride == 0 { Some(rewriter.masked_value(read, all)) } else { lanes.masked(rewriter, read) }
 }
@@ -79,6 +90,7 @@ fn gather(rewriter: &mut Rewriter, lanes: &mut Lanes, base: ValueId, indices: &[
         let index = spread(rewriter, index, offsets_type);
         offsets = rewriter.arith("addi", &[index, scaled], offsets_type)?;
     }
-    let gather = Gather::build().base(base).indices(&origin).offsets(offsets).mask(all).value(passthru).create(rewriter);
+    let gather =
+        Gather::build().base(base).indices(&origin).offsets(offsets).mask(all).value(passthru).create(rewriter);
     lanes.masked(rewriter, gather.0)
 }

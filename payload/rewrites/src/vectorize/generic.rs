@@ -4,8 +4,10 @@
 use handhold_dialects::affine::Apply;
 use handhold_dialects::common::Index;
 use handhold_dialects::linalg::{IteratorType, LoopIndex, Structured};
-use handhold_dialects::vector::{self, CombiningKind, Contract, MultiReduction, Step, can_broadcast, expected_mask_type};
 use handhold_dialects::tensor;
+use handhold_dialects::vector::{
+    self, CombiningKind, Contract, MultiReduction, Step, can_broadcast, expected_mask_type,
+};
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp, ExprKind};
 use handhold_ir::{DYNAMIC, Ir, Mapping, NewOp, OpId, Rewriter, Traits, Type, ValueId};
 
@@ -45,7 +47,8 @@ fn is_elementwise(ir: &Ir, op: Structured) -> bool {
 
 fn has_known_reductions(ir: &Ir, op: Structured) -> bool {
     let is_known = |number| {
-        op.result_map(ir, number).is_permutation() || combiner(ir, op, number).and_then(|combiner| combining_kind(ir, combiner)).is_some()
+        op.result_map(ir, number).is_permutation()
+            || combiner(ir, op, number).and_then(|combiner| combining_kind(ir, combiner)).is_some()
     };
     !op.is_all_parallel(ir) && (0..op.inits(ir).len()).all(is_known)
 }
@@ -105,7 +108,8 @@ pub(super) fn dim_op(rewriter: &mut Rewriter, source: ValueId, dim: usize) -> Va
 
 fn is_contraction(ir: &Ir, op: Structured) -> bool {
     let name = ir.name(op.0);
-    ["matmul", "matvec", "vecmat", "mmt4d", "dot", "contract"].iter().any(|suffix| name.ends_with(suffix)) && op.inputs(ir).len() == 2
+    ["matmul", "matvec", "vecmat", "mmt4d", "dot", "contract"].iter().any(|suffix| name.ends_with(suffix))
+        && op.inputs(ir).len() == 2
 }
 
 /// The loops that `map` uses, in its own order.
@@ -141,7 +145,9 @@ impl Lanes {
         if let Some(&(_, known)) = self.masks.iter().find(|(own, _)| own == loops) {
             return known;
         }
-        let is_full = |&dim: &usize| self.bounds[dim].as_static().map_or(self.dynamic_sizes_match, |trips| trips == self.sizes[dim].0);
+        let is_full = |&dim: &usize| {
+            self.bounds[dim].as_static().map_or(self.dynamic_sizes_match, |trips| trips == self.sizes[dim].0)
+        };
         let bounds: Vec<Index> = loops.iter().map(|&dim| self.bounds[dim]).collect();
         let ty = self.vector_type(loops, Type::i1()).filter(|_| !loops.iter().all(is_full));
         let mask = ty.map(|ty| create_mask(rewriter, &bounds, ty));
@@ -207,7 +213,11 @@ impl Lanes {
         let (number, yielded) = (self.op.inputs(rewriter).len() + result, self.op.yielded(rewriter)[result]);
         let loops = self.init_loops(rewriter, number);
         let (ty, mut value) = (self.vector_type(&loops, rewriter.ty(yielded))?, self.values.get(yielded));
-        value = if loops.is_empty() && rewriter.ty(value).is_scalar() { rewriter.broadcast(value, ty) } else { spread(rewriter, value, ty) };
+        value = if loops.is_empty() && rewriter.ty(value).is_scalar() {
+            rewriter.broadcast(value, ty)
+        } else {
+            spread(rewriter, value, ty)
+        };
         (rewriter.ty(value) == ty).then(|| self.write(rewriter, number, &loops, value))
     }
 
@@ -218,7 +228,13 @@ impl Lanes {
             self.read(rewriter, number, &loops_of(maps[number]), padding)
         };
         let (lhs, rhs, acc) = (read(0)?, read(1)?, read(2)?);
-        let reduces = |kind| if kind == IteratorType::Parallel { vector::IteratorType::Parallel } else { vector::IteratorType::Reduction };
+        let reduces = |kind| {
+            if kind == IteratorType::Parallel {
+                vector::IteratorType::Parallel
+            } else {
+                vector::IteratorType::Reduction
+            }
+        };
         let iterators: Vec<_> = self.op.iterators(rewriter).into_iter().map(reduces).collect();
         let contract = Contract::build().lhs(lhs).rhs(rhs).acc(acc).indexing_maps(&maps).iterator_types(&iterators);
         let contract = contract.kind(combining_kind(rewriter, combiner(rewriter, self.op, 0)?)?).create(rewriter);
@@ -247,7 +263,8 @@ impl Lanes {
         }
         when(rewriter.has(inner, Traits::ELEMENTWISE) && rewriter.def(inner).dialect() != "complex")?;
         if let Some((value, acc)) = self.reduced(rewriter, inner) {
-            let dims: Vec<i64> = self.op.loops_of(rewriter, IteratorType::Reduction).into_iter().map(|dim| dim as i64).collect();
+            let dims: Vec<i64> =
+                self.op.loops_of(rewriter, IteratorType::Reduction).into_iter().map(|dim| dim as i64).collect();
             let reduction = MultiReduction::build().kind(combining_kind(rewriter, inner)?).source(value).acc(acc);
             let reduction = reduction.reduction_dims(&dims).create(rewriter);
             handhold_ir::verify_ops(rewriter, &[reduction.0]).ok()?;
@@ -260,7 +277,8 @@ impl Lanes {
     /// The vector and the accumulator, if `inner` combines more lanes into fewer.
     fn reduced(&self, rewriter: &mut Rewriter, inner: OpId) -> Option<(ValueId, ValueId)> {
         let inputs = self.op.inputs(rewriter).len();
-        let number = (0..self.op.inits(rewriter).len()).find(|&number| combiner(rewriter, self.op, number) == Some(inner))?;
+        let number =
+            (0..self.op.inits(rewriter).len()).find(|&number| combiner(rewriter, self.op, number) == Some(inner))?;
         let old = rewriter.arguments(self.op.body(rewriter))[inputs + number];
         let other = *rewriter.operands(inner).iter().find(|&&operand| operand != old)?;
         when(self.init_loops(rewriter, inputs + number).len() < self.sizes.len())?;
@@ -304,7 +322,8 @@ fn expand(rewriter: &mut Rewriter, expr: AffineExpr, map: AffineMap, operands: &
     let mut make = |name: &str, operands: &[ValueId]| {
         let state = handhold_ir::OpState::new(rewriter.registry().op(name)?, rewriter.new_loc);
         let mut parts = NewOp { result_types: [Type::index()][..].into(), ..NewOp::new(state.def, state.loc) };
-        parts.attrs = state.def.fields.iter().filter_map(|field| Some((field.key.into(), field.default_attr()?))).collect();
+        parts.attrs =
+            state.def.fields.iter().filter_map(|field| Some((field.key.into(), field.default_attr()?))).collect();
         Some(elementwise(rewriter, parts, operands)?[0])
     };
     let operands = [a?, b?];

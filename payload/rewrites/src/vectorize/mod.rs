@@ -59,11 +59,16 @@ pub fn vectorize(rewriter: &mut Rewriter, op: OpId, options: &Options) -> Option
 pub fn patterns(gathers_any_rank: bool, flattens_depthwise: bool) -> &'static [Pattern] {
     const fn with<const GATHERS: bool, const FLATTENS: bool>() -> [Pattern; 2] {
         let own = Pattern::on_any("vectorize", has_vectorization, |rewriter, op| {
-            vectorize(rewriter, op, &Options { gathers_any_rank: GATHERS, flattens_depthwise: FLATTENS, ..Options::default() })
+            vectorize(
+                rewriter,
+                op,
+                &Options { gathers_any_rank: GATHERS, flattens_depthwise: FLATTENS, ..Options::default() },
+            )
         });
         [own, Pattern::on::<memref::Copy>("vectorize a copy", copy)]
     }
-    static ALL: [[[Pattern; 2]; 2]; 2] = [[with::<false, false>(), with::<false, true>()], [with::<true, false>(), with::<true, true>()]];
+    static ALL: [[[Pattern; 2]; 2]; 2] =
+        [[with::<false, false>(), with::<false, true>()], [with::<true, false>(), with::<true, true>()]];
     &ALL[usize::from(gathers_any_rank)][usize::from(flattens_depthwise)]
 }
 
@@ -128,7 +133,13 @@ fn read_all(rewriter: &mut Rewriter, source: ValueId, ty: Type, padding: ValueId
 }
 
 /// Writes what fits of `vector` into the tensor `dest`, at `indices` or at its origin.
-fn write_all(rewriter: &mut Rewriter, vector: ValueId, dest: ValueId, indices: Option<Vec<ValueId>>, guard: Guard) -> ValueId {
+fn write_all(
+    rewriter: &mut Rewriter,
+    vector: ValueId,
+    dest: ValueId,
+    indices: Option<Vec<ValueId>>,
+    guard: Guard,
+) -> ValueId {
     let (ty, shape) = (rewriter.ty(vector), rewriter.ty(dest).shape());
     let (mut access, outer) = (rewriter.at_origin(dest, ty.rank(), true), shape.len() - ty.rank());
     access.indices = indices.unwrap_or(access.indices);

@@ -17,7 +17,8 @@ use crate::vector::build::BuildVector;
 /// Has the users of a pad do its padding.
 pub static PATTERNS: &[Pattern] = &[
     Pattern::on::<Pad>("pad while reading", |rewriter, op| for_users(rewriter, Pad(op), pad_in_read)).benefit(2),
-    Pattern::on::<Pad>("write into what is padded", |rewriter, op| for_users(rewriter, Pad(op), write_unpadded)).benefit(2),
+    Pattern::on::<Pad>("write into what is padded", |rewriter, op| for_users(rewriter, Pad(op), write_unpadded))
+        .benefit(2),
     Pattern::on::<Pad>("pad while inserting", |rewriter, op| for_users(rewriter, Pad(op), pad_in_insertion)).benefit(2),
 ];
 
@@ -39,7 +40,10 @@ pub(super) fn pad(rewriter: &mut Rewriter, op: Pad, sizes: &[(i64, bool)]) -> Op
 
 /// The constant padding of `op`, as a value that is available before it.
 fn outside(rewriter: &mut Rewriter, op: Pad, padding: ValueId) -> ValueId {
-    rewriter.constant(padding).filter(|_| rewriter.is_defined_inside(padding, op.0)).map_or(padding, |value| rewriter.constant_value(value))
+    rewriter
+        .constant(padding)
+        .filter(|_| rewriter.is_defined_inside(padding, op.0))
+        .map_or(padding, |value| rewriter.constant_value(value))
 }
 
 /// The scalar that `tensor` was filled with, before any slices were put in it.
@@ -58,19 +62,23 @@ pub(super) fn insert_slice(rewriter: &mut Rewriter, op: InsertSlice, sizes: &[(i
     let (part, whole, padding) = (rewriter.ty(source), rewriter.ty(dest).shape(), background(rewriter, dest));
     let outer = whole.len() - part.rank();
     when(slice.has_unit_strides(rewriter) && slice.shape()[outer..] == *part.shape())?;
-    let own = part.shape().iter().zip(&whole[outer..]).map(|(&size, &extent)| if size == DYNAMIC { extent } else { size });
-    let (guard, sizes) = if sizes.is_empty() { (Guard::Bounds, fixed(&own.collect::<Vec<_>>())) } else { (Guard::Mask, sizes.to_vec()) };
+    let own =
+        part.shape().iter().zip(&whole[outer..]).map(|(&size, &extent)| if size == DYNAMIC { extent } else { size });
+    let (guard, sizes) =
+        if sizes.is_empty() { (Guard::Bounds, fixed(&own.collect::<Vec<_>>())) } else { (Guard::Mask, sizes.to_vec()) };
     when(covers(&sizes, part.shape()) && (guard == Guard::Mask || part.has_static_shape() || padding.is_some()))?;
     let ty = vector_of(&sizes, part.element())?;
     // Lanes past the end of the source may be written only where that changes nothing.
-    let is_uniform = rewriter.defined_by::<tensor::Empty>(dest).is_some() || padding.is_some() && rewriter.defined_by::<InsertSlice>(dest).is_none();
+    let is_uniform = rewriter.defined_by::<tensor::Empty>(dest).is_some()
+        || padding.is_some() && rewriter.defined_by::<InsertSlice>(dest).is_none();
     let padding = padding.or_else(|| rewriter.zero(ty.element()))?;
     let vector = read_all(rewriter, source, ty, padding, guard);
     let indices = rewriter.index_values(&slice.offsets);
     if is_uniform || ty.shape() == part.shape() {
         return Some(write_all(rewriter, vector, dest, Some(indices), guard));
     }
-    let (mask, access) = (super::create_mask(rewriter, &slice.sizes[outer..], ty), rewriter.at_origin(dest, ty.rank(), true));
+    let (mask, access) =
+        (super::create_mask(rewriter, &slice.sizes[outer..], ty), rewriter.at_origin(dest, ty.rank(), true));
     let write = rewriter.write(&crate::vector::build::Access { indices, ..access }, vector);
     Some(rewriter.masked_value(write, Some(mask)))
 }
@@ -93,8 +101,13 @@ fn for_users(rewriter: &mut Rewriter, op: Pad, rewrite: UserRewrite) -> Option<(
 }
 
 fn pad_in_read(rewriter: &mut Rewriter, op: Pad, padding: ValueId, user: OpId) -> Option<()> {
-    let (read, access) = (rewriter.cast::<TransferRead>(user)?, Transfer::of(rewriter, user).filter(Transfer::is_complete)?);
-    read.edit(rewriter).base(op.source(rewriter)).padding(padding).in_bounds(&vec![false; access.in_bounds.len()]).update(rewriter);
+    let (read, access) =
+        (rewriter.cast::<TransferRead>(user)?, Transfer::of(rewriter, user).filter(Transfer::is_complete)?);
+    read.edit(rewriter)
+        .base(op.source(rewriter))
+        .padding(padding)
+        .in_bounds(&vec![false; access.in_bounds.len()])
+        .update(rewriter);
     Some(())
 }
 
@@ -103,13 +116,18 @@ fn has_sizes(ir: &Ir, tensor: ValueId, sizes: &[Index]) -> bool {
     if let Some(cast) = ir.defined_by::<tensor::Cast>(tensor) {
         return handhold_ir::recurse(|| has_sizes(ir, cast.source(ir), sizes));
     }
-    let own = ir.defined_by::<ExtractSlice>(tensor).map_or(Index::from_statics(ir.ty(tensor).shape()), |slice| Slice::of(ir, slice).sizes);
+    let own = ir
+        .defined_by::<ExtractSlice>(tensor)
+        .map_or(Index::from_statics(ir.ty(tensor).shape()), |slice| Slice::of(ir, slice).sizes);
     let same_op = |a: ValueId, b: ValueId| {
         ir.defining_op(a).zip(ir.defining_op(b)).is_some_and(|(a, b)| {
-            ir.name(a) == "affine.min" && (ir.def(a), ir.attrs(a), ir.operands(a)) == (ir.def(b), ir.attrs(b), ir.operands(b))
+            ir.name(a) == "affine.min"
+                && (ir.def(a), ir.attrs(a), ir.operands(a)) == (ir.def(b), ir.attrs(b), ir.operands(b))
         })
     };
-    let same = |(a, b): (&Index, &Index)| a.equals(ir, *b) || a.as_value().zip(b.as_value()).is_some_and(|(a, b)| same_op(a, b));
+    let same = |(a, b): (&Index, &Index)| {
+        a.equals(ir, *b) || a.as_value().zip(b.as_value()).is_some_and(|(a, b)| same_op(a, b))
+    };
     own.len() == sizes.len() && own.iter().zip(sizes).all(same)
 }
 
@@ -119,16 +137,24 @@ fn write_unpadded(rewriter: &mut Rewriter, op: Pad, _: ValueId, user: OpId) -> O
     let written = write.result(rewriter).filter(|&written| rewriter.has_one_use(written))?;
     let trim = rewriter.cast::<ExtractSlice>(rewriter.users(written).next()?)?;
     let (slice, rank) = (Slice::of(rewriter, trim), write.in_bounds(rewriter).len());
-    let restores = slice.has_zero_offsets(rewriter) && slice.has_unit_strides(rewriter) && has_sizes(rewriter, source, &slice.sizes);
+    let restores = slice.has_zero_offsets(rewriter)
+        && slice.has_unit_strides(rewriter)
+        && has_sizes(rewriter, source, &slice.sizes);
     when(restores && rank > 0 && rewriter.ty(trim.result(rewriter)) == rewriter.ty(source))?;
-    let new = write.edit(rewriter).base(source).in_bounds(&vec![false; rank]).result(Some(rewriter.ty(source))).create(rewriter);
+    let new = write
+        .edit(rewriter)
+        .base(source)
+        .in_bounds(&vec![false; rank])
+        .result(Some(rewriter.ty(source)))
+        .create(rewriter);
     replace_with(rewriter, trim, new)?;
     replace_with(rewriter, write, new)
 }
 
 fn pad_in_insertion(rewriter: &mut Rewriter, op: Pad, padding: ValueId, user: OpId) -> Option<()> {
     let (insert, padded) = (rewriter.cast::<InsertSlice>(user)?, op.result(rewriter));
-    let (slice, ty) = (Slice::of(rewriter, insert), vector_of(&static_sizes(rewriter.ty(padded))?, rewriter.ty(padding))?);
+    let (slice, ty) =
+        (Slice::of(rewriter, insert), vector_of(&static_sizes(rewriter.ty(padded))?, rewriter.ty(padding))?);
     let fills_innermost = slice.has_unit_strides(rewriter) && slice.shape().ends_with(ty.shape());
     when(insert.dest(rewriter) != padded && fills_innermost)?;
     let access = rewriter.at_origin(op.source(rewriter), ty.rank(), false);
@@ -159,7 +185,8 @@ fn decompose(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
             Fill::new(rewriter, padding, empty.result(rewriter)).ok()?.0
         }
         None => {
-            let generate = tensor::Generate::build().dynamic_sizes(&Index::values(&sizes)).result(ty).create(rewriter).0;
+            let generate =
+                tensor::Generate::build().dynamic_sizes(&Index::values(&sizes)).result(ty).create(rewriter).0;
             rewriter.move_blocks(rewriter.regions(op.0)[0], rewriter.regions(generate)[0]);
             generate
         }

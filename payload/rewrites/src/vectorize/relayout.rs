@@ -24,13 +24,19 @@ impl Layout {
         let (packing, rank) = (Packing::of(ir, op), plain.rank());
         when(covers(&sizes, packed.shape()) && plain.is_tensor())?;
         // A vector that is larger than a tile would shift all later tiles.
-        let is_tile = |(tile, &(size, _)): (&handhold_dialects::common::Index, &(i64, bool))| tile.constant(ir).is_none_or(|tile| tile == size);
+        let is_tile = |(tile, &(size, _)): (&handhold_dialects::common::Index, &(i64, bool))| {
+            tile.constant(ir).is_none_or(|tile| tile == size)
+        };
         when(packing.tiles.iter().zip(&sizes[rank..]).all(is_tile))?;
         let outer = packing.to_plain_order(&(0..rank).collect::<Vec<_>>());
-        let tile_of = |dim: usize| packing.tiled_dims.iter().position(|&tiled| tiled == dim as i64).map(|tile| rank + tile);
-        let groups: Vec<Vec<usize>> = (0..rank).map(|dim| [Some(outer[dim]), tile_of(dim)].into_iter().flatten().collect()).collect();
+        let tile_of =
+            |dim: usize| packing.tiled_dims.iter().position(|&tiled| tiled == dim as i64).map(|tile| rank + tile);
+        let groups: Vec<Vec<usize>> =
+            (0..rank).map(|dim| [Some(outer[dim]), tile_of(dim)].into_iter().flatten().collect()).collect();
         let merge = |group: &Vec<usize>| {
-            group.iter().try_fold((1i64, false), |all, &dim| Some((all.0.checked_mul(sizes[dim].0)?, all.1 || sizes[dim].1)))
+            group
+                .iter()
+                .try_fold((1i64, false), |all, &dim| Some((all.0.checked_mul(sizes[dim].0)?, all.1 || sizes[dim].1)))
         };
         Some(Layout {
             plain: vector_of(&groups.iter().map(merge).collect::<Option<Vec<_>>>()?, plain.element())?,
@@ -48,7 +54,8 @@ pub(super) fn pack(rewriter: &mut Rewriter, op: OpId, sizes: &[(i64, bool)]) -> 
     when(padding.is_none_or(|padding| rewriter.constant(padding).is_some()))?;
     let padding = padding.unwrap_or_else(|| rewriter.poison(layout.plain.element()));
     let plain = read_all(rewriter, source, layout.plain, padding, layout.guard);
-    let split = vector_of(&permute(&handhold_dialects::vector::dims(layout.packed), &layout.order), layout.plain.element())?;
+    let split =
+        vector_of(&permute(&handhold_dialects::vector::dims(layout.packed), &layout.order), layout.plain.element())?;
     let split = rewriter.shape_cast(plain, split);
     let packed = rewriter.transpose(split, &invert_permutation(&layout.order));
     Some(write_all(rewriter, packed, dest, None, Guard::Mask))
