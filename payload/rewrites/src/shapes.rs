@@ -3,6 +3,7 @@
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::Structured;
 use handhold_dialects::tensor::{Concat, ExpandShape, ExtractSlice, Pad};
+use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{DYNAMIC, OpId, Rewriter, ValueId};
 
 use crate::build::{Build, d};
@@ -11,7 +12,7 @@ use crate::build::{Build, d};
 pub fn reify(rewriter: &mut Rewriter, result: ValueId) -> Option<Vec<Index>> {
     let (op, shape) = (rewriter.defining_op(result)?, rewriter.ty(result).shape());
     if let Some(structured) = Structured::of(rewriter, op) {
-        return Some(structured_sizes(rewriter, structured, result));
+        return Some(structured_sizes(rewriter, structured).swap_remove(rewriter.result_number(result)?));
     }
     if let Some(init) = rewriter.tied_init(result).filter(|_| !rewriter.is_loop(op)) {
         return Some(rewriter.dims(init));
@@ -35,18 +36,26 @@ pub fn reify(rewriter: &mut Rewriter, result: ValueId) -> Option<Vec<Index>> {
     Some(shape.iter().enumerate().map(each).collect())
 }
 
-fn structured_sizes(rewriter: &mut Rewriter, op: Structured, result: ValueId) -> Vec<Index> {
-    let number = rewriter.result_number(result).unwrap_or(0);
-    let (init, map, sources) = (op.inits(rewriter)[number], op.result_map(rewriter, number), op.loop_sources(rewriter));
-    let size = |(dim, expr): (usize, &handhold_ir::affine::AffineExpr)| {
-        let from_input =
-            expr.as_dim().map(|position| sources[position]).filter(|(source, _)| op.inputs(rewriter).contains(source));
-        match (rewriter.ty(init).shape()[dim], from_input.unwrap_or((init, dim))) {
-            (DYNAMIC, (source, dim)) => Index::Dynamic(rewriter.dim_value(source, dim)),
-            (extent, _) => Index::Static(extent),
-        }
+/// The sizes of each init of `op`, taken from its inputs wherever they tell them.
+pub fn structured_sizes(rewriter: &mut Rewriter, op: Structured) -> Vec<Vec<Index>> {
+    let dims: Vec<_> = op.indexed_dims(rewriter).collect();
+    let sizes: Vec<Index> = dims.iter().map(|&(operand, dim, _)| rewriter.dim(operand, dim)).collect();
+    let (inits, maps) = (op.inits(rewriter).to_vec(), op.maps(rewriter));
+    let input_dims = dims.len() - inits.iter().map(|&init| rewriter.ty(init).rank()).sum::<usize>();
+    let of_init = |(&init, map): (&ValueId, &AffineMap)| {
+        let size = |(dim, &expr): (usize, &AffineExpr)| {
+            let source = dims[..input_dims].iter().position(|&(.., other)| other == expr && expr.as_dim().is_some());
+            match source.filter(|_| rewriter.ty(init).shape()[dim] == DYNAMIC) {
+                Some(source) => {
+                    let size = rewriter.apply(d(0), &[sizes[source]]);
+                    Index::Dynamic(rewriter.index_value(size))
+                }
+                None => rewriter.dim(init, dim),
+            }
+        };
+        map.results().iter().enumerate().map(size).collect()
     };
-    map.results().iter().enumerate().map(size).collect()
+    inits.iter().zip(&maps[maps.len() - inits.len()..]).map(of_init).collect()
 }
 
 fn padded_size(rewriter: &mut Rewriter, op: OpId, dim: usize) -> Index {

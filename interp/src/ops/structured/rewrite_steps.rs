@@ -1,11 +1,12 @@
 //! How the ops that turn one structured op into another run.
 
-use handhold_dialects::linalg::Generic;
-use handhold_ir::OpId;
+use handhold_dialects::linalg::{Generic, Structured};
+use handhold_ir::{Mapping, OpId, Result, Rewriter, Traits};
 use handhold_rewrites::linalg;
 
-use super::rewrites::Interchange;
-use crate::{Interpreter, Outcome, Produced, produced};
+use super::rewrites::{Interchange, Replace, TransposeMatmul};
+use super::tiling::SplitReduction;
+use crate::{Failure, Interpreter, Outcome, Produced, produced};
 
 pub(super) fn generalize(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
     let target = cx.structured(target)?;
@@ -18,4 +19,71 @@ pub(super) fn interchange(cx: &mut Interpreter, op: OpId, target: OpId) -> Outco
         linalg::interchange(&mut cx.rewriter(), generic, order)?;
     }
     Ok(produced![target])
+}
+
+pub(super) fn specialize(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    cx.structured(target)?;
+    let Some(generic) = cx.ir.cast::<Generic>(target) else { return Ok(produced![target]) };
+    Ok(produced![linalg::specialize(&mut cx.rewriter(), generic)?.0])
+}
+
+/// Runs a rewrite that turns one structured op into another.
+pub(super) fn one_for_one(cx: &mut Interpreter, target: OpId, rewrite: fn(&mut Rewriter, Structured) -> Result<Structured>) -> Outcome<Produced> {
+    let target = cx.structured(target)?;
+    Ok(produced![rewrite(&mut cx.rewriter(), target)?.0])
+}
+
+pub(super) fn flatten_elementwise(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    let target = cx.structured(target)?;
+    Ok(produced![linalg::flatten_elementwise(&mut cx.rewriter(), target).map_err(Failure::silenceable)?.0])
+}
+
+pub(super) fn transpose_matmul(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (target, input) = (cx.structured(target)?, TransposeMatmul(op).input(cx.ir) as usize);
+    Ok(produced![linalg::transpose_matmul(&mut cx.rewriter(), target, input)?.0])
+}
+
+pub(super) fn img2col(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    let target = cx.structured(target)?;
+    let (rows, result) = linalg::img2col(&mut cx.rewriter(), target)?;
+    Ok(produced![rows, result])
+}
+
+pub(super) fn destination_passing_style(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    Ok(produced![linalg::rewrite_in_destination_passing_style(&mut cx.rewriter(), target)?])
+}
+
+pub(super) fn split_reduction(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (step, ir, target) = (SplitReduction(op), &*cx.ir, cx.structured(target)?);
+    if step.use_scaling_algorithm(ir) {
+        return Err(cx.unsupported("`use_scaling_algorithm` in `transform.structured.split_reduction`"));
+    }
+    let options = linalg::SplitReductionOptions {
+        factor: step.split_factor(ir),
+        position: step.insert_split_dimension(ir) as usize,
+        inner_parallel: step.inner_parallel(ir),
+        use_alloc: step.use_alloc(ir),
+    };
+    Ok(linalg::split_reduction(&mut cx.rewriter(), target, options)?.into_iter().map(Into::into).collect())
+}
+
+pub(super) fn replace(cx: &mut Interpreter, op: OpId) -> Outcome {
+    let (targets, pattern) = (cx.ops(Replace(op).target(cx.ir)), cx.ir.children(op).next());
+    let Some(pattern) = pattern else { return Ok(()) };
+    let mut replacements = Vec::new();
+    for target in targets.into_iter().filter(|&target| cx.ir.contains_op(target) && !cx.ir.encloses(op, target)).collect::<Vec<_>>() {
+        let ir = &*cx.ir;
+        let is_self_contained = ir.operands(target).is_empty() && (ir.regions(target).is_empty() || ir.has(target, Traits::ISOLATED));
+        if !is_self_contained || ir.types(ir.results(target)) != ir.types(ir.results(pattern)) {
+            return Err(cx.definite("expected a target without operands, isolated from above, with the results of its replacement"));
+        }
+        cx.keep_apart_from_script(target)?;
+        let mut rewriter = cx.rewriter();
+        rewriter.set_before(target);
+        let copy = rewriter.clone_op(pattern, &mut Mapping::default());
+        rewriter.replace_op_with(target, copy);
+        replacements.push(copy);
+    }
+    cx.set(Replace(op).replacement(cx.ir), replacements);
+    Ok(())
 }

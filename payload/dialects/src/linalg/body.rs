@@ -164,7 +164,7 @@ impl Scalars<'_, '_> {
         if let Some(part) = to.complex_part().filter(|part| from != to && part.is_float()) {
             let parts = match from.complex_part() {
                 Some(own) => [self.op("complex.re", &[value], own)?, self.op("complex.im", &[value], own)?],
-                None => [value, self.constant(Attr::float(0.0, part), part)?],
+                None => [self.convert(value, part)?, self.constant(Attr::float(0.0, part), part)?],
             };
             let parts = [self.convert(parts[0], part)?, self.convert(parts[1], part)?];
             return self.op("complex.create", &parts, to);
@@ -260,4 +260,12 @@ pub(super) fn implied_region(rewriter: &mut Rewriter, state: &OpState, operands:
         (Some(body), Some((&init, inputs))) => Scalars { rewriter, cast }.compute(body, inputs, init),
         _ => bail!(rewriter.new_loc, "'{}' op expected inputs and one init", state.def.name),
     })
+}
+
+/// `a * b + sum`, with `a` and `b` cast to the type of `sum`.
+pub fn multiply_add(rewriter: &mut Rewriter, [a, b, sum]: [ValueId; 3]) -> Result<ValueId> {
+    let (ty, mut scalars) = (rewriter.ty(sum), Scalars { rewriter, cast: TypeFn::Signed });
+    let factors = [scalars.convert(a, ty)?, scalars.convert(b, ty)?];
+    let product = scalars.apply(ElementwiseKind::Mul, &factors)?;
+    scalars.apply(ElementwiseKind::Add, &[product, sum])
 }

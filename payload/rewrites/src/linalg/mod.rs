@@ -1,8 +1,25 @@
 //! Rewrites of structured ops, other than tiling.
 
+pub mod classify;
 mod combiners;
+mod convolutions;
+mod destinations;
+mod flatten;
 mod generalize;
+mod lower_pack;
+mod pack;
+mod pad;
+mod specialize;
+mod split_reduction;
 
 pub use combiners::{combiner, neutral_element};
+pub use convolutions::{downscale, img2col, transpose_conv2d, transpose_matmul};
+pub use destinations::{fill_by_index, fill_with_padding, rewrite_in_destination_passing_style};
+pub use flatten::flatten_elementwise;
 pub(crate) use generalize::PASSES;
 pub use generalize::{generalize, interchange};
+pub use lower_pack::{lower_pack, lower_unpack};
+pub use pack::{pack, pack_matmul, transpose_packing};
+pub use pad::{CopyBack, PadOptions, Padded, pad, pad_loops};
+pub use specialize::specialize;
+pub use split_reduction::{SplitReductionOptions, split_reduction};

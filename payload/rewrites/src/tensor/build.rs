@@ -1,8 +1,9 @@
 //! Builders for `tensor` ops.
 
+use handhold_dialects::arith::DivSI;
 use handhold_dialects::common::{Index, collapse_shape};
 use handhold_dialects::tensor::{CollapseShape, ExpandShape, Generate, Pad, Yield};
-use handhold_ir::{BlockId, Mapping, OpId, Point, Rewriter, Type, ValueId};
+use handhold_ir::{DYNAMIC, BlockId, Mapping, OpId, Point, Rewriter, Type, ValueId};
 
 /// Gives a pad or a generate the body that yields `value` everywhere.
 fn add_constant_body(rewriter: &mut Rewriter, op: OpId, value: ValueId) {
@@ -74,4 +75,19 @@ pub fn clone_body(rewriter: &mut Rewriter, body: BlockId, arguments: &[ValueId])
         rewriter.clone_op(op, &mut mapping);
     }
     rewriter.last_op(body).map_or(Vec::new(), |end| mapping.get_all(rewriter.operands(end)).to_vec())
+}
+
+/// Expands `source` to `shape`. `None` if a group has two dynamic sizes, which do not follow from the source's.
+pub fn expand_to(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>], shape: &[i64]) -> Option<ValueId> {
+    let mut sizes = Index::from_statics(shape);
+    let known = if shape.contains(&DYNAMIC) { rewriter.dims(source) } else { Vec::new() };
+    for (group, total) in groups.iter().zip(known) {
+        let (dynamic, fixed): (Vec<usize>, Vec<usize>) = group.iter().partition(|&&dim| shape[dim] == DYNAMIC);
+        if let Some(&dim) = dynamic.first() {
+            let others = fixed.iter().try_fold(1i64, |product, &dim| product.checked_mul(shape[dim])).filter(|_| dynamic.len() == 1)?;
+            let quotient = DivSI::build().lhs(rewriter.index_value(total)).rhs(rewriter.index_value(others)).create(rewriter);
+            sizes[dim] = rewriter.folded(quotient).into();
+        }
+    }
+    Some(expand(rewriter, source, groups, &sizes, None))
 }

@@ -2,4 +2,4 @@
 
 mod build;
 
-pub use build::{clone_body, collapse, expand, generate_filled, new_pad, pad_with};
+pub use build::{clone_body, collapse, expand, expand_to, generate_filled, new_pad, pad_with};

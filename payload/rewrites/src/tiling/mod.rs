@@ -77,3 +77,8 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<linalg::WinogradInputTransform>(&Tiling(&aggregates::WinogradTiling));
     builder.attach::<linalg::WinogradOutputTransform>(&Tiling(&aggregates::WinogradTiling));
 }
+
+/// The size of each loop of a structured op, computed just before it.
+pub fn loop_sizes(rewriter: &mut Rewriter, op: Structured) -> Vec<Index> {
+    structured::StructuredTiling.domain(rewriter, op.0)
+}

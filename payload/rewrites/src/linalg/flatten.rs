@@ -1,0 +1,52 @@
+//! Merges all loops of an elementwise op into one.
+
+use handhold_dialects::linalg::{Generic, IteratorType, Structured};
+use handhold_dialects::memref;
+use handhold_ir::affine::AffineMap;
+use handhold_ir::{Diagnostic, Result, Rewriter, ValueId, require};
+
+use super::classify::is_elementwise;
+use crate::build::Build;
+use crate::tensor::{collapse, expand};
+
+pub fn flatten_elementwise(rewriter: &mut Rewriter, op: Structured) -> Result<Structured> {
+    require!(is_elementwise(rewriter, op), rewriter, op, "is not elementwise, so it cannot be flattened");
+    let (rank, maps) = (op.loop_count(rewriter), op.maps(rewriter));
+    if rank <= 1 {
+        return Ok(op);
+    }
+    let is_in_order = maps.iter().all(|map| map.is_identity() || map.results().is_empty());
+    require!(is_in_order, rewriter, op, "cannot be flattened, as it broadcasts or transposes an operand");
+    if !op.index_ops(rewriter).is_empty() {
+        return Err(Diagnostic::unsupported(rewriter.loc(op.0), "flattening an op that reads the indices of its loops"));
+    }
+    rewriter.focus(op);
+    rewriter.attempt(|rewriter| {
+        let (groups, mut operands) = ([(0..rank).collect::<Vec<_>>()], rewriter.operands(op.0).to_vec());
+        crate::tiling::loop_sizes(rewriter, op);
+        for operand in operands.iter_mut().filter(|operand| rewriter.ty(**operand).rank() == rank).collect::<Vec<_>>() {
+            *operand = flattened(rewriter, *operand, &groups).ok_or_else(|| rewriter.op_error(op, "has a buffer that may not be contiguous"))?;
+        }
+        let new = rewriter.clone_with_operands(op.0, &operands);
+        if let Some(generic) = rewriter.cast::<Generic>(new) {
+            let maps: Vec<AffineMap> = maps.iter().map(|map| AffineMap::minor_identity(1, map.results().len().min(1))).collect();
+            generic.edit(rewriter).indexing_maps(&maps).iterator_types(&[IteratorType::Parallel]).update(rewriter);
+        }
+        let count = rewriter.results(new).len();
+        let restore = |number: usize| {
+            let sizes = rewriter.dims(op.inits(rewriter)[number]);
+            expand(rewriter, rewriter.results(new)[number], &groups, &sizes, None)
+        };
+        let results: Vec<ValueId> = (0..count).map(restore).collect();
+        rewriter.replace_op(op, &results);
+        Ok(Structured(new))
+    })
+}
+
+fn flattened(rewriter: &mut Rewriter, operand: ValueId, groups: &[Vec<usize>]) -> Option<ValueId> {
+    if rewriter.ty(operand).is_tensor() {
+        return Some(collapse(rewriter, operand, groups));
+    }
+    let ty = memref::collapsed_type(rewriter.ty(operand), groups, true)?;
+    Some(memref::CollapseShape::build().source(operand).reassociation(groups).result(ty).create(rewriter).result(rewriter))
+}

@@ -1,0 +1,87 @@
+//! Splits the one reduction loop of an op into a parallel loop and a shorter reduction, then reduces what that gives.
+
+use handhold_dialects::bufferization::AllocTensor;
+use handhold_dialects::common::Index;
+use handhold_dialects::linalg::{Fill, Generic, IteratorType, Structured};
+use handhold_ir::affine::AffineMap;
+use handhold_ir::{Mapping, OpId, Result, Rewriter, Type, ValueId, require};
+
+use super::{combiner, neutral_element};
+use crate::build::{Build, d};
+use crate::tensor::expand;
+
+#[derive(Clone, Copy, Debug)]
+pub struct SplitReductionOptions {
+    /// The size of the new parallel loop.
+    pub factor: i64,
+    /// Where its dimension goes in the partial result.
+    pub position: usize,
+    /// Whether neighbouring elements go to different partial results.
+    pub inner_parallel: bool,
+    /// Start from a `bufferization.alloc_tensor`, not a `tensor.empty`.
+    pub use_alloc: bool,
+}
+
+/// Gives the op that makes the partial result, the one that fills it, the split op and the final reduction.
+pub fn split_reduction(rewriter: &mut Rewriter, op: Structured, options: SplitReductionOptions) -> Result<[OpId; 4]> {
+    let SplitReductionOptions { factor, position, inner_parallel, use_alloc } = options;
+    let (&[reduced], &[init]) = (&op.loops_of(rewriter, IteratorType::Reduction)[..], op.inits(rewriter)) else {
+        return Err(rewriter.op_error(op, "needs exactly one reduction loop and one init to be split"));
+    };
+    let (extent, result) = (op.static_loop_sizes(rewriter)[reduced], rewriter.ty(init));
+    let is_plain = op.has_tensor_semantics(rewriter) && !op.has_dynamic_shape(rewriter) && op.index_ops(rewriter).is_empty();
+    require!(is_plain, rewriter, op, "can only be split if it works on static tensors and reads no loop index");
+    require!(factor > 1 && extent % factor == 0, rewriter, op, "has a reduction that the split factor {factor} does not divide");
+    require!(position <= result.rank(), rewriter, op, "has no place {position} for the new dimension");
+    let layouts: Option<Vec<Vec<usize>>> = op.maps(rewriter).iter().map(|map| map.dim_positions()).collect();
+    let start = combiner(rewriter, op, 0).and_then(|combiner| Some((combiner, neutral_element(rewriter, combiner)?)));
+    let (Some(mut layouts), Some((combiner, identity))) = (layouts, start) else {
+        return Err(rewriter.op_error(op, "is no reduction over plain loops by an op that has a neutral element"));
+    };
+    let (new_loop, mut iterators) = (if inner_parallel { reduced + 1 } else { position }, op.iterators(rewriter));
+    iterators.insert(new_loop, IteratorType::Parallel);
+    layouts.iter_mut().flatten().for_each(|old| *old += usize::from(*old >= new_loop));
+    let reduced = reduced + usize::from(reduced >= new_loop);
+    rewriter.focus(op);
+    let mut inputs = op.inputs(rewriter).to_vec();
+    for (input, layout) in inputs.iter_mut().zip(&mut layouts).filter(|(_, layout)| layout.contains(&reduced)) {
+        let mut halves = [(new_loop, factor), (reduced, extent / factor)];
+        halves.rotate_left(usize::from(inner_parallel));
+        let (mut dims, mut groups) = (Vec::new(), Vec::new());
+        for (&position, &size) in layout.iter().zip(rewriter.ty(*input).shape()) {
+            let start = dims.len();
+            if position == reduced { dims.extend(halves) } else { dims.push((position, size)) }
+            groups.push((start..dims.len()).collect());
+        }
+        *input = expand(rewriter, *input, &groups, &dims.iter().map(|dim| Index::Static(dim.1)).collect::<Vec<_>>(), None);
+        *layout = dims.into_iter().map(|dim| dim.0).collect();
+    }
+    let mut shape = result.shape().to_vec();
+    shape.insert(position, factor);
+    layouts[inputs.len()].insert(position, new_loop);
+    let blank = match use_alloc {
+        true => AllocTensor::build().result(Type::tensor(&shape, result.element())).create(rewriter).result(rewriter),
+        false => rewriter.empty_tensor(&Index::from_statics(&shape), result.element()),
+    };
+    let identity = rewriter.constant_value(identity);
+    let fill = Fill::new(rewriter, identity, blank)?;
+    let maps: Vec<AffineMap> = layouts.into_iter().map(|layout| AffineMap::projection(iterators.len(), layout)).collect();
+    let split = Generic::without_body(rewriter, &inputs, &[fill.results(rewriter)[0]], &maps, &iterators);
+    rewriter.move_blocks(rewriter.regions(op.0)[0], rewriter.regions(split.0)[0]);
+    let merge = merge_partial(rewriter, split.results(rewriter)[0], init, position, combiner);
+    rewriter.replace_op_with(op, merge);
+    Ok([rewriter.defining_op(blank).unwrap_or(fill.0), fill.0, split.0, merge.0])
+}
+
+/// Reduces dimension `position` of `partial` into `init`.
+fn merge_partial(rewriter: &mut Rewriter, partial: ValueId, init: ValueId, position: usize, combiner: OpId) -> Generic {
+    let all = AffineMap::identity(rewriter.ty(partial).rank());
+    let mut iterators = vec![IteratorType::Parallel; all.dims()];
+    iterators[position] = IteratorType::Reduction;
+    let maps = [all, all.with_results((0..all.dims()).filter(|&dim| dim != position).map(d))];
+    Generic::without_body(rewriter, &[partial], &[init], &maps, &iterators).with_body(rewriter, |rewriter, arguments| {
+        let copy = rewriter.clone_op(combiner, &mut Mapping::default());
+        rewriter.set_operands(copy, arguments);
+        rewriter.results(copy).to_vec()
+    })
+}
