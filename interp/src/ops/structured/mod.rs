@@ -9,3 +9,4 @@ mod support;
 mod tile_steps;
 pub mod tiling;
 pub mod vectorization;
+mod layout_steps;

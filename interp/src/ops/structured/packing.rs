@@ -1,5 +1,7 @@
 //! Transform ops that pack, pad and promote the operands of structured ops.
 
+use super::layout_steps;
+use crate::Step;
 use handhold_ir::attributes::codec::{AnyAttr, Array, Bool, BoolList, DenseI64, I64, I64List, ListOf, Str};
 use handhold_ir::{Ir, OpId, Result, ops, require};
 
@@ -10,13 +12,13 @@ use crate::types::{OP_HANDLE, OP_HANDLE_OR_PARAM, VALUE_HANDLE};
 const MATERIALIZE: &str = "bufferization.materialize_in_destination";
 
 ops! {
-    Pack = "transform.structured.pack" {
+    Pack = "transform.structured.pack" [.with(&Step::writes(layout_steps::pack))] {
         target: operand(CONSUMED), packed_sizes: operands(OP_HANDLE), static_packed_sizes: default_attr(DenseI64, &[]),
         packed: result(OP_HANDLE),
     } [.format(" $target packed_sizes = mixed($packed_sizes, $static_packed_sizes) attrs : fn-type(operands, results)")
         .verify(|ir, op| verify_sizes(ir, op, "packed_sizes", "static_packed_sizes"))]
 
-    PackGreedily = "transform.structured.pack_greedily" {
+    PackGreedily = "transform.structured.pack_greedily" [.with(&Step::writes(layout_steps::pack_greedily))] {
         target: operand(CONSUMED), packed_sizes: operands(OP_HANDLE),
         static_packed_sizes as "static_matmul_packed_sizes": default_attr(DenseI64, &[]),
         next_multiple_of as "matmul_padded_sizes_next_multiple_of": default_attr(DenseI64, &[]),
@@ -25,7 +27,7 @@ ops! {
         {?matmul_padded_sizes_next_multiple_of = $next_multiple_of?} matmul_inner_dims_order = $inner_dims_order?} \
         attrs : fn-type(operands, results)")]
 
-    PackTranspose = "transform.structured.pack_transpose" {
+    PackTranspose = "transform.structured.pack_transpose" [.with(&Step::writes(layout_steps::pack_transpose))] {
         target: operand(CONSUMED), compute: operand(CONSUMED), outer_perm: implied_attr(DenseI64, &[]),
         inner_perm: implied_attr(DenseI64, &[]),
         packed_op: result(OP_HANDLE), pack_op: result(OP_HANDLE), un_pack_op: result(OP_HANDLE),
@@ -36,14 +38,14 @@ ops! {
         verify_permutation(ir, op, "inner_perm", inner).and(verify_permutation(ir, op, "outer_perm", outer))
     })]
 
-    LowerPack = "transform.structured.lower_pack" {
+    LowerPack = "transform.structured.lower_pack" [.with(&Step::writes_each(layout_steps::lower_pack))] {
         target: operand(handle_to!("linalg.pack").consumed()),
         with_insert_slice as "lowerPadLikeWithInsertSlice": default_attr(Bool, true),
         pad_op: result(handle_to!("tensor.pad")), expand_shape_op: result(handle_to!("tensor.expand_shape")),
         transpose_op: result(handle_to!("linalg.transpose")),
     } [.format(FUNCTIONAL)]
 
-    LowerUnpack = "transform.structured.lower_unpack" {
+    LowerUnpack = "transform.structured.lower_unpack" [.with(&Step::writes_each(layout_steps::lower_unpack))] {
         target: operand(handle_to!("linalg.unpack").consumed()),
         with_extract_slice as "lowerUnpadLikeWithExtractSlice": default_attr(Bool, true),
         empty_op: result(handle_to!("tensor.empty")), transpose_op: result(handle_to!("linalg.transpose")),
@@ -51,7 +53,7 @@ ops! {
         extract_slice_op: result(handle_to!("tensor.extract_slice")),
     } [.format(FUNCTIONAL)]
 
-    Pad = "transform.structured.pad" {
+    Pad = "transform.structured.pad" [.with(&Step::writes(layout_steps::pad))] {
         target: operand(CONSUMED), padding_values: default_attr(Array, &[]), padding_dimensions: default_attr(I64List, &[]),
         pad_to_multiple_of: operands(OP_HANDLE_OR_PARAM), static_pad_to_multiple_of: implied_attr(DenseI64, &[]),
         nofold_flags: default_attr(I64List, &[]), transpose_paddings: default_attr(ListOf<I64List>, &[]),
@@ -60,7 +62,7 @@ ops! {
     } [.verify(verify_pad).format(" $target {?pad_to_multiple_of mixed($pad_to_multiple_of, $static_pad_to_multiple_of)?} \
         {?use_prescribed_tensor_shapes$use_prescribed_tensor_shapes?} attrs : fn-type(operands, results)")]
 
-    PadTilingInterface = "transform.structured.pad_tiling_interface" {
+    PadTilingInterface = "transform.structured.pad_tiling_interface" [.with(&Step::writes(layout_steps::pad_tiling_interface))] {
         target: operand(CONSUMED), padding_values: default_attr(Array, &[]), padding_sizes: operands(OP_HANDLE_OR_PARAM),
         static_padding_sizes: implied_attr(DenseI64, &[]), pad_to_multiple_of: flag(),
         padded: result(OP_HANDLE), pad: result(OP_HANDLE),

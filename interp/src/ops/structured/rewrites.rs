@@ -23,16 +23,16 @@ const ANY_VALUE: TypeRule = VALUE_HANDLE.fixed(|| Type::dialect(&ANY_VALUE_TYPE,
 
 ops! {
     Generalize = "transform.structured.generalize" [.with(&Step::writes_each(rewrite_steps::generalize))],
-    Specialize = "transform.structured.specialize",
-    Decompose = "transform.structured.decompose",
+    Specialize = "transform.structured.specialize" [.with(&Step::writes_each(rewrite_steps::specialize))],
+    Decompose = "transform.structured.decompose" [.with(&Step::writes_each(|cx, _, target| rewrite_steps::one_for_one(cx, target, handhold_rewrites::linalg::downscale)))],
     DecomposeInterface = "transform.structured.decompose_interface",
     DecomposeWinogradOp = "transform.structured.decompose_winograd_op",
     ConvertToLoops = "transform.structured.convert_to_loops",
-    FlattenElementwise = "transform.structured.flatten_elementwise",
+    FlattenElementwise = "transform.structured.flatten_elementwise" [.with(&Step::writes_each(rewrite_steps::flatten_elementwise))],
     InsertSliceToCopy = "transform.structured.insert_slice_to_copy",
     LinalgCopyToMemref = "transform.structured.linalg_copy_to_memref",
-    RewriteInDestinationPassingStyle = "transform.structured.rewrite_in_destination_passing_style",
-    TransposeConv2D = "transform.structured.transpose_conv2d"
+    RewriteInDestinationPassingStyle = "transform.structured.rewrite_in_destination_passing_style" [.with(&Step::writes_each(rewrite_steps::destination_passing_style))],
+    TransposeConv2D = "transform.structured.transpose_conv2d" [.with(&Step::writes_each(|cx, _, target| rewrite_steps::one_for_one(cx, target, handhold_rewrites::linalg::transpose_conv2d)))]
     { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 
     Interchange = "transform.structured.interchange" [.with(&Step::writes_each(rewrite_steps::interchange))]
@@ -40,10 +40,10 @@ ops! {
     [.format(" $target {?iterator_interchange = $iterator_interchange?} attrs : fn-type(operands, results)")
         .verify(|ir, op| verify_permutation(ir, op, "iterator_interchange", Interchange(op).iterator_interchange(ir)))]
 
-    ConvertConv2DToImg2Col = "transform.structured.convert_conv2d_to_img2col"
+    ConvertConv2DToImg2Col = "transform.structured.convert_conv2d_to_img2col" [.with(&Step::writes_each(rewrite_steps::img2col))]
     { target: operand(CONSUMED), img2col_tensor: result(OP_HANDLE), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 
-    TransposeMatmul = "transform.structured.transpose_matmul" {
+    TransposeMatmul = "transform.structured.transpose_matmul" [.with(&Step::writes_each(rewrite_steps::transpose_matmul))] {
         target: operand(CONSUMED), input as "inputToTranspose": default_attr(MatmulInput, MatmulInput::Lhs),
         transformed: result(OP_HANDLE),
     } [.format(" $target{?<$input>?} attrs : fn-type(operands, results)")]
@@ -51,7 +51,8 @@ ops! {
     WinogradConv2D = "transform.structured.winograd_conv2d"
     { target: operand(CONSUMED), fmr: attr(WinogradSize), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 
-    Replace = "transform.structured.replace" { target: operand(CONSUMED), replacement: result(OP_HANDLE), body: block() }
+    Replace = "transform.structured.replace" [.with(&Step::writes(rewrite_steps::replace))]
+    { target: operand(CONSUMED), replacement: result(OP_HANDLE), body: block() }
     [.traits(Traits::ISOLATED.union(Traits::NO_TERMINATOR).union(Traits::GRAPH_REGIONS)).verify(verify_replace)
         .format(" $target keyword-attrs $body : fn-type(operands, results)")]
 

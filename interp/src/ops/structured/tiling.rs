@@ -2,6 +2,7 @@
 
 use super::split_steps;
 use super::tile_steps;
+use super::rewrite_steps;
 use crate::Step;
 use handhold_ir::attributes::codec::{Array, DenseBool, DenseI64, I64, I64List, NonNegative};
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
@@ -56,7 +57,7 @@ ops! {
     } [.format(" $target {?reduction_dims = $reduction_dims?} by {?num_threads = $num_threads?} \
         {?tile_sizes = $tile_sizes?} {?mapping = $mapping?} attrs : fn-type(operands, results)")]
 
-    SplitReduction = "transform.structured.split_reduction" {
+    SplitReduction = "transform.structured.split_reduction" [.with(&Step::writes_each(rewrite_steps::split_reduction))] {
         target: operand(CONSUMED), split_factor: default_attr(I64, 0), insert_split_dimension: default_attr(I64, 0),
         inner_parallel: flag(), use_scaling_algorithm: flag(), use_alloc: flag(),
         init_or_alloc_op: result(OP_HANDLE), fill_op: result(OP_HANDLE), split_linalg_op: result(OP_HANDLE),

@@ -5,6 +5,8 @@ use handhold_dialects::common::{Index, collapse_shape};
 use handhold_dialects::tensor::{CollapseShape, ExpandShape, Generate, Pad, Yield};
 use handhold_ir::{DYNAMIC, BlockId, Mapping, OpId, Point, Rewriter, Type, ValueId};
 
+use crate::build::Build;
+
 /// Gives a pad or a generate the body that yields `value` everywhere.
 fn add_constant_body(rewriter: &mut Rewriter, op: OpId, value: ValueId) {
     let indices = vec![Type::index(); rewriter.ty(rewriter.results(op)[0]).rank()];
