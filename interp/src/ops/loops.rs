@@ -4,14 +4,15 @@ use handhold_ir::attributes::codec::{Bool, I64, Positive, Str};
 use handhold_ir::ops;
 use handhold_rewrites::loops;
 
+use super::loop_steps;
 use crate::ops::declare::{CONSUMED, FUNCTIONAL, TARGET_ONLY};
 use crate::types::OP_HANDLE;
 use crate::{Step, handle_to, nothing, produced};
 
 ops! {
-    ForallToFor = "transform.loop.forall_to_for",
-    ForallToParallel = "transform.loop.forall_to_parallel",
-    ParallelForToNestedFors = "transform.loop.parallel_for_to_nested_fors"
+    ForallToFor = "transform.loop.forall_to_for" [.with(&Step::writes(loop_steps::forall_to_for))],
+    ForallToParallel = "transform.loop.forall_to_parallel" [.with(&Step::writes(loop_steps::forall_to_parallel))],
+    ParallelForToNestedFors = "transform.loop.parallel_for_to_nested_fors" [.with(&Step::writes(loop_steps::parallel_to_fors))]
     { target: operand(CONSUMED), transformed: results(OP_HANDLE) } [.format(FUNCTIONAL)]
 
     Outline = "transform.loop.outline"
@@ -24,7 +25,7 @@ ops! {
         })
     }))]
 
-    Peel = "transform.loop.peel" {
+    Peel = "transform.loop.peel" [.with(&Step::writes_each(loop_steps::peel))] {
         target: operand(handle_to!("scf.for").consumed()), peel_front: default_attr(Bool, false),
         fail_if_already_divisible: default_attr(Bool, false), peeled_loop: result(OP_HANDLE), remainder_loop: result(OP_HANDLE),
     } [.format(FUNCTIONAL)]
@@ -47,14 +48,17 @@ ops! {
         loops::unroll(&mut run.rewriter(), target, factor)?;
         nothing()
     }))],
-    UnrollAndJam = "transform.loop.unroll_and_jam"
+    UnrollAndJam = "transform.loop.unroll_and_jam" [.with(&Step::writes_each(loop_steps::unroll_and_jam))]
     { target: operand(CONSUMED), factor: attr(Positive<I64>) } [.format(TARGET_ONLY)]
 
-    Coalesce = "transform.loop.coalesce" { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
+    Coalesce = "transform.loop.coalesce" [.with(&Step::writes_each(loop_steps::coalesce))]
+    { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 
-    FuseSibling = "transform.loop.fuse_sibling" { target: operand(CONSUMED), source: operand(CONSUMED), fused: result(OP_HANDLE) }
+    FuseSibling = "transform.loop.fuse_sibling" [.with(&Step::writes(loop_steps::fuse_sibling))]
+    { target: operand(CONSUMED), source: operand(CONSUMED), fused: result(OP_HANDLE) }
     [.format(" $target into $source attrs : fn-type(operands, results)")]
 
-    TakeAssumedBranch = "transform.scf.take_assumed_branch" { target: operand(OP_HANDLE), take_else_branch: flag() }
+    TakeAssumedBranch = "transform.scf.take_assumed_branch" [.with(&Step::writes_each(loop_steps::take_assumed_branch))]
+    { target: operand(OP_HANDLE), take_else_branch: flag() }
     [.format(" $target {?take_else_branch$take_else_branch?} attrs : fn-type(operands, results)")]
 }

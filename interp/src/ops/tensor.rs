@@ -1,12 +1,24 @@
 //! Transform ops over `tensor` ops.
 
+use handhold_dialects::scf::For;
 use handhold_ir::attributes::codec::I64;
-use handhold_ir::ops;
+use handhold_ir::{OpId, ValueId, ops};
 
 use crate::ops::declare::{CONSUMED, FUNCTIONAL};
 use crate::types::OP_HANDLE;
+use crate::{Interpreter, Outcome, Produced, Step, produced};
 
 ops! {
-    MakeLoopIndependent = "transform.tensor.make_loop_independent"
+    MakeLoopIndependent = "transform.tensor.make_loop_independent" [.with(&Step::writes_each(make_loop_independent))]
     { target: operand(CONSUMED), num_loops: attr(I64), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
+}
+
+fn make_loop_independent(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let count = MakeLoopIndependent(op).num_loops(cx.ir).max(0) as usize;
+    let loops = cx.ir.ancestors(target).filter_map(|outer| cx.ir.cast::<For>(outer));
+    let varying: Vec<ValueId> = loops.take(count).map(|outer| outer.induction_var(cx.ir)).collect();
+    if varying.len() < count {
+        return Err(cx.refuse(target, format!("could not find {}-th enclosing loop", varying.len())));
+    }
+    Ok(produced![handhold_rewrites::tensor::make_independent(&mut cx.rewriter(), target, &varying)?])
 }

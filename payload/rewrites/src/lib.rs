@@ -8,6 +8,7 @@ pub mod cse;
 pub mod dce;
 pub mod edit;
 pub mod fold;
+pub mod functions;
 pub mod greedy;
 pub mod invariants;
 mod limits;

@@ -2,11 +2,11 @@
 
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::Structured;
-use handhold_dialects::tensor::{Concat, ExpandShape, ExtractSlice, Pad};
+use handhold_dialects::tensor::{CollapseShape, Concat, ExpandShape, ExtractSlice, Pad};
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{DYNAMIC, OpId, Rewriter, ValueId};
 
-use crate::build::{Build, d};
+use crate::build::{Build, d, s};
 
 /// The sizes of `result`, built at the rewriter's place. `None` if its op does not tell them.
 pub fn reify(rewriter: &mut Rewriter, result: ValueId) -> Option<Vec<Index>> {
@@ -29,6 +29,7 @@ pub fn reify(rewriter: &mut Rewriter, result: ValueId) -> Option<Vec<Index>> {
     }
     let size: fn(&mut Rewriter, OpId, usize) -> Index = match () {
         _ if rewriter.is::<Pad>(op) => padded_size,
+        _ if rewriter.is::<CollapseShape>(op) => collapsed_size,
         _ if rewriter.is::<Concat>(op) => joined_size,
         _ => return None,
     };
@@ -44,12 +45,14 @@ pub fn structured_sizes(rewriter: &mut Rewriter, op: Structured) -> Vec<Vec<Inde
     let input_dims = dims.len() - inits.iter().map(|&init| rewriter.ty(init).rank()).sum::<usize>();
     let of_init = |(&init, map): (&ValueId, &AffineMap)| {
         let size = |(dim, &expr): (usize, &AffineExpr)| {
-            let source = dims[..input_dims].iter().position(|&(.., other)| other == expr && expr.as_dim().is_some());
-            match source.filter(|_| rewriter.ty(init).shape()[dim] == DYNAMIC) {
-                Some(source) => {
-                    let size = rewriter.apply(d(0), &[sizes[source]]);
-                    Index::Dynamic(rewriter.index_value(size))
-                }
+            let mut is_known = rewriter.ty(init).shape()[dim] == DYNAMIC;
+            let of_inputs = expr.rewrite(&mut |part| {
+                let source = part.as_dim().map(|_| dims[..input_dims].iter().position(|&(.., other)| other == part))?;
+                is_known &= source.is_some();
+                source.map(d)
+            });
+            match is_known.then(|| rewriter.apply(of_inputs, &sizes)) {
+                Some(size) => Index::Dynamic(rewriter.index_value(size)),
                 None => rewriter.dim(init, dim),
             }
         };
@@ -64,6 +67,14 @@ fn padded_size(rewriter: &mut Rewriter, op: OpId, dim: usize) -> Index {
     let terms = [source.into(), pad.low_padding(rewriter)[dim], pad.high_padding(rewriter)[dim]];
     let sum = rewriter.apply(d(0) + d(1) + d(2), &terms);
     rewriter.index_value(sum).into()
+}
+
+fn collapsed_size(rewriter: &mut Rewriter, op: OpId, dim: usize) -> Index {
+    let (source, group) =
+        (CollapseShape(op).source(rewriter), CollapseShape(op).reassociation(rewriter).swap_remove(dim));
+    let sizes: Vec<Index> = group.into_iter().map(|dim| rewriter.dim_value(source, dim).into()).collect();
+    let product = rewriter.apply((1..sizes.len()).fold(s(0), |product, position| product * s(position)), &sizes);
+    rewriter.index_value(product).into()
 }
 
 fn joined_size(rewriter: &mut Rewriter, op: OpId, dim: usize) -> Index {

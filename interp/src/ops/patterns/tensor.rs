@@ -1,10 +1,12 @@
 //! The sets of `tensor` patterns that `transform.apply_patterns` can name.
 
+use crate::Patterns;
 use handhold_ir::attributes::codec::Bool;
 use handhold_ir::ops;
+use handhold_rewrites::tensor::patterns;
 
 ops! {
-    DecomposeConcat = "transform.apply_patterns.tensor.decompose_concat",
+    DecomposeConcat = "transform.apply_patterns.tensor.decompose_concat" [.with(&sets!(patterns::DECOMPOSE_CONCAT))],
     DropRedundantInsertSliceRankExpansion = "transform.apply_patterns.tensor.drop_redundant_insert_slice_rank_expansion",
     FoldTensorSubsetOps = "transform.apply_patterns.tensor.fold_tensor_subset_ops",
     FoldTensorSubsetOpsIntoVectorTransfers = "transform.apply_patterns.tensor.fold_tensor_subset_ops_into_vector_transfers" [.with(&sets![handhold_rewrites::vector::slices::PATTERNS])],
@@ -14,7 +16,10 @@ ops! {
     FoldIntoPackAndUnpack = "transform.apply_patterns.tensor.fold_into_pack_and_unpack"
     {} [.format(" attrs")]
 
-    FoldTensorEmpty = "transform.apply_patterns.tensor.fold_tensor_empty"
+    FoldTensorEmpty = "transform.apply_patterns.tensor.fold_tensor_empty" [.with(&Patterns(|ir, op, set| {
+        set.add(if FoldTensorEmpty(op).fold_single_use_only(ir) { patterns::FOLD_SINGLE_USE_EMPTY } else { patterns::FOLD_EMPTY });
+        Ok(())
+    }))]
     { fold_single_use_only: default_attr(Bool, false) } [.format(" attrs")]
 
     RewriteAsConstant = "transform.apply_patterns.tensor.rewrite_as_constant"

@@ -6,7 +6,9 @@ use handhold_ir::syntax::parse_attribute;
 use handhold_ir::{Attr, OpId, Type};
 use handhold_rewrites::linalg::{self, CopyBack, PadOptions, Padded};
 
-use super::packing::{LowerPack, LowerUnpack, Pack, PackGreedily, PackTranspose, Pad, PadTilingInterface};
+use super::packing::{
+    BuildPackingLoopNest, HoistPad, LowerPack, LowerUnpack, Pack, PackGreedily, PackTranspose, Pad, PadTilingInterface,
+};
 use crate::{Entity, Interpreter, Outcome, Produced};
 
 /// Each value as a constant of its operand's element type. A string holds the text of one.
@@ -14,15 +16,26 @@ fn padding_values(cx: &Interpreter, stated: &[Attr], target: OpId) -> Outcome<Ve
     let convert = |(&value, operand): (&Attr, Type)| {
         let element = operand.element();
         let parse = |text: String| parse_attribute(cx.ir.registry(), &text).ok();
-        let parsed = value.as_str().map_or(Some(value), |text| parse(format!("{text} : {element}")).or_else(|| parse(text.into())));
-        let mismatch = || cx.definite(format!("expects a padding value of type '{element}', got {value}")).with_note(cx.ir.loc(target), "when applied to this op");
-        parsed.filter(|&value| value.ty() == Some(element) || handhold_dialects::ub::is_poison(value)).ok_or_else(mismatch)
+        let parsed = value
+            .as_str()
+            .map_or(Some(value), |text| parse(format!("{text} : {element}")).or_else(|| parse(text.into())));
+        let mismatch = || {
+            cx.definite(format!("expects a padding value of type '{element}', got {value}"))
+                .with_note(cx.ir.loc(target), "when applied to this op")
+        };
+        parsed
+            .filter(|&value| value.ty() == Some(element) || handhold_dialects::ub::is_poison(value))
+            .ok_or_else(mismatch)
     };
     stated.iter().zip(cx.ir.types(cx.ir.operands(target))).map(convert).collect()
 }
 
 /// Pads each target, and sets the step's results to the padded ops, the pads and, if it has a third, the copies.
-fn pad_each(cx: &mut Interpreter, op: OpId, mut pad: impl FnMut(&mut Interpreter, Structured) -> Outcome<Padded>) -> Outcome {
+fn pad_each(
+    cx: &mut Interpreter,
+    op: OpId,
+    mut pad: impl FnMut(&mut Interpreter, Structured) -> Outcome<Padded>,
+) -> Outcome {
     let mut columns = [Vec::new(), Vec::new(), Vec::new()];
     for target in cx.ops(cx.ir.operands(op)[0]) {
         let target = Structured::of(cx.ir, target).ok_or_else(|| cx.refuse(target, "expected LinalgOp target"))?;
@@ -37,15 +50,25 @@ pub(super) fn pad(cx: &mut Interpreter, op: OpId) -> Outcome {
     let (step, ir) = (Pad(op), &*cx.ir);
     let multiples = cx.mixed_sizes(step.static_pad_to_multiple_of(ir), step.pad_to_multiple_of(ir))?;
     let multiples: Option<Vec<i64>> = multiples.into_iter().map(|multiple| multiple.constant(ir)).collect();
-    let multiples = multiples.ok_or_else(|| cx.silenceable("requires constant multiples to pad to"))?.into_iter().chain(std::iter::repeat(1));
-    let loops: Vec<(usize, i64)> = step.padding_dimensions(ir).into_iter().map(|position| position as usize).zip(multiples).collect();
+    let multiples = multiples
+        .ok_or_else(|| cx.silenceable("requires constant multiples to pad to"))?
+        .into_iter()
+        .chain(std::iter::repeat(1));
+    let loops: Vec<(usize, i64)> =
+        step.padding_dimensions(ir).into_iter().map(|position| position as usize).zip(multiples).collect();
     let nofold: Vec<bool> = step.nofold_flags(ir).into_iter().map(|flag| flag != 0).collect();
     let copy_back = match step.copy_back_op(ir) {
         "none" => CopyBack::None,
         "linalg.copy" => CopyBack::LinalgCopy,
         _ => CopyBack::MaterializeInDestination,
     };
-    let options = PadOptions { values: &[], loops: &loops, nofold: &nofold, keep_dynamic_sizes: step.use_prescribed_tensor_shapes(ir), copy_back };
+    let options = PadOptions {
+        values: &[],
+        loops: &loops,
+        nofold: &nofold,
+        keep_dynamic_sizes: step.use_prescribed_tensor_shapes(ir),
+        copy_back,
+    };
     pad_each(cx, op, |cx, target| {
         let values = padding_values(cx, step.padding_values(cx.ir), target.0)?;
         Ok(linalg::pad(&mut cx.rewriter(), target, &PadOptions { values: &values, ..options })?)
@@ -54,7 +77,8 @@ pub(super) fn pad(cx: &mut Interpreter, op: OpId) -> Outcome {
 
 pub(super) fn pad_tiling_interface(cx: &mut Interpreter, op: OpId) -> Outcome {
     let step = PadTilingInterface(op);
-    let (sizes, to_multiples) = (cx.mixed_sizes(step.static_padding_sizes(cx.ir), step.padding_sizes(cx.ir))?, step.pad_to_multiple_of(cx.ir));
+    let (sizes, to_multiples) =
+        (cx.mixed_sizes(step.static_padding_sizes(cx.ir), step.padding_sizes(cx.ir))?, step.pad_to_multiple_of(cx.ir));
     pad_each(cx, op, |cx, target| {
         let values = padding_values(cx, step.padding_values(cx.ir), target.0)?;
         Ok(linalg::pad_loops(&mut cx.rewriter(), target, &sizes, to_multiples, &values)?)
@@ -66,9 +90,13 @@ pub(super) fn pack(cx: &mut Interpreter, op: OpId) -> Outcome {
     let Some(&first) = targets.first() else { return Ok(()) };
     let ambiguous = || cx.silenceable(format!("requires target to map to exactly 1 LinalgOp (got {})", targets.len()));
     let target = Structured::of(cx.ir, first).filter(|_| targets.len() == 1).ok_or_else(ambiguous)?;
-    let (sizes, loops) = (cx.mixed_sizes(step.static_packed_sizes(cx.ir), step.packed_sizes(cx.ir))?, target.loop_count(cx.ir));
+    let (sizes, loops) =
+        (cx.mixed_sizes(step.static_packed_sizes(cx.ir), step.packed_sizes(cx.ir))?, target.loop_count(cx.ir));
     if sizes.len() != loops {
-        return Err(cx.silenceable(format!("requires number of packed sizes match the number of loops ({} vs {loops})", sizes.len())));
+        return Err(cx.silenceable(format!(
+            "requires number of packed sizes match the number of loops ({} vs {loops})",
+            sizes.len()
+        )));
     }
     let packed = linalg::pack(&mut cx.rewriter(), target, &sizes).map_err(|refusal| cx.fatal(refusal))?;
     cx.set(step.packed(cx.ir), [packed.0]);
@@ -79,8 +107,11 @@ pub(super) fn pack_greedily(cx: &mut Interpreter, op: OpId) -> Outcome {
     let (step, ir) = (PackGreedily(op), &*cx.ir);
     let sizes: Vec<Index> = cx.mixed_sizes(step.static_packed_sizes(ir), step.packed_sizes(ir))?;
     let (multiples, places) = (step.next_multiple_of(ir), step.inner_dims_order(ir));
-    let targets: Vec<Structured> = cx.ops(step.target(ir)).into_iter().filter_map(|target| Structured::of(ir, target)).collect();
-    let pack = |target: Structured| linalg::pack_matmul(&mut cx.rewriter(), target, &sizes, multiples, places).map_or(target.0, OpId::from);
+    let targets: Vec<Structured> =
+        cx.ops(step.target(ir)).into_iter().filter_map(|target| Structured::of(ir, target)).collect();
+    let pack = |target: Structured| {
+        linalg::pack_matmul(&mut cx.rewriter(), target, &sizes, multiples, places).map_or(target.0, OpId::from)
+    };
     let packed: Vec<OpId> = targets.into_iter().map(pack).collect();
     cx.set(step.packed(cx.ir), packed);
     Ok(())
@@ -90,12 +121,16 @@ pub(super) fn pack_transpose(cx: &mut Interpreter, op: OpId) -> Outcome {
     let (step, ir) = (PackTranspose(op), &*cx.ir);
     let (relayout, compute) = match (&cx.ops(step.target(ir))[..], &cx.ops(step.compute(ir))[..]) {
         ([], _) => return Ok(()),
-        (&[relayout], &[compute]) => (relayout, Structured::of(ir, compute).ok_or_else(|| cx.silenceable("requires a LinalgOp target"))?),
+        (&[relayout], &[compute]) => {
+            (relayout, Structured::of(ir, compute).ok_or_else(|| cx.silenceable("requires a LinalgOp target"))?)
+        }
         _ => return Err(cx.silenceable("requires target to map to exactly 1 packing op and 1 packed op")),
     };
     let unpack = ir.cast::<ops::Unpack>(relayout);
     let pack = unpack.map_or(ir.cast::<ops::Pack>(relayout), |unpack| ir.defined_by(ir.tied_init(unpack.source(ir))?));
-    let pack = pack.ok_or_else(|| cx.silenceable("requires target to map to a linalg.pack, or to a linalg.unpack with a matching one"))?;
+    let pack = pack.ok_or_else(|| {
+        cx.silenceable("requires target to map to a linalg.pack, or to a linalg.unpack with a matching one")
+    })?;
     let (outer, inner) = (step.outer_perm(ir), step.inner_perm(ir));
     let (pack, packed, unpack) = linalg::transpose_packing(&mut cx.rewriter(), (pack, compute, unpack), outer, inner)?;
     cx.set(step.packed_op(cx.ir), [packed.0]);
@@ -116,4 +151,20 @@ pub(super) fn lower_pack(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcom
 pub(super) fn lower_unpack(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
     let (target, as_slice) = (cx.target(target)?, LowerUnpack(op).with_extract_slice(cx.ir));
     Ok(entities(&linalg::lower_unpack(&mut cx.rewriter(), target, as_slice)?))
+}
+
+pub(super) fn hoist_pad(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (pad, count, order) = (cx.target(target)?, HoistPad(op).num_loops(cx.ir).max(0), HoistPad(op).transpose(cx.ir));
+    Ok(entities(&[Some(linalg::hoist_pad(&mut cx.rewriter(), pad, count as usize, order)?.0)]))
+}
+
+pub(super) fn build_packing_loops(cx: &mut Interpreter, op: OpId) -> Outcome {
+    let (step, ir) = (BuildPackingLoopNest(op), &*cx.ir);
+    let pair = || ir.cast(cx.single_op(step.target(ir))?).zip(ir.cast(cx.single_op(step.outer_loop(ir))?));
+    let ((pad, outer), order) =
+        (pair().ok_or_else(|| cx.definite("requires exactly one tensor.pad and one scf.for"))?, step.transpose(ir));
+    let packed =
+        linalg::build_packing_loops(&mut cx.rewriter(), pad, outer, order).map_err(|refusal| cx.fatal(refusal))?;
+    cx.set(step.packing_loop(cx.ir), [packed.op]);
+    Ok(())
 }

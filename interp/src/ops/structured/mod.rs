@@ -1,5 +1,7 @@
 //! Transform ops over `linalg` and other structured ops.
 
+mod layout_steps;
+mod match_steps;
 pub mod matchers;
 pub mod packing;
 mod rewrite_steps;
@@ -9,4 +11,3 @@ mod support;
 mod tile_steps;
 pub mod tiling;
 pub mod vectorization;
-mod layout_steps;

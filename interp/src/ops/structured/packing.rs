@@ -70,12 +70,12 @@ ops! {
         .format(" $target to {?padding_sizes mixed($padding_sizes, $static_padding_sizes)?} \
         {?pad_to_multiple_of$pad_to_multiple_of?} attrs : fn-type(operands, results)")]
 
-    HoistPad = "transform.structured.hoist_pad"
+    HoistPad = "transform.structured.hoist_pad" [.with(&Step::writes_each(layout_steps::hoist_pad))]
     { target: operand(CONSUMED), num_loops: attr(I64), transpose: default_attr(DenseI64, &[]), transformed: result(OP_HANDLE) }
     [.format(" $target by $num_loops loops{?, transpose by $transpose?} attrs : fn-type(operands, results)")
         .verify(|ir, op| verify_permutation(ir, op, "transpose", HoistPad(op).transpose(ir)))]
 
-    BuildPackingLoopNest = "transform.structured.hoist_pad.build_packing_loop_nest" {
+    BuildPackingLoopNest = "transform.structured.hoist_pad.build_packing_loop_nest" [.with(&Step::writes(layout_steps::build_packing_loops))] {
         target: operand(OP_HANDLE), outer_loop: operand(OP_HANDLE), transpose: default_attr(DenseI64, &[]),
         packing_loop: result(OP_HANDLE),
     } [.format(" $target above $outer_loop{?, transpose by $transpose?} attrs : fn-type(operands, results)")

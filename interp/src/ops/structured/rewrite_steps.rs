@@ -4,7 +4,7 @@ use handhold_dialects::linalg::{Generic, Structured};
 use handhold_ir::{Mapping, OpId, Result, Rewriter, Traits};
 use handhold_rewrites::linalg;
 
-use super::rewrites::{Interchange, Replace, TransposeMatmul};
+use super::rewrites::{Interchange, Replace, TransposeMatmul, WinogradConv2D};
 use super::tiling::SplitReduction;
 use crate::{Failure, Interpreter, Outcome, Produced, produced};
 
@@ -28,7 +28,11 @@ pub(super) fn specialize(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome
 }
 
 /// Runs a rewrite that turns one structured op into another.
-pub(super) fn one_for_one(cx: &mut Interpreter, target: OpId, rewrite: fn(&mut Rewriter, Structured) -> Result<Structured>) -> Outcome<Produced> {
+pub(super) fn one_for_one(
+    cx: &mut Interpreter,
+    target: OpId,
+    rewrite: fn(&mut Rewriter, Structured) -> Result<Structured>,
+) -> Outcome<Produced> {
     let target = cx.structured(target)?;
     Ok(produced![rewrite(&mut cx.rewriter(), target)?.0])
 }
@@ -71,11 +75,18 @@ pub(super) fn replace(cx: &mut Interpreter, op: OpId) -> Outcome {
     let (targets, pattern) = (cx.ops(Replace(op).target(cx.ir)), cx.ir.children(op).next());
     let Some(pattern) = pattern else { return Ok(()) };
     let mut replacements = Vec::new();
-    for target in targets.into_iter().filter(|&target| cx.ir.contains_op(target) && !cx.ir.encloses(op, target)).collect::<Vec<_>>() {
+    for target in targets
+        .into_iter()
+        .filter(|&target| cx.ir.contains_op(target) && !cx.ir.encloses(op, target))
+        .collect::<Vec<_>>()
+    {
         let ir = &*cx.ir;
-        let is_self_contained = ir.operands(target).is_empty() && (ir.regions(target).is_empty() || ir.has(target, Traits::ISOLATED));
+        let is_self_contained =
+            ir.operands(target).is_empty() && (ir.regions(target).is_empty() || ir.has(target, Traits::ISOLATED));
         if !is_self_contained || ir.types(ir.results(target)) != ir.types(ir.results(pattern)) {
-            return Err(cx.definite("expected a target without operands, isolated from above, with the results of its replacement"));
+            return Err(cx.definite(
+                "expected a target without operands, isolated from above, with the results of its replacement",
+            ));
         }
         cx.keep_apart_from_script(target)?;
         let mut rewriter = cx.rewriter();
@@ -86,4 +97,9 @@ pub(super) fn replace(cx: &mut Interpreter, op: OpId) -> Outcome {
     }
     cx.set(Replace(op).replacement(cx.ir), replacements);
     Ok(())
+}
+
+pub(super) fn winograd_conv2d(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (target, fmr) = (cx.structured(target)?, WinogradConv2D(op).fmr(cx.ir));
+    Ok(produced![linalg::winograd_conv2d(&mut cx.rewriter(), target, fmr)?])
 }

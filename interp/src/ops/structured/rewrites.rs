@@ -2,6 +2,7 @@
 
 use super::rewrite_steps;
 use crate::Step;
+use handhold_dialects::linalg::WinogradFmr;
 use handhold_ir::attributes::codec::{AnyAttr, Str};
 use handhold_ir::{Ir, OpId, Result, Traits, Type, TypeRule, enum_attr, ops, require};
 
@@ -11,11 +12,6 @@ use crate::types::{ANY_OP_TYPE, ANY_VALUE_TYPE, OP_HANDLE, VALUE_HANDLE};
 
 enum_attr! {
     pub enum MatmulInput: i32 { Lhs => "lhs", Rhs => "rhs" }
-}
-
-enum_attr! {
-    /// The output tile and filter sizes of a Winograd convolution.
-    pub enum WinogradSize: i32 { F2x3 => "F_2_3", F4x3 => "F_4_3", F2x5 => "F_2_5" }
 }
 
 const ANY_OP: TypeRule = OP_HANDLE.fixed(|| Type::dialect(&ANY_OP_TYPE, []));
@@ -48,8 +44,8 @@ ops! {
         transformed: result(OP_HANDLE),
     } [.format(" $target{?<$input>?} attrs : fn-type(operands, results)")]
 
-    WinogradConv2D = "transform.structured.winograd_conv2d"
-    { target: operand(CONSUMED), fmr: attr(WinogradSize), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
+    WinogradConv2D = "transform.structured.winograd_conv2d" [.with(&Step::writes_each(rewrite_steps::winograd_conv2d))]
+    { target: operand(CONSUMED), fmr: attr(WinogradFmr), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 
     Replace = "transform.structured.replace" [.with(&Step::writes(rewrite_steps::replace))]
     { target: operand(CONSUMED), replacement: result(OP_HANDLE), body: block() }

@@ -1,8 +1,8 @@
 //! Transform ops that tile, fuse and split structured ops.
 
+use super::rewrite_steps;
 use super::split_steps;
 use super::tile_steps;
-use super::rewrite_steps;
 use crate::Step;
 use handhold_ir::attributes::codec::{Array, DenseBool, DenseI64, I64, I64List, NonNegative};
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};

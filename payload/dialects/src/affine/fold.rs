@@ -19,7 +19,9 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<Parallel>(&Fold(|ir, op| parallel_loop(ir, Parallel(op))));
     builder.attach::<If>(&Fold(|ir, op| conditional(ir, If(op))));
     builder.attach::<Load>(&Fold(|ir, op| fold_memref_casts(ir, op).or_else(|| constant_load(ir, Load(op)))));
-    builder.attach::<Store>(&Fold(|ir, op| (!ir.ty(Store(op).value(ir)).is_memref()).then(|| fold_memref_casts(ir, op))?));
+    builder.attach::<Store>(&Fold(|ir, op| {
+        (!ir.ty(Store(op).value(ir)).is_memref()).then(|| fold_memref_casts(ir, op))?
+    }));
     builder.attach::<Prefetch>(&Fold(fold_memref_casts));
     builder.attach::<DmaStart>(&Fold(fold_memref_casts));
     builder.attach::<DmaWait>(&Fold(fold_memref_casts));

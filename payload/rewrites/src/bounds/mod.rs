@@ -1,5 +1,6 @@
 //! Bounds on index values and on the sizes of tensors, drawn from the ops that define them.
 
+pub mod extrema;
 mod system;
 
 use handhold_dialects::affine::{self, AppliedMap};

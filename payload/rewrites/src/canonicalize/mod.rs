@@ -76,3 +76,6 @@ pub const AFTER_TILING: &[&[Pattern]] = &[
     tensor::slices::EXTRACT,
     tensor::slices::INSERT,
 ];
+
+/// The patterns of `affine.apply`, `affine.min` and `affine.max`.
+pub const AFFINE_INDICES: &[Pattern] = affine::INDICES;

@@ -15,7 +15,8 @@ pub struct ContractionDims {
 
 /// Whether `map` uses the loop in just one result, which is that loop alone.
 fn indexes_alone(map: AffineMap, position: usize) -> bool {
-    map.result_of_dim(position).is_some() && map.results().iter().filter(|result| result.uses_dim(position)).count() == 1
+    map.result_of_dim(position).is_some()
+        && map.results().iter().filter(|result| result.uses_dim(position)).count() == 1
 }
 
 fn three_maps(ir: &Ir, op: Structured) -> Option<[AffineMap; 3]> {
@@ -38,7 +39,11 @@ pub fn contraction_dims(ir: &Ir, op: Structured) -> Option<ContractionDims> {
 
 /// What `value` is before the ops of one operand and no effects that lead to it.
 fn before_unary_ops(ir: &Ir, value: ValueId) -> ValueId {
-    let operand = |&value: &ValueId| ir.defining_op(value).filter(|&op| ir.operands(op).len() == 1 && ir.has_no_effects(op)).map(|op| ir.operands(op)[0]);
+    let operand = |&value: &ValueId| {
+        ir.defining_op(value)
+            .filter(|&op| ir.operands(op).len() == 1 && ir.has_no_effects(op))
+            .map(|op| ir.operands(op)[0])
+    };
     std::iter::successors(Some(value), operand).last().unwrap_or(value)
 }
 
@@ -46,7 +51,9 @@ fn before_unary_ops(ir: &Ir, value: ValueId) -> ValueId {
 pub fn contraction_body(ir: &Ir, op: Structured) -> Option<(OpId, OpId)> {
     let (&[a, b, init], &[yielded]) = (ir.arguments(op.body(ir)), op.yielded(ir)) else { return None };
     let binary = |value| {
-        let op = ir.defining_op(before_unary_ops(ir, value)).filter(|&op| ir.operands(op).len() == 2 && ir.results(op).len() == 1)?;
+        let op = ir
+            .defining_op(before_unary_ops(ir, value))
+            .filter(|&op| ir.operands(op).len() == 2 && ir.results(op).len() == 1)?;
         Some((op, [0, 1].map(|side| before_unary_ops(ir, ir.operands(op)[side]))))
     };
     let (accumulate, terms) = binary(yielded)?;
@@ -56,10 +63,15 @@ pub fn contraction_body(ir: &Ir, op: Structured) -> Option<(OpId, OpId)> {
 
 /// Whether it sums products over at least one loop, with operands that plain loops index.
 pub fn is_contraction(ir: &Ir, op: Structured) -> bool {
-    const PAIRS: [[&str; 2]; 4] =
-        [["arith.mulf", "arith.addf"], ["arith.muli", "arith.addi"], ["complex.mul", "complex.add"], ["arith.andi", "arith.ori"]];
+    const PAIRS: [[&str; 2]; 4] = [
+        ["arith.mulf", "arith.addf"],
+        ["arith.muli", "arith.addi"],
+        ["complex.mul", "complex.add"],
+        ["arith.andi", "arith.ori"],
+    ];
     let is_pair = |(multiply, add): (OpId, OpId)| {
-        PAIRS.contains(&[ir.name(multiply), ir.name(add)]) && (ir.name(add) != "arith.ori" || ir.ty(ir.results(add)[0]).is_bool())
+        PAIRS.contains(&[ir.name(multiply), ir.name(add)])
+            && (ir.name(add) != "arith.ori" || ir.ty(ir.results(add)[0]).is_bool())
     };
     three_maps(ir, op).is_some_and(|maps| maps.iter().all(|map| map.is_projected_permutation()))
         && !op.is_all_parallel(ir)
@@ -69,7 +81,10 @@ pub fn is_contraction(ir: &Ir, op: Structured) -> bool {
 /// Whether the body holds only ops that could work on whole tensors, element by element.
 pub fn has_elementwise_body(ir: &Ir, op: Structured) -> bool {
     ir.ops_before_terminator(op.body(ir)).all(|inner| {
-        let is_simple = matches!(ir.name(inner), "arith.constant" | "func.constant" | "tensor.extract" | "linalg.index" | "affine.apply");
+        let is_simple = matches!(
+            ir.name(inner),
+            "arith.constant" | "func.constant" | "tensor.extract" | "linalg.index" | "affine.apply"
+        );
         (is_simple || ir.has(inner, Traits::ELEMENTWISE)) && ir.types(ir.results(inner)).iter().all(|ty| ty.is_scalar())
     })
 }
@@ -98,7 +113,10 @@ pub struct ConvolutionDims {
 
 /// The two loops and their factors, if `expr` is `a * stride + b * dilation`.
 fn window(expr: AffineExpr) -> Option<[(usize, i64); 2]> {
-    let scaled = |term: AffineExpr| term.as_binary_with_constant(BinaryOp::Mul).map_or(term.as_dim().zip(Some(1)), |(dim, by)| dim.as_dim().zip(Some(by)));
+    let scaled = |term: AffineExpr| {
+        term.as_binary_with_constant(BinaryOp::Mul)
+            .map_or(term.as_dim().zip(Some(1)), |(dim, by)| dim.as_dim().zip(Some(by)))
+    };
     let (left, right) = expr.as_binary(BinaryOp::Add)?;
     Some([scaled(left)?, scaled(right)?])
 }

@@ -1,7 +1,9 @@
 //! Rewrites of named convolutions and matrix products into other layouts and ranks.
 
 use handhold_dialects::common::{Index, Slice};
-use handhold_dialects::linalg::{self, Generic, IteratorType, Layout, Structured, Transpose, create_named, window_steps};
+use handhold_dialects::linalg::{
+    self, Generic, IteratorType, Layout, Structured, Transpose, create_named, window_steps,
+};
 use handhold_dialects::memref::Alloc;
 use handhold_dialects::tensor::{ExtractSlice, InsertSlice};
 use handhold_ir::affine::{AffineExpr, AffineMap, permute};
@@ -18,7 +20,11 @@ pub(super) fn transposed(rewriter: &mut Rewriter, source: ValueId, order: &[i64]
     let element = rewriter.ty(source).element();
     let dest = match rewriter.ty(source).is_tensor() {
         true => rewriter.empty_tensor(&sizes, element),
-        false => Alloc::build().dynamic_sizes(&Index::values(&sizes)).result(Type::memref(&Index::statics(&sizes), element)).create(rewriter).result(rewriter),
+        false => Alloc::build()
+            .dynamic_sizes(&Index::values(&sizes))
+            .result(Type::memref(&Index::statics(&sizes), element))
+            .create(rewriter)
+            .result(rewriter),
     };
     Ok(Transpose::new(rewriter, source, dest, order)?.results(rewriter).first().copied().unwrap_or(dest))
 }
@@ -27,9 +33,15 @@ pub(super) fn transposed(rewriter: &mut Rewriter, source: ValueId, order: &[i64]
 pub fn transpose_matmul(rewriter: &mut Rewriter, op: Structured, number: usize) -> Result<Structured> {
     let (def, mut maps) = (rewriter.def(op.0), op.maps(rewriter));
     require!(def == linalg::Matmul::def() || def == linalg::BatchMatmul::def(), rewriter, op, "is no matrix product");
-    require!(maps == linalg::default_maps(def, 2, 0) && op.has_tensor_semantics(rewriter), rewriter, op, "must have default maps and work on tensors");
+    require!(
+        maps == linalg::default_maps(def, 2, 0) && op.has_tensor_semantics(rewriter),
+        rewriter,
+        op,
+        "must have default maps and work on tensors"
+    );
     rewriter.focus(op);
-    let (order, mut inputs) = (if def == linalg::Matmul::def() { &[1, 0][..] } else { &[0, 2, 1] }, op.inputs(rewriter).to_vec());
+    let (order, mut inputs) =
+        (if def == linalg::Matmul::def() { &[1, 0][..] } else { &[0, 2, 1] }, op.inputs(rewriter).to_vec());
     inputs[number] = transposed(rewriter, inputs[number], order)?;
     maps[number] = maps[number].with_results(permute(maps[number].results(), order));
     let attrs = kept_attrs(rewriter, op, &["cast"]).with("indexing_maps", MapList::encode(&maps));
@@ -64,9 +76,17 @@ pub fn transpose_conv2d(rewriter: &mut Rewriter, op: Structured) -> Result<Struc
 /// Turns a 2-D convolution or pooling, one of whose window dimensions has size 1 in the filter and the output, into a 1-D one.
 pub fn downscale(rewriter: &mut Rewriter, op: Structured) -> Result<Structured> {
     let name = rewriter.name(op.0).replace("_2d", "_1d").replace("hw", "w");
-    let target = rewriter.registry().op(&name).filter(|def| def.interface().is_some_and(|layout: &Layout| layout.window_rank() == 1));
-    let layout = rewriter.def(op.0).interface::<Layout>().filter(|layout| layout.window_rank() == 2 && op.has_tensor_semantics(rewriter));
-    let (Some(def), Some(layout)) = (target, layout) else { return Err(rewriter.op_error(op, "is no 2-D windowed op on tensors that has a 1-D form")) };
+    let target = rewriter
+        .registry()
+        .op(&name)
+        .filter(|def| def.interface().is_some_and(|layout: &Layout| layout.window_rank() == 1));
+    let layout = rewriter
+        .def(op.0)
+        .interface::<Layout>()
+        .filter(|layout| layout.window_rank() == 2 && op.has_tensor_semantics(rewriter));
+    let (Some(def), Some(layout)) = (target, layout) else {
+        return Err(rewriter.op_error(op, "is no 2-D windowed op on tensors that has a 1-D form"));
+    };
     let ((loops, letters), sizes) = (layout.parts(), op.static_loop_sizes(rewriter));
     let is_unit = |letter: char| loops.find(letter).is_some_and(|position| sizes[position] == 1);
     let Some(window) = ["hH", "wW"].iter().position(|pair| pair.chars().all(is_unit)) else {
@@ -83,8 +103,13 @@ pub fn downscale(rewriter: &mut Rewriter, op: Structured) -> Result<Structured> 
         rewriter.folded(slice)
     };
     let (init, reduced) = (operands[2], operands.into_iter().zip(letters).map(reduce).collect::<Vec<_>>());
-    let kept = window_steps(rewriter, op.0).map(|steps| Attr::dense(Type::vector(&[1], Type::i64()), [Attr::i64(steps[1 - window])]));
-    let attrs = ["strides", "dilations"].into_iter().zip(kept).filter(|(key, _)| def.is_inherent(key)).map(|(key, steps)| (key.into(), steps));
+    let kept = window_steps(rewriter, op.0)
+        .map(|steps| Attr::dense(Type::vector(&[1], Type::i64()), [Attr::i64(steps[1 - window])]));
+    let attrs = ["strides", "dilations"]
+        .into_iter()
+        .zip(kept)
+        .filter(|(key, _)| def.is_inherent(key))
+        .map(|(key, steps)| (key.into(), steps));
     let new = create_named(rewriter, def, &reduced[..2], reduced[2], attrs.collect())?;
     let whole = Slice::at_origin(rewriter.dims(init));
     let insert = InsertSlice::new(rewriter, rewriter.results(new.0)[0], init, &whole);
@@ -108,39 +133,62 @@ fn unflatten(mut flat: AffineExpr, sizes: &[i64]) -> Vec<AffineExpr> {
 /// rows, and the one that gives the result.
 pub fn img2col(rewriter: &mut Rewriter, op: Structured) -> Result<(OpId, OpId)> {
     // The loops of the window, in the filter's order; the groups of the filter and of the output; the product's maps.
-    let (window, filter_groups, output_groups, product): (&str, &[&[usize]], &[&[usize]], _) = match rewriter.name(op.0) {
+    let (window, filter_groups, output_groups, product): (&str, &[&[usize]], &[&[usize]], _) = match rewriter.name(op.0)
+    {
         "linalg.conv_2d_nhwc_hwcf" => ("HWc", &[&[0, 1, 2], &[3]], &[&[0], &[1, 2], &[3]], Layout("bmnk: bmk,kn,bmn")),
         "linalg.conv_2d_nhwc_fhwc" => ("HWc", &[&[0], &[1, 2, 3]], &[&[0], &[1, 2], &[3]], Layout("bmnk: bmk,nk,bmn")),
         "linalg.conv_2d_nchw_fchw" => ("cHW", &[&[0], &[1, 2, 3]], &[&[0], &[1], &[2, 3]], Layout("bmnk: mk,bkn,bmn")),
-        "linalg.depthwise_conv_2d_nhwc_hwc" => return Err(Diagnostic::unsupported(rewriter.loc(op.0), "img2col of a depthwise convolution")),
+        "linalg.depthwise_conv_2d_nhwc_hwc" => {
+            return Err(Diagnostic::unsupported(rewriter.loc(op.0), "img2col of a depthwise convolution"));
+        }
         _ => return Err(rewriter.op_error(op, "is no 2-D convolution that img2col applies to")),
     };
     let has_elements = |&operand: &ValueId| rewriter.ty(operand).element_count().is_some_and(|count| count > 0);
-    require!(op.has_tensor_semantics(rewriter) && rewriter.operands(op.0).iter().all(has_elements), rewriter, op, "must work on tensors of static shape");
+    require!(
+        op.has_tensor_semantics(rewriter) && rewriter.operands(op.0).iter().all(has_elements),
+        rewriter,
+        op,
+        "must work on tensors of static shape"
+    );
     require!(window_steps(rewriter, op.0)[1] == [1, 1], rewriter, op, "must have dilations of 1");
-    let (loops, sizes) = (rewriter.def(op.0).interface().map_or("", |layout: &Layout| layout.parts().0), op.static_loop_sizes(rewriter));
+    let (loops, sizes) =
+        (rewriter.def(op.0).interface().map_or("", |layout: &Layout| layout.parts().0), op.static_loop_sizes(rewriter));
     let is_channel_first = window.starts_with('c');
     let (mut indices, mut shape) = (vec![d(0); sizes.len()], vec![sizes[0]]);
     for letters in if is_channel_first { [window, "hw"] } else { ["hw", window] } {
         let positions: Vec<usize> = letters.chars().filter_map(|letter| loops.find(letter)).collect();
         let extents: Vec<i64> = positions.iter().map(|&position| sizes[position]).collect();
-        positions.into_iter().zip(unflatten(d(shape.len()), &extents)).for_each(|(position, index)| indices[position] = index);
+        positions
+            .into_iter()
+            .zip(unflatten(d(shape.len()), &extents))
+            .for_each(|(position, index)| indices[position] = index);
         shape.push(extents.iter().product());
     }
     let [image, filter, init] = [0, 1, 2].map(|number| rewriter.operands(op.0)[number]);
-    let [filter_groups, output_groups] = [filter_groups, output_groups].map(|groups| groups.iter().map(|group| group.to_vec()).collect::<Vec<_>>());
+    let [filter_groups, output_groups] =
+        [filter_groups, output_groups].map(|groups| groups.iter().map(|group| group.to_vec()).collect::<Vec<_>>());
     rewriter.focus(op);
     let (filter, sums) = (collapse(rewriter, filter, &filter_groups), collapse(rewriter, init, &output_groups));
     let empty = rewriter.empty_tensor(&Index::from_statics(&shape), rewriter.ty(image).element());
     let gather = [op.maps(rewriter)[0].substitute(&indices, &[], 3, 0), AffineMap::identity(3)];
-    let rows = Generic::without_body(rewriter, &[image], &[empty], &gather, &[IteratorType::Parallel; 3]).with_body(rewriter, |_, elements| vec![elements[0]]);
+    let rows = Generic::without_body(rewriter, &[image], &[empty], &gather, &[IteratorType::Parallel; 3])
+        .with_body(rewriter, |_, elements| vec![elements[0]]);
     let mut factors = [rows.results(rewriter)[0], filter];
     factors.rotate_left(usize::from(is_channel_first));
     let iterators = [IteratorType::Parallel, IteratorType::Parallel, IteratorType::Parallel, IteratorType::Reduction];
-    let product = Generic::without_body(rewriter, &factors, &[sums], &product.maps(&[], &[]), &iterators).with_body(rewriter, |rewriter, elements| {
-        linalg::multiply_add(rewriter, [elements[0], elements[1], elements[2]]).into_iter().collect()
-    });
-    let result = expand(rewriter, product.results(rewriter)[0], &output_groups, &Index::from_statics(rewriter.ty(init).shape()), None);
+    let product = Generic::without_body(rewriter, &factors, &[sums], &product.maps(&[], &[]), &iterators).with_body(
+        rewriter,
+        |rewriter, elements| {
+            linalg::multiply_add(rewriter, [elements[0], elements[1], elements[2]]).into_iter().collect()
+        },
+    );
+    let result = expand(
+        rewriter,
+        product.results(rewriter)[0],
+        &output_groups,
+        &Index::from_statics(rewriter.ty(init).shape()),
+        None,
+    );
     rewriter.replace_op(op, &[result]);
     Ok((rows.0, rewriter.defining_op(result).unwrap_or(product.0)))
 }

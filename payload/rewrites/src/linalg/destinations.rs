@@ -14,9 +14,16 @@ use crate::tensor::clone_body;
 /// Fills `dest` with what `body` gives for the indices of each element.
 pub fn fill_by_index(rewriter: &mut Rewriter, dest: ValueId, body: BlockId) -> ValueId {
     let rank = rewriter.ty(dest).rank();
-    let generic = Generic::without_body(rewriter, &[], &[dest], &[AffineMap::identity(rank)], &vec![IteratorType::Parallel; rank]);
+    let generic = Generic::without_body(
+        rewriter,
+        &[],
+        &[dest],
+        &[AffineMap::identity(rank)],
+        &vec![IteratorType::Parallel; rank],
+    );
     generic.with_body(rewriter, |rewriter, _| {
-        let indices: Vec<ValueId> = (0..rank as i64).map(|dim| LoopIndex::build().dim(dim).create(rewriter).result(rewriter)).collect();
+        let indices: Vec<ValueId> =
+            (0..rank as i64).map(|dim| LoopIndex::build().dim(dim).create(rewriter).result(rewriter)).collect();
         clone_body(rewriter, body, &indices)
     });
     rewriter.results(generic.0).first().copied().unwrap_or(dest)
@@ -24,7 +31,9 @@ pub fn fill_by_index(rewriter: &mut Rewriter, dest: ValueId, body: BlockId) -> V
 
 /// Fills `dest`, a tensor or a buffer, with the padding of `pad`.
 pub fn fill_with_padding(rewriter: &mut Rewriter, pad: Pad, dest: ValueId) -> Result<ValueId> {
-    let Some(mut value) = pad.constant_padding(rewriter) else { return Ok(fill_by_index(rewriter, dest, pad.body(rewriter))) };
+    let Some(mut value) = pad.constant_padding(rewriter) else {
+        return Ok(fill_by_index(rewriter, dest, pad.body(rewriter)));
+    };
     if let Some(constant) = rewriter.defining_op(value).filter(|_| rewriter.constant(value).is_some()) {
         let copy = rewriter.clone_op(constant, &mut handhold_ir::Mapping::default());
         value = rewriter.results(copy)[0];
@@ -37,9 +46,16 @@ fn insert_elements(rewriter: &mut Rewriter, op: FromElements) -> ValueId {
     let mut tensor = Empty::build().result(ty).create(rewriter).result(rewriter);
     let elements = op.elements(rewriter).to_vec();
     let longest = ty.shape().iter().copied().max().filter(|_| !elements.is_empty()).unwrap_or(0);
-    let (constants, strides) = ((0..longest).map(|index| rewriter.index_value(index)).collect::<Vec<_>>(), handhold_ir::Type::row_major_strides(ty.shape()));
+    let (constants, strides) = (
+        (0..longest).map(|index| rewriter.index_value(index)).collect::<Vec<_>>(),
+        handhold_ir::Type::row_major_strides(ty.shape()),
+    );
     for (position, element) in (0..).zip(elements) {
-        let indices: Vec<ValueId> = strides.iter().zip(ty.shape()).map(|(stride, size)| constants[(position / stride % size) as usize]).collect();
+        let indices: Vec<ValueId> = strides
+            .iter()
+            .zip(ty.shape())
+            .map(|(stride, size)| constants[(position / stride % size) as usize])
+            .collect();
         tensor = Insert::build().scalar(element).dest(tensor).indices(&indices).create(rewriter).result(rewriter);
     }
     tensor
@@ -52,7 +68,8 @@ fn insert_into_padding(rewriter: &mut Rewriter, pad: Pad) -> Result<ValueId> {
     let (low, high) = (pad.low_padding(rewriter), pad.high_padding(rewriter));
     if pad.nofold(rewriter) && low.iter().chain(&high).all(|amount| amount.is(rewriter, 0)) {
         let fresh = AllocTensor::build().dynamic_sizes(&dynamic).result(ty).create(rewriter).result(rewriter);
-        return create_named(rewriter, CopyOp::def(), &[source], fresh, Dict::EMPTY).map(|copy| rewriter.results(copy.0)[0]);
+        return create_named(rewriter, CopyOp::def(), &[source], fresh, Dict::EMPTY)
+            .map(|copy| rewriter.results(copy.0)[0]);
     }
     let empty = Empty::build().dynamic_sizes(&dynamic).result(ty).create(rewriter).result(rewriter);
     let filled = fill_with_padding(rewriter, pad, empty)?;
@@ -66,7 +83,9 @@ pub fn rewrite_in_destination_passing_style(rewriter: &mut Rewriter, op: OpId) -
     let result = if let Some(list) = rewriter.cast::<FromElements>(op) {
         insert_elements(rewriter, list)
     } else if let Some(generate) = rewriter.cast::<Generate>(op) {
-        let builder = Empty::build().dynamic_sizes(generate.dynamic_sizes(rewriter)).result(rewriter.ty(generate.result(rewriter)));
+        let builder = Empty::build()
+            .dynamic_sizes(generate.dynamic_sizes(rewriter))
+            .result(rewriter.ty(generate.result(rewriter)));
         let empty = builder.create(rewriter).result(rewriter);
         fill_by_index(rewriter, empty, generate.body(rewriter))
     } else {

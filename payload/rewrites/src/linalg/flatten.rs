@@ -18,18 +18,23 @@ pub fn flatten_elementwise(rewriter: &mut Rewriter, op: Structured) -> Result<St
     let is_in_order = maps.iter().all(|map| map.is_identity() || map.results().is_empty());
     require!(is_in_order, rewriter, op, "cannot be flattened, as it broadcasts or transposes an operand");
     if !op.index_ops(rewriter).is_empty() {
-        return Err(Diagnostic::unsupported(rewriter.loc(op.0), "flattening an op that reads the indices of its loops"));
+        return Err(Diagnostic::unsupported(
+            rewriter.loc(op.0),
+            "flattening an op that reads the indices of its loops",
+        ));
     }
     rewriter.focus(op);
     rewriter.attempt(|rewriter| {
         let (groups, mut operands) = ([(0..rank).collect::<Vec<_>>()], rewriter.operands(op.0).to_vec());
         crate::tiling::loop_sizes(rewriter, op);
         for operand in operands.iter_mut().filter(|operand| rewriter.ty(**operand).rank() == rank).collect::<Vec<_>>() {
-            *operand = flattened(rewriter, *operand, &groups).ok_or_else(|| rewriter.op_error(op, "has a buffer that may not be contiguous"))?;
+            *operand = flattened(rewriter, *operand, &groups)
+                .ok_or_else(|| rewriter.op_error(op, "has a buffer that may not be contiguous"))?;
         }
         let new = rewriter.clone_with_operands(op.0, &operands);
         if let Some(generic) = rewriter.cast::<Generic>(new) {
-            let maps: Vec<AffineMap> = maps.iter().map(|map| AffineMap::minor_identity(1, map.results().len().min(1))).collect();
+            let maps: Vec<AffineMap> =
+                maps.iter().map(|map| AffineMap::minor_identity(1, map.results().len().min(1))).collect();
             generic.edit(rewriter).indexing_maps(&maps).iterator_types(&[IteratorType::Parallel]).update(rewriter);
         }
         let count = rewriter.results(new).len();
@@ -48,5 +53,12 @@ fn flattened(rewriter: &mut Rewriter, operand: ValueId, groups: &[Vec<usize>]) -
         return Some(collapse(rewriter, operand, groups));
     }
     let ty = memref::collapsed_type(rewriter.ty(operand), groups, true)?;
-    Some(memref::CollapseShape::build().source(operand).reassociation(groups).result(ty).create(rewriter).result(rewriter))
+    Some(
+        memref::CollapseShape::build()
+            .source(operand)
+            .reassociation(groups)
+            .result(ty)
+            .create(rewriter)
+            .result(rewriter),
+    )
 }

@@ -44,7 +44,9 @@ pub fn lower_pack(rewriter: &mut Rewriter, op: Pack, as_slice: bool) -> Result<[
             let tiles = rewriter.dim(dest, order[groups[dim as usize][0]] as usize);
             high[dim as usize] = rewriter.apply(d(0) * s(0) - d(1), &[tiles, size, tile]);
         }
-        let value = op.padding_value(rewriter).or_else(|| materialize(rewriter, "linalg", Attr::zero(packed.element())?, packed.element()));
+        let value = op
+            .padding_value(rewriter)
+            .or_else(|| materialize(rewriter, "linalg", Attr::zero(packed.element())?, packed.element()));
         let value = value.ok_or_else(|| rewriter.op_error(op, "has elements that have no zero"))?;
         let ty = packed.with_shape(&collapse_shape(&shape, &groups));
         let pad = pad_with(rewriter, source, [&vec![Index::ZERO; rank], &high], Some(ty), value, false);
@@ -55,7 +57,8 @@ pub fn lower_pack(rewriter: &mut Rewriter, op: Pack, as_slice: bool) -> Result<[
             rewriter.replace_op_with(op, insert);
             return Ok([Some(pad.0), None, None]);
         }
-        let expanded = expand_to(rewriter, padded, &groups, &shape).ok_or_else(|| rewriter.op_error(op, "has tiles whose sizes its type does not state"))?;
+        let expanded = expand_to(rewriter, padded, &groups, &shape)
+            .ok_or_else(|| rewriter.op_error(op, "has tiles whose sizes its type does not state"))?;
         let transpose = Transpose::new(rewriter, expanded, dest, &invert_permutation(&order))?;
         rewriter.replace_op_with(op, transpose);
         Ok([Some(pad.0), rewriter.defining_op(expanded), Some(transpose.0)])

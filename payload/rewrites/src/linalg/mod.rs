@@ -6,11 +6,14 @@ mod convolutions;
 mod destinations;
 mod flatten;
 mod generalize;
+mod hoist_pad;
 mod lower_pack;
 mod pack;
 mod pad;
+pub mod patterns;
 mod specialize;
 mod split_reduction;
+mod winograd;
 
 pub use combiners::{combiner, neutral_element};
 pub use convolutions::{downscale, img2col, transpose_conv2d, transpose_matmul};
@@ -18,8 +21,10 @@ pub use destinations::{fill_by_index, fill_with_padding, rewrite_in_destination_
 pub use flatten::flatten_elementwise;
 pub(crate) use generalize::PASSES;
 pub use generalize::{generalize, interchange};
+pub use hoist_pad::{PackedTiles, build_packing_loops, hoist_pad};
 pub use lower_pack::{lower_pack, lower_unpack};
 pub use pack::{pack, pack_matmul, transpose_packing};
 pub use pad::{CopyBack, PadOptions, Padded, pad, pad_loops};
 pub use specialize::specialize;
 pub use split_reduction::{SplitReductionOptions, split_reduction};
+pub use winograd::winograd_conv2d;

@@ -15,7 +15,9 @@ use crate::fold::materialize;
 fn packed_destination(rewriter: &mut Rewriter, source: ValueId, packing: &Packing) -> ValueId {
     let ty = rewriter.ty(source);
     let size = |(dim, &size): (usize, &i64)| match size {
-        DYNAMIC => Dim::build().source(source).index(rewriter.index_value(dim as i64)).create(rewriter).result(rewriter).into(),
+        DYNAMIC => {
+            Dim::build().source(source).index(rewriter.index_value(dim as i64)).create(rewriter).result(rewriter).into()
+        }
         size => Index::Static(size),
     };
     let mut outer: Vec<Index> = ty.shape().iter().enumerate().map(size).collect();
@@ -26,7 +28,13 @@ fn packed_destination(rewriter: &mut Rewriter, source: ValueId, packing: &Packin
 }
 
 /// A generic op with these operands and maps that takes over the body of `op`.
-fn with_body_of(rewriter: &mut Rewriter, op: Structured, operands: &[ValueId], maps: &[AffineMap], iterators: &[handhold_dialects::linalg::IteratorType]) -> Generic {
+fn with_body_of(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    operands: &[ValueId],
+    maps: &[AffineMap],
+    iterators: &[handhold_dialects::linalg::IteratorType],
+) -> Generic {
     let (inputs, inits) = operands.split_at(op.inputs(rewriter).len());
     let generic = Generic::without_body(rewriter, inputs, inits, maps, iterators);
     rewriter.move_blocks(rewriter.regions(op.0)[0], rewriter.regions(generic.0)[0]);
@@ -35,21 +43,48 @@ fn with_body_of(rewriter: &mut Rewriter, op: Structured, operands: &[ValueId], m
 
 /// Cuts each loop whose entry in `sizes` is not 0 into tiles, whose loops come last, and packs the operands to match.
 pub fn pack(rewriter: &mut Rewriter, op: Structured, sizes: &[Index]) -> Result<Generic> {
-    let (mut maps, mut iterators, mut operands) = (op.maps(rewriter), op.iterators(rewriter), rewriter.operands(op.0).to_vec());
-    require!(sizes.len() == iterators.len(), rewriter, op, "needs one packed size for each of its {} loops", iterators.len());
+    let (mut maps, mut iterators, mut operands) =
+        (op.maps(rewriter), op.iterators(rewriter), rewriter.operands(op.0).to_vec());
+    require!(
+        sizes.len() == iterators.len(),
+        rewriter,
+        op,
+        "needs one packed size for each of its {} loops",
+        iterators.len()
+    );
     require!(op.has_tensor_semantics(rewriter), rewriter, op, "can only be packed if it works on tensors");
-    require!(op.index_ops(rewriter).is_empty(), rewriter, op, "cannot be packed, as its body reads the indices of its loops");
-    require!(sizes.iter().all(|size| size.constant(rewriter).is_none_or(|size| size >= 0)), rewriter, op, "cannot be packed by a negative size");
-    let mut packings = vec![Packing { outer_order: Vec::new(), tiled_dims: Vec::new(), tiles: Vec::new() }; operands.len()];
+    require!(
+        op.index_ops(rewriter).is_empty(),
+        rewriter,
+        op,
+        "cannot be packed, as its body reads the indices of its loops"
+    );
+    require!(
+        sizes.iter().all(|size| size.constant(rewriter).is_none_or(|size| size >= 0)),
+        rewriter,
+        op,
+        "cannot be packed by a negative size"
+    );
+    let mut packings =
+        vec![Packing { outer_order: Vec::new(), tiled_dims: Vec::new(), tiles: Vec::new() }; operands.len()];
     for (position, &size) in sizes.iter().enumerate().filter(|(_, size)| !size.is(rewriter, 0)) {
         iterators.push(iterators[position]);
         for (map, packing) in maps.iter_mut().zip(&mut packings) {
             let users = map.results().iter().filter(|result| result.uses_dim(position)).count();
             let dim = map.result_of_dim(position);
-            require!(users == usize::from(dim.is_some()), rewriter, op, "cannot pack loop {position}, which indexes no dimension alone");
+            require!(
+                users == usize::from(dim.is_some()),
+                rewriter,
+                op,
+                "cannot pack loop {position}, which indexes no dimension alone"
+            );
             packing.tiled_dims.extend(dim.map(|dim| dim as i64));
             packing.tiles.extend(dim.map(|_| size));
-            *map = AffineMap::new(iterators.len(), 0, map.results().iter().copied().chain(dim.map(|_| d(iterators.len() - 1))));
+            *map = AffineMap::new(
+                iterators.len(),
+                0,
+                map.results().iter().copied().chain(dim.map(|_| d(iterators.len() - 1))),
+            );
         }
     }
     rewriter.focus(op);
@@ -58,7 +93,9 @@ pub fn pack(rewriter: &mut Rewriter, op: Structured, sizes: &[Index]) -> Result<
         let is_exact = ty.has_static_shape()
             && packing.tiles.iter().all(|tile| tile.constant(rewriter).is_some())
             && !packing.needs_padding(rewriter, ty.shape(), rewriter.ty(dest).shape());
-        let padding = Attr::zero(ty.element()).filter(|_| !is_exact).and_then(|zero| materialize(rewriter, "linalg", zero, ty.element()));
+        let padding = Attr::zero(ty.element())
+            .filter(|_| !is_exact)
+            .and_then(|zero| materialize(rewriter, "linalg", zero, ty.element()));
         *operand = Pack::new(rewriter, *operand, dest, packing, padding).result(rewriter);
     }
     let (first_init, inits) = (op.inputs(rewriter).len(), op.inits(rewriter).to_vec());
@@ -74,13 +111,22 @@ pub fn pack(rewriter: &mut Rewriter, op: Structured, sizes: &[Index]) -> Result<
 
 /// Packs the innermost matrix product in `op`. Each list is for its `m`, `n` and `k`: the tile size, or else a multiple to
 /// round the whole loop up to, and its place among the three innermost loops.
-pub fn pack_matmul(rewriter: &mut Rewriter, op: Structured, sizes: &[Index], multiples: &[i64], places: &[i64]) -> Result<Generic> {
+pub fn pack_matmul(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    sizes: &[Index],
+    multiples: &[i64],
+    places: &[i64],
+) -> Result<Generic> {
     let dims = contraction_dims(rewriter, op).unwrap_or_default();
     let (Some(&m), Some(&n), Some(&k)) = (dims.m.last(), dims.n.last(), dims.k.last()) else {
         return Err(rewriter.op_error(op, "holds no matrix product"));
     };
     rewriter.attempt(|rewriter| {
-        let mut order: Vec<i64> = (0..op.loop_count(rewriter)).filter(|position| ![m, n, k].contains(position)).map(|position| position as i64).collect();
+        let mut order: Vec<i64> = (0..op.loop_count(rewriter))
+            .filter(|position| ![m, n, k].contains(position))
+            .map(|position| position as i64)
+            .collect();
         let (outer, mut packed) = (order.len(), vec![Index::ZERO; order.len() + 3]);
         order.resize(outer + 3, 0);
         places.iter().zip([m, n, k]).for_each(|(&place, position)| order[outer + place as usize] = position as i64);
@@ -108,15 +154,25 @@ pub fn transpose_packing(
 ) -> Result<(Pack, Generic, Option<Unpack>)> {
     let (old, source, packed) = (Packing::of(rewriter, pack), pack.source(rewriter), pack.result(rewriter));
     let rank = rewriter.ty(source).rank();
-    let complete = |order: &[i64], length: usize| if order.is_empty() { (0..length as i64).collect() } else { order.to_vec() };
+    let complete =
+        |order: &[i64], length: usize| if order.is_empty() { (0..length as i64).collect() } else { order.to_vec() };
     let (outer_order, inner_order) = (complete(outer, rank), complete(inner, old.tiles.len()));
-    let fits = outer_order.len() == rank && inner_order.len() == old.tiles.len() && is_permutation(outer) && is_permutation(inner);
+    let fits = outer_order.len() == rank
+        && inner_order.len() == old.tiles.len()
+        && is_permutation(outer)
+        && is_permutation(inner);
     require!(fits, rewriter, pack, "has other ranks than the permutations");
     let at = rewriter.uses(packed).next().filter(|at| at.op == op.0 && rewriter.has_one_use(packed));
     let Some(at) = at else { return Err(rewriter.op_error(pack, "must have the structured op as its only user")) };
     let result = rewriter.results(op.0).get(at.index().wrapping_sub(op.inputs(rewriter).len())).copied();
-    let is_unpacked = |result| unpack.is_some_and(|unpack| unpack.source(rewriter) == result && rewriter.has_one_use(result));
-    require!(result.map_or(unpack.is_none(), is_unpacked), rewriter, op, "must have the result of a transposed init read by the unpack alone");
+    let is_unpacked =
+        |result| unpack.is_some_and(|unpack| unpack.source(rewriter) == result && rewriter.has_one_use(result));
+    require!(
+        result.map_or(unpack.is_none(), is_unpacked),
+        rewriter,
+        op,
+        "must have the result of a transposed init read by the unpack alone"
+    );
     let transposed = |old: Packing| Packing {
         outer_order: permute(&complete(&old.outer_order, rank), &outer_order),
         tiled_dims: permute(&old.tiled_dims, &inner_order),
@@ -126,8 +182,10 @@ pub fn transpose_packing(
     let packing = transposed(old);
     let (dest, padding) = (packed_destination(rewriter, source, &packing), pack.padding_value(rewriter));
     let new_pack = Pack::new(rewriter, source, dest, &packing, padding);
-    let order: Vec<i64> = outer_order.iter().copied().chain(inner_order.iter().map(|position| rank as i64 + position)).collect();
-    let (mut operands, mut maps, iterators) = (rewriter.operands(op.0).to_vec(), op.maps(rewriter), op.iterators(rewriter));
+    let order: Vec<i64> =
+        outer_order.iter().copied().chain(inner_order.iter().map(|position| rank as i64 + position)).collect();
+    let (mut operands, mut maps, iterators) =
+        (rewriter.operands(op.0).to_vec(), op.maps(rewriter), op.iterators(rewriter));
     operands[at.index()] = new_pack.result(rewriter);
     maps[at.index()] = maps[at.index()].with_results(permute(maps[at.index()].results(), &order));
     rewriter.focus(op);
@@ -135,7 +193,8 @@ pub fn transpose_packing(
     rewriter.replace_op_with(op, generic);
     let new_unpack = unpack.map(|unpack| {
         rewriter.focus(unpack);
-        let (source, dest, packing) = (unpack.source(rewriter), unpack.dest(rewriter), transposed(Packing::of(rewriter, unpack)));
+        let (source, dest, packing) =
+            (unpack.source(rewriter), unpack.dest(rewriter), transposed(Packing::of(rewriter, unpack)));
         let new = Unpack::new(rewriter, source, dest, &packing);
         rewriter.replace_op_with(unpack, new);
         new

@@ -54,13 +54,21 @@ fn already_padded(ir: &Ir, source: ValueId, ty: Type, value: ValueId) -> Option<
 }
 
 /// Pads the high end of each dimension of operand `number` that has a size in `sizes`.
-fn pad_operand(rewriter: &mut Rewriter, op: Structured, number: usize, sizes: &[Option<Index>], options: &PadOptions) -> Result<ValueId> {
+fn pad_operand(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    number: usize,
+    sizes: &[Option<Index>],
+    options: &PadOptions,
+) -> Result<ValueId> {
     let source = rewriter.operands(op.0)[number];
     let (shape, element) = (rewriter.ty(source).shape(), rewriter.ty(source).element());
     let value = if options.values.is_empty() { Attr::zero(element) } else { options.values.get(number).copied() };
     let value = value.and_then(|value| materialize(rewriter, "linalg", value, element));
-    let value = value.ok_or_else(|| rewriter.op_error(op, format_args!("has no padding value for operand #{number}")))?;
-    let extent = |(size, &own): (&Option<Index>, &i64)| size.map_or(own, |size| size.constant(rewriter).unwrap_or(DYNAMIC));
+    let value =
+        value.ok_or_else(|| rewriter.op_error(op, format_args!("has no padding value for operand #{number}")))?;
+    let extent =
+        |(size, &own): (&Option<Index>, &i64)| size.map_or(own, |size| size.constant(rewriter).unwrap_or(DYNAMIC));
     let ty = Type::tensor(&sizes.iter().zip(shape).map(extent).collect::<Vec<_>>(), element);
     if let Some(earlier) = already_padded(rewriter, source, ty, value) {
         return Ok(earlier);
@@ -72,7 +80,12 @@ fn pad_operand(rewriter: &mut Rewriter, op: Structured, number: usize, sizes: &[
         })
     };
     let high: Vec<Index> = sizes.iter().enumerate().map(amount).collect();
-    require!(high.iter().all(|amount| amount.as_static().is_none_or(|amount| amount >= 0)), rewriter, op, "cannot be padded to a smaller size");
+    require!(
+        high.iter().all(|amount| amount.as_static().is_none_or(|amount| amount >= 0)),
+        rewriter,
+        op,
+        "cannot be padded to a smaller size"
+    );
     let nofold = options.nofold.get(number) == Some(&true);
     Ok(pad_with(rewriter, source, [&vec![Index::ZERO; high.len()], &high], Some(ty), value, nofold).result(rewriter))
 }
@@ -83,20 +96,28 @@ type Sizing<'a> = &'a mut dyn FnMut(&mut Rewriter, usize, AffineMap) -> Result<O
 fn replace_by_padded(rewriter: &mut Rewriter, op: Structured, options: &PadOptions, sizing: Sizing) -> Result<Padded> {
     let mut operands = rewriter.operands(op.0).to_vec();
     for (number, map) in op.maps(rewriter).into_iter().enumerate() {
-        if let Some(sizes) = rewriter.ty(operands[number]).is_tensor().then(|| sizing(rewriter, number, map)).transpose()?.flatten() {
+        if let Some(sizes) =
+            rewriter.ty(operands[number]).is_tensor().then(|| sizing(rewriter, number, map)).transpose()?.flatten()
+        {
             operands[number] = pad_operand(rewriter, op, number, &sizes, options)?;
         }
     }
     let pads = operands.iter().filter_map(|&operand| rewriter.defined_by::<Pad>(operand)).map(OpId::from).collect();
     let (sizes, new) = (structured_sizes(rewriter, op), rewriter.clone_with_operands(op.0, &operands));
-    let unpad = |(number, sizes): (usize, Vec<Index>)| rewriter.slice(rewriter.results(new)[number], &Slice::at_origin(sizes));
+    let unpad =
+        |(number, sizes): (usize, Vec<Index>)| rewriter.slice(rewriter.results(new)[number], &Slice::at_origin(sizes));
     let (mut results, mut copies) = (sizes.into_iter().enumerate().map(unpad).collect::<Vec<_>>(), Vec::new());
     for (result, init) in results.iter_mut().zip(op.inits(rewriter).to_vec()) {
         let copy = match options.copy_back {
             CopyBack::None => continue,
             CopyBack::LinalgCopy => create_named(rewriter, CopyOp::def(), &[*result], init, Dict::EMPTY)?.0,
             CopyBack::MaterializeInDestination => {
-                MaterializeInDestination::build().source(*result).dest(init).result(Some(rewriter.ty(init))).create(rewriter).0
+                MaterializeInDestination::build()
+                    .source(*result)
+                    .dest(init)
+                    .result(Some(rewriter.ty(init)))
+                    .create(rewriter)
+                    .0
             }
         };
         *result = rewriter.results(copy)[0];
@@ -106,7 +127,11 @@ fn replace_by_padded(rewriter: &mut Rewriter, op: Structured, options: &PadOptio
     Ok(Padded { op: new, pads, copies })
 }
 
-fn attempt_after<T>(rewriter: &mut Rewriter, op: Structured, rewrite: impl FnOnce(&mut Rewriter) -> Result<T>) -> Result<T> {
+fn attempt_after<T>(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    rewrite: impl FnOnce(&mut Rewriter) -> Result<T>,
+) -> Result<T> {
     require!(op.has_tensor_semantics(rewriter), rewriter, op, "can only be padded if it works on tensors");
     rewriter.focus(op);
     rewriter.set_after(op);
@@ -115,12 +140,18 @@ fn attempt_after<T>(rewriter: &mut Rewriter, op: Structured, rewrite: impl FnOnc
 
 /// Pads each dimension that one of the chosen loops indexes to the least static size that is sure to hold it.
 pub fn pad(rewriter: &mut Rewriter, op: Structured, options: &PadOptions) -> Result<Padded> {
-    require!(options.loops.iter().all(|&(_, multiple)| multiple > 0), rewriter, op, "can only be padded to positive multiples");
+    require!(
+        options.loops.iter().all(|&(_, multiple)| multiple > 0),
+        rewriter,
+        op,
+        "can only be padded to positive multiples"
+    );
     let mut sizing = |rewriter: &mut Rewriter, number: usize, map: AffineMap| {
         let operand = rewriter.operands(op.0)[number];
         let (shape, mut sizes) = (rewriter.ty(operand).shape(), Vec::new());
         for (dim, result) in map.results().iter().enumerate() {
-            let multiple = options.loops.iter().rfind(|&&(position, _)| result.uses_dim(position)).map(|&(_, multiple)| multiple);
+            let multiple =
+                options.loops.iter().rfind(|&&(position, _)| result.uses_dim(position)).map(|&(_, multiple)| multiple);
             sizes.push(match multiple {
                 None => None,
                 Some(multiple) if options.keep_dynamic_sizes && shape[dim] == DYNAMIC => {
@@ -130,29 +161,52 @@ pub fn pad(rewriter: &mut Rewriter, op: Structured, options: &PadOptions) -> Res
                 Some(multiple) => {
                     let mut facts = Facts::new(rewriter);
                     let size = facts.size(operand, dim);
-                    let rounded = facts.range(&size).upper.and_then(|most| BinaryOp::CeilDiv.evaluate(most, multiple)?.checked_mul(multiple));
-                    let unbounded = || rewriter.op_error(op, format_args!("has no static bound on dimension {dim} of operand #{number}"));
+                    let rounded = facts
+                        .range(&size)
+                        .upper
+                        .and_then(|most| BinaryOp::CeilDiv.evaluate(most, multiple)?.checked_mul(multiple));
+                    let unbounded = || {
+                        rewriter
+                            .op_error(op, format_args!("has no static bound on dimension {dim} of operand #{number}"))
+                    };
                     Some(Index::Static(rounded.ok_or_else(unbounded)?))
                 }
             });
         }
-        let adds_nothing = sizes.iter().zip(shape).all(|(size, &own)| size.is_none_or(|size| size == Index::Static(own)));
+        let adds_nothing =
+            sizes.iter().zip(shape).all(|(size, &own)| size.is_none_or(|size| size == Index::Static(own)));
         Ok((!adds_nothing || options.nofold.get(number) == Some(&true)).then_some(sizes))
     };
     attempt_after(rewriter, op, |rewriter| replace_by_padded(rewriter, op, options, &mut sizing))
 }
 
 /// Pads each loop to its entry in `sizes`, or to a multiple of that. A loop without one, or with 0, keeps its size.
-pub fn pad_loops(rewriter: &mut Rewriter, op: Structured, sizes: &[Index], to_multiples: bool, values: &[Attr]) -> Result<Padded> {
-    let is_linear = |map: &AffineMap| map.results().iter().all(|result| result.linear_form().is_some_and(|form| form.terms.iter().all(|term| term.0.as_dim().is_some())));
+pub fn pad_loops(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    sizes: &[Index],
+    to_multiples: bool,
+    values: &[Attr],
+) -> Result<Padded> {
+    let is_linear = |map: &AffineMap| {
+        map.results().iter().all(|result| {
+            result.linear_form().is_some_and(|form| form.terms.iter().all(|term| term.0.as_dim().is_some()))
+        })
+    };
     require!(op.maps(rewriter).iter().all(is_linear), rewriter, op, "can only be padded if its maps are linear");
     attempt_after(rewriter, op, |rewriter| {
         let extents = crate::tiling::loop_sizes(rewriter, op);
         let padded_extent = |rewriter: &mut Rewriter, position: usize, factor: i64| {
             let (extent, size) = (extents[position], sizes.get(position).copied().filter(|size| !size.is(rewriter, 0)));
-            let fits_in = |size: &Index| constant_upper_bound(rewriter, extent).zip(size.constant(rewriter)).is_some_and(|(most, size)| most <= size);
+            let fits_in = |size: &Index| {
+                constant_upper_bound(rewriter, extent)
+                    .zip(size.constant(rewriter))
+                    .is_some_and(|(most, size)| most == size)
+            };
             match size {
-                Some(size) if to_multiples && (extent.as_static().is_some() || !fits_in(&size)) => rewriter.apply(d(0).ceil_div(s(0)) * s(0) * factor, &[extent, size]),
+                Some(size) if to_multiples && (extent.as_static().is_some() || !fits_in(&size)) => {
+                    rewriter.apply(d(0).ceil_div(s(0)) * s(0) * factor, &[extent, size])
+                }
                 _ => rewriter.apply(d(0) * factor, &[size.unwrap_or(extent)]),
             }
         };

@@ -1,6 +1,8 @@
 //! Finds the named op that a `linalg.generic` is.
 
-use handhold_dialects::linalg::{self, Body, Broadcast, CopyOp, Fill, Generic, Layout, Structured, Transpose, WindowSteps};
+use handhold_dialects::linalg::{
+    self, Body, Broadcast, CopyOp, Fill, Generic, Layout, Structured, Transpose, WindowSteps,
+};
 use handhold_ir::attributes::codec::{AttrCodec, MapList};
 use handhold_ir::{Attr, Dict, Ir, Op, OpDef, OpId, Result, Rewriter, Traits, ValueId, recurse};
 
@@ -18,10 +20,15 @@ fn movement(ir: &Ir, op: Structured) -> Option<Candidate> {
         _ if !ir.ty(input).is_shaped() => (Fill::def(), vec![input], Dict::EMPTY),
         _ if from == to => (CopyOp::def(), vec![input], Dict::EMPTY),
         _ if from.is_permutation() => {
-            let order = to.dim_positions()?.into_iter().map(|dim| from.result_of_dim(dim).map(|position| position as i64));
+            let order =
+                to.dim_positions()?.into_iter().map(|dim| from.result_of_dim(dim).map(|position| position as i64));
             (Transpose::def(), vec![input], with("permutation", order.collect::<Option<_>>()?))
         }
-        _ => (Broadcast::def(), vec![input], with("dimensions", (0..to.dims() as i64).filter(|dim| !dims.contains(dim)).collect())),
+        _ => (
+            Broadcast::def(),
+            vec![input],
+            with("dimensions", (0..to.dims() as i64).filter(|dim| !dims.contains(dim)).collect()),
+        ),
     })
 }
 
@@ -39,7 +46,9 @@ fn candidates(ir: &Ir, op: Structured) -> Vec<Candidate> {
     let with_attrs = |def: &'static OpDef| {
         let mut attrs = Dict::EMPTY;
         if let Some(windows) = windows.as_ref().filter(|_| def.is_inherent("strides")) {
-            attrs = attrs.with("strides", WindowSteps::encode(&windows.strides)).with("dilations", WindowSteps::encode(&windows.dilations));
+            attrs = attrs
+                .with("strides", WindowSteps::encode(&windows.strides))
+                .with("dilations", WindowSteps::encode(&windows.dilations));
         }
         if def.is_inherent("indexing_maps") {
             attrs = attrs.with("indexing_maps", MapList::encode(&op.maps(ir)));
@@ -48,9 +57,13 @@ fn candidates(ir: &Ir, op: Structured) -> Vec<Candidate> {
     };
     let is_wanted = |def: &&'static OpDef| match def.interface::<Body>() {
         Some(Body::Apply(kind)) => kind.arity() == inputs.len() && (inputs.len() == 2 || *def == linalg::Exp::def()),
-        _ => [linalg::Matmul::def(), linalg::BatchMatmul::def()].contains(def) || def.interface().is_some_and(|layout: &Layout| layout.window_rank() > 0),
+        _ => {
+            [linalg::Matmul::def(), linalg::BatchMatmul::def()].contains(def)
+                || def.interface().is_some_and(|layout: &Layout| layout.window_rank() > 0)
+        }
     };
-    let named: Vec<Candidate> = linalg::OPS.iter().copied().flatten().map(|def| def()).filter(is_wanted).map(with_attrs).collect();
+    let named: Vec<Candidate> =
+        linalg::OPS.iter().copied().flatten().map(|def| def()).filter(is_wanted).map(with_attrs).collect();
     let swapped = named.iter().filter(|(def, ..)| matches!(def.interface(), Some(Body::Apply(_))));
     let swapped = swapped.map(|&(def, ref inputs, attrs)| (def, inputs.iter().rev().copied().collect(), attrs));
     named.iter().cloned().chain(swapped).collect()
@@ -63,33 +76,49 @@ fn are_alike(ir: &Ir, ops: [Structured; 2], values: [ValueId; 2], may_commute: b
         let is_init = number.is_some_and(|number| number >= ops[side].inputs(ir).len());
         let is_outside = !ir.is_defined_inside(values[side], ops[side].0);
         let map = number.map(|number| ops[side].maps(ir)[number]).filter(|map| !map.results().is_empty());
-        number.map(|number| ir.operands(ops[side].0)[number]).or(is_outside.then_some(values[side])).map(|value| (value, is_init, map))
+        number
+            .map(|number| ir.operands(ops[side].0)[number])
+            .or(is_outside.then_some(values[side]))
+            .map(|value| (value, is_init, map))
     };
     if operand(0).or(operand(1)).is_some() {
         return operand(0) == operand(1);
     }
     let [Some(a), Some(b)] = values.map(|value| ir.defining_op(value)) else { return false };
-    let agree = |order: &[ValueId]| ir.operands(a).iter().zip(order).all(|(&a, &b)| recurse(|| are_alike(ir, ops, [a, b], may_commute)));
-    let commutes = |op: OpId| may_commute && (ir.has(op, Traits::COMMUTATIVE) || matches!(ir.name(op), "complex.add" | "complex.mul"));
+    let agree = |order: &[ValueId]| {
+        ir.operands(a).iter().zip(order).all(|(&a, &b)| recurse(|| are_alike(ir, ops, [a, b], may_commute)))
+    };
+    let commutes = |op: OpId| {
+        may_commute && (ir.has(op, Traits::COMMUTATIVE) || matches!(ir.name(op), "complex.add" | "complex.mul"))
+    };
     let reversed: Vec<ValueId> = ir.operands(b).iter().rev().copied().collect();
-    (ir.def(a), ir.ty(values[0])) == (ir.def(b), ir.ty(values[1])) && (agree(ir.operands(b)) || (commutes(a) && agree(&reversed)))
+    (ir.def(a), ir.ty(values[0])) == (ir.def(b), ir.ty(values[1]))
+        && (agree(ir.operands(b)) || (commutes(a) && agree(&reversed)))
 }
 
 /// Replaces `op` by the named op that computes the same. If there is none, nothing changes.
 pub fn specialize(rewriter: &mut Rewriter, op: Generic) -> Result<Structured> {
     let old = Structured(op.0);
     rewriter.focus(op);
-    let is_self_contained = rewriter.has_no_effects(op.0) || rewriter.children(op.0).all(|inner| rewriter.has_no_effects(inner));
-    let &[init] = old.inits(rewriter) else { return Err(rewriter.op_error(op, "has no named form: it must have one init")) };
+    let is_self_contained =
+        rewriter.has_no_effects(op.0) || rewriter.children(op.0).all(|inner| rewriter.has_no_effects(inner));
+    let &[init] = old.inits(rewriter) else {
+        return Err(rewriter.op_error(op, "has no named form: it must have one init"));
+    };
     for (def, inputs, attrs) in candidates(rewriter, old).into_iter().filter(|_| is_self_contained) {
         let try_candidate = |rewriter: &mut Rewriter| {
             let new = linalg::create_named(rewriter, def, &inputs, init, attrs).ok()?;
             handhold_ir::verify_ops(rewriter, &[new.0]).ok()?;
             let is_transposed = def == Transpose::def();
-            let has_same_loops = new.iterators(rewriter) == old.iterators(rewriter) && new.maps(rewriter).last() == old.maps(rewriter).last();
+            let has_same_loops = new.iterators(rewriter) == old.iterators(rewriter)
+                && new.maps(rewriter).last() == old.maps(rewriter).last();
             let yielded = [old, new].map(|op| op.yielded(rewriter)[0]);
             let is_same = match is_transposed {
-                true => old.is_all_parallel(rewriter) && yielded[0] == rewriter.arguments(old.body(rewriter))[0] && rewriter.ty(init).is_tensor(),
+                true => {
+                    old.is_all_parallel(rewriter)
+                        && yielded[0] == rewriter.arguments(old.body(rewriter))[0]
+                        && rewriter.ty(init).is_tensor()
+                }
                 false => has_same_loops && are_alike(rewriter, [old, new], yielded, !old.is_all_parallel(rewriter)),
             };
             is_same.then_some(new)

@@ -29,9 +29,15 @@ pub fn split_reduction(rewriter: &mut Rewriter, op: Structured, options: SplitRe
         return Err(rewriter.op_error(op, "needs exactly one reduction loop and one init to be split"));
     };
     let (extent, result) = (op.static_loop_sizes(rewriter)[reduced], rewriter.ty(init));
-    let is_plain = op.has_tensor_semantics(rewriter) && !op.has_dynamic_shape(rewriter) && op.index_ops(rewriter).is_empty();
+    let is_plain =
+        op.has_tensor_semantics(rewriter) && !op.has_dynamic_shape(rewriter) && op.index_ops(rewriter).is_empty();
     require!(is_plain, rewriter, op, "can only be split if it works on static tensors and reads no loop index");
-    require!(factor > 1 && extent % factor == 0, rewriter, op, "has a reduction that the split factor {factor} does not divide");
+    require!(
+        factor > 1 && extent % factor == 0,
+        rewriter,
+        op,
+        "has a reduction that the split factor {factor} does not divide"
+    );
     require!(position <= result.rank(), rewriter, op, "has no place {position} for the new dimension");
     let layouts: Option<Vec<Vec<usize>>> = op.maps(rewriter).iter().map(|map| map.dim_positions()).collect();
     let start = combiner(rewriter, op, 0).and_then(|combiner| Some((combiner, neutral_element(rewriter, combiner)?)));
@@ -50,10 +56,15 @@ pub fn split_reduction(rewriter: &mut Rewriter, op: Structured, options: SplitRe
         let (mut dims, mut groups) = (Vec::new(), Vec::new());
         for (&position, &size) in layout.iter().zip(rewriter.ty(*input).shape()) {
             let start = dims.len();
-            if position == reduced { dims.extend(halves) } else { dims.push((position, size)) }
+            if position == reduced {
+                dims.extend(halves)
+            } else {
+                dims.push((position, size))
+            }
             groups.push((start..dims.len()).collect());
         }
-        *input = expand(rewriter, *input, &groups, &dims.iter().map(|dim| Index::Static(dim.1)).collect::<Vec<_>>(), None);
+        *input =
+            expand(rewriter, *input, &groups, &dims.iter().map(|dim| Index::Static(dim.1)).collect::<Vec<_>>(), None);
         *layout = dims.into_iter().map(|dim| dim.0).collect();
     }
     let mut shape = result.shape().to_vec();
@@ -65,7 +76,8 @@ pub fn split_reduction(rewriter: &mut Rewriter, op: Structured, options: SplitRe
     };
     let identity = rewriter.constant_value(identity);
     let fill = Fill::new(rewriter, identity, blank)?;
-    let maps: Vec<AffineMap> = layouts.into_iter().map(|layout| AffineMap::projection(iterators.len(), layout)).collect();
+    let maps: Vec<AffineMap> =
+        layouts.into_iter().map(|layout| AffineMap::projection(iterators.len(), layout)).collect();
     let split = Generic::without_body(rewriter, &inputs, &[fill.results(rewriter)[0]], &maps, &iterators);
     rewriter.move_blocks(rewriter.regions(op.0)[0], rewriter.regions(split.0)[0]);
     let merge = merge_partial(rewriter, split.results(rewriter)[0], init, position, combiner);
@@ -79,9 +91,12 @@ fn merge_partial(rewriter: &mut Rewriter, partial: ValueId, init: ValueId, posit
     let mut iterators = vec![IteratorType::Parallel; all.dims()];
     iterators[position] = IteratorType::Reduction;
     let maps = [all, all.with_results((0..all.dims()).filter(|&dim| dim != position).map(d))];
-    Generic::without_body(rewriter, &[partial], &[init], &maps, &iterators).with_body(rewriter, |rewriter, arguments| {
-        let copy = rewriter.clone_op(combiner, &mut Mapping::default());
-        rewriter.set_operands(copy, arguments);
-        rewriter.results(copy).to_vec()
-    })
+    Generic::without_body(rewriter, &[partial], &[init], &maps, &iterators).with_body(
+        rewriter,
+        |rewriter, arguments| {
+            let copy = rewriter.clone_op(combiner, &mut Mapping::default());
+            rewriter.set_operands(copy, arguments);
+            rewriter.results(copy).to_vec()
+        },
+    )
 }

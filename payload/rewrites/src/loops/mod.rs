@@ -1,11 +1,22 @@
 //! Rewrites of loops.
 
 mod carried;
+mod coalesce;
+mod jam;
 mod outline;
+pub mod patterns;
+mod peel;
+mod sequential;
+mod siblings;
 mod subsets;
 mod unroll;
 
 pub use carried::{loop_with_inits, with_more_inits};
+pub use coalesce::coalesce;
+pub use jam::unroll_and_jam;
 pub use outline::outline;
+pub use peel::{peel_first, peel_last};
+pub use sequential::{forall_to_parallel, to_nested_fors};
+pub use siblings::fuse_siblings;
 pub use subsets::hoist_invariant_subsets;
 pub use unroll::{promote_if_one_iteration, unroll, unroll_growth};

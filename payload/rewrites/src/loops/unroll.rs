@@ -79,7 +79,7 @@ fn first_affine_index(rewriter: &mut Rewriter, for_op: affine::For) -> ValueId {
 }
 
 /// Puts a copy of the loop after it, which goes on from its results.
-fn add_remainder_loop(rewriter: &mut Rewriter, op: OpId) -> OpId {
+pub(super) fn add_remainder_loop(rewriter: &mut Rewriter, op: OpId) -> OpId {
     let remainder = rewriter.clone_detached(op, &mut Mapping::default());
     rewriter.point_after(op).into_iter().for_each(|point| rewriter.move_op(remainder, point));
     for (index, init) in rewriter.loop_inits(remainder).enumerate() {
@@ -191,7 +191,8 @@ fn trip_count(ir: &Ir, for_op: affine::For) -> Option<AppliedMap> {
     of_bounds(ir, for_op, |_, trips| trips)
 }
 
-fn unroll_affine(rewriter: &mut Rewriter, for_op: affine::For, factor: i64) -> Result {
+/// Multiplies the step by `factor`, and leaves the iterations that are then left over to a second loop.
+pub(super) fn split_off_affine_remainder(rewriter: &mut Rewriter, for_op: affine::For, factor: i64) -> Result {
     let (loc, step) = (rewriter.loc(for_op.0), for_op.step(rewriter));
     let Some(new_step) = step.checked_mul(factor) else { bail!(loc, "failed to unroll: the step would overflow") };
     let Some(trips) = trip_count(rewriter, for_op).map(|count| count.map.results()[0]) else {
@@ -208,6 +209,12 @@ fn unroll_affine(rewriter: &mut Rewriter, for_op: affine::For, factor: i64) -> R
         for_op.edit(rewriter).upper_map(split.map).upper(&split.operands).update(rewriter);
     }
     for_op.edit(rewriter).step(new_step).update(rewriter);
+    Ok(())
+}
+
+fn unroll_affine(rewriter: &mut Rewriter, for_op: affine::For, factor: i64) -> Result {
+    let step = for_op.step(rewriter);
+    split_off_affine_remainder(rewriter, for_op, factor)?;
     repeat_body(rewriter, for_op.0, factor, |rewriter, index, copy| {
         let shift = AffineMap::new(1, 0, [d(0) + copy * step]);
         affine::Apply::build().map(shift).operands(&[index]).create(rewriter).result(rewriter)

@@ -3,7 +3,7 @@
 use handhold_dialects::arith::DivSI;
 use handhold_dialects::common::{Index, collapse_shape};
 use handhold_dialects::tensor::{CollapseShape, ExpandShape, Generate, Pad, Yield};
-use handhold_ir::{DYNAMIC, BlockId, Mapping, OpId, Point, Rewriter, Type, ValueId};
+use handhold_ir::{BlockId, DYNAMIC, Mapping, OpId, Point, Rewriter, Type, ValueId};
 
 use crate::build::Build;
 
@@ -86,8 +86,12 @@ pub fn expand_to(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>]
     for (group, total) in groups.iter().zip(known) {
         let (dynamic, fixed): (Vec<usize>, Vec<usize>) = group.iter().partition(|&&dim| shape[dim] == DYNAMIC);
         if let Some(&dim) = dynamic.first() {
-            let others = fixed.iter().try_fold(1i64, |product, &dim| product.checked_mul(shape[dim])).filter(|_| dynamic.len() == 1)?;
-            let quotient = DivSI::build().lhs(rewriter.index_value(total)).rhs(rewriter.index_value(others)).create(rewriter);
+            let others = fixed
+                .iter()
+                .try_fold(1i64, |product, &dim| product.checked_mul(shape[dim]))
+                .filter(|_| dynamic.len() == 1)?;
+            let quotient =
+                DivSI::build().lhs(rewriter.index_value(total)).rhs(rewriter.index_value(others)).create(rewriter);
             sizes[dim] = rewriter.folded(quotient).into();
         }
     }

@@ -1,5 +1,8 @@
 //! Rewrites of `tensor` ops.
 
 mod build;
+mod independent;
+pub mod patterns;
 
 pub use build::{clone_body, collapse, expand, expand_to, generate_filled, new_pad, pad_with};
+pub use independent::{build_upper_bound, make_independent};

@@ -3,13 +3,12 @@
 pub mod bases;
 
 use handhold_dialects::affine::access_map;
-use handhold_dialects::affine::{
-    AppliedMap, Apply, If, Load, MapInputs, Max, Min, Prefetch, Store, VectorLoad, VectorStore,
-};
+use handhold_dialects::affine::{AppliedMap, Apply, If, Load, MapInputs, Prefetch, Store, VectorLoad, VectorStore};
 use handhold_ir::affine::AffineExpr;
-use handhold_ir::{Attr, Op, OpDef, OpId, OpState, Rewriter};
+use handhold_ir::{Attr, OpId, OpState, Rewriter};
 
 use crate::Pattern;
+use crate::bounds::extrema::is_extremum;
 use crate::edit::{replace, replace_by_block, replace_with, when};
 
 pub const INDICES: &[Pattern] = &[
@@ -30,10 +29,6 @@ pub const OTHERS: &[Pattern] = &[
     Pattern::on::<If>("drop-empty-else", super::scf::branches::drop_empty_else),
     Pattern::on::<If>("decide-affine-if", decide_condition),
 ];
-
-fn is_extremum(def: &'static OpDef) -> bool {
-    def == Min::def() || def == Max::def()
-}
 
 /// Gives `op` another map, with the operands of its field `field`, if that changes anything.
 fn set_map(rewriter: &mut Rewriter, op: OpId, field: &str, new: AppliedMap) -> Option<()> {

@@ -1,0 +1,127 @@
+//! Unrolls an outer loop, and merges the copies of the loops inside it.
+
+use handhold_dialects::affine::{self, Apply};
+use handhold_dialects::{arith, scf};
+use handhold_ir::affine::AffineMap;
+use handhold_ir::{Attr, Diagnostic, Ir, Mapping, OpId, Result, Rewriter, Use, ValueId, require};
+
+use super::unroll::split_off_affine_remainder;
+use super::{promote_if_one_iteration, with_more_inits};
+use crate::build::{Build, d};
+
+/// The loops of the kind of `op` that are in it with only such loops between, and the runs of other ops around them.
+fn gather(ir: &Ir, op: OpId, loops: &mut Vec<OpId>, runs: &mut Vec<Vec<OpId>>) {
+    let ops: Vec<OpId> = ir.child_blocks(op).flat_map(|block| ir.ops_before_terminator(block)).collect();
+    let is_loop = |inner: OpId| ir.def(inner) == ir.def(op);
+    for run in ops.chunk_by(|&a, &b| !is_loop(a) && !is_loop(b)) {
+        if is_loop(run[0]) {
+            loops.push(run[0]);
+            handhold_ir::recurse(|| gather(ir, run[0], loops, runs));
+        } else {
+            runs.push(run.to_vec());
+        }
+    }
+}
+
+fn terminator(ir: &Ir, op: OpId) -> OpId {
+    ir.children(op).last().unwrap_or(op)
+}
+
+/// Has `inner` carry one more set of its values for each of `copies`, which learn their own.
+fn widen(rewriter: &mut Rewriter, inner: OpId, copies: &mut [Mapping]) -> OpId {
+    let (inits, end) = (rewriter.operands(inner)[rewriter.loop_inits(inner)].to_vec(), terminator(rewriter, inner));
+    let yielded = rewriter.operands(end).repeat(copies.len() + 1);
+    let new = with_more_inits(rewriter, inner, &inits.repeat(copies.len()));
+    rewriter.set_operands(end, &yielded);
+    for values in [rewriter.loop_arguments(new).1, rewriter.results(new)] {
+        let (own, others) = values.split_at(inits.len());
+        copies.iter_mut().zip(others.chunks(inits.len())).for_each(|(copy, theirs)| copy.insert_all(own, theirs));
+    }
+    new
+}
+
+/// Puts `factor - 1` copies after each run of ops. `shifted` makes the induction variable of the nth.
+fn jam(rewriter: &mut Rewriter, op: OpId, factor: i64, shifted: impl Fn(&mut Rewriter, ValueId, i64) -> ValueId) {
+    let (mut loops, mut runs, index) = (Vec::new(), Vec::new(), rewriter.loop_arguments(op).0[0]);
+    gather(rewriter, op, &mut loops, &mut runs);
+    loops.retain(|&inner| !rewriter.results(inner).is_empty());
+    let mut copies: Vec<Mapping> = (1..factor).map(|_| Mapping::default()).collect();
+    let loops: Vec<OpId> = loops.into_iter().map(|inner| widen(rewriter, inner, &mut copies)).collect();
+    for (number, copy) in copies.iter_mut().enumerate().rev() {
+        for run in &runs {
+            rewriter.set_after(run[run.len() - 1]);
+            if rewriter.has_uses(index) {
+                copy.insert(index, shifted(rewriter, index, number as i64 + 1));
+            }
+            run.iter().for_each(|&original| _ = rewriter.clone_op(original, copy));
+        }
+        for &inner in &loops {
+            let count = rewriter.results(inner).len() / factor as usize;
+            for (user, first) in [(inner, rewriter.loop_inits(inner).start), (terminator(rewriter, inner), 0)] {
+                for position in first..first + count {
+                    let value = copy.get(rewriter.operands(user)[position]);
+                    rewriter.set_operand(Use::new(user, position + (number + 1) * count), value);
+                }
+            }
+        }
+    }
+}
+
+/// As for MLIR, the caller vouches that the iterations of `op` may be interleaved.
+pub fn unroll_and_jam(rewriter: &mut Rewriter, op: OpId, factor: i64) -> Result {
+    let (sequential, affine) = (rewriter.cast::<scf::For>(op), rewriter.cast::<affine::For>(op));
+    require!(sequential.is_some() || affine.is_some(), rewriter, op, "is no loop that can be unrolled and jammed");
+    if factor == 1 || rewriter.children(op).nth(1).is_none() {
+        return Ok(());
+    }
+    let varies = |inner: OpId| {
+        rewriter.def(inner) == rewriter.def(op)
+            && rewriter.operands(inner)[..rewriter.loop_inits(inner).start]
+                .iter()
+                .any(|&bound| rewriter.is_defined_inside(bound, op))
+    };
+    require!(
+        !rewriter.any_within(op, varies),
+        rewriter,
+        op,
+        "holds a loop whose bounds change from one iteration to the next"
+    );
+    if affine.is_some() && !rewriter.results(op).is_empty() {
+        return Err(Diagnostic::unsupported(
+            rewriter.loc(op),
+            "unrolling and jamming an `affine.for` that has results",
+        ));
+    }
+    require!(rewriter.results(op).is_empty(), rewriter, op, "has results, so it cannot be unrolled and jammed");
+    rewriter.focus(op);
+    if let Some(this) = sequential {
+        let known =
+            this.trip_count(rewriter).zip(rewriter.constant_int(this.step(rewriter))).filter(|&(trips, _)| trips > 0);
+        let Some((trips, step)) = known else { return Err(rewriter.op_error(op, "must have a constant trip count")) };
+        let (factor, ty) = (trips.min(factor as u64) as i64, rewriter.ty(this.step(rewriter)));
+        let wide = step
+            .checked_mul(factor)
+            .filter(|&wide| trips % factor as u64 == 0 && Attr::int(wide, ty).as_int() == Some(wide));
+        let Some(wide) = wide else {
+            return Err(rewriter.op_error(op, "must have a trip count that the factor divides"));
+        };
+        let wide = rewriter.constant_value(Attr::int(wide, ty));
+        this.edit(rewriter).step(wide).update(rewriter);
+        jam(rewriter, op, factor, |rewriter, index, copy| {
+            let offset = rewriter.constant_value(Attr::int(step * copy, ty));
+            arith::AddI::build().lhs(index).rhs(offset).create(rewriter).result(rewriter)
+        });
+    } else if let Some(this) = affine {
+        let step = this.step(rewriter);
+        split_off_affine_remainder(rewriter, this, factor)?;
+        jam(rewriter, op, factor, |rewriter, index, copy| {
+            Apply::build()
+                .map(AffineMap::new(1, 0, [d(0) + copy * step]))
+                .operands(&[index])
+                .create(rewriter)
+                .result(rewriter)
+        });
+    }
+    promote_if_one_iteration(rewriter, op);
+    Ok(())
+}
