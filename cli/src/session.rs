@@ -174,7 +174,7 @@ impl Session {
         self.run_entry(entry, payload, options, output, &mut [])
     }
 
-    /// As [`Session::apply`], from an [`entry`](Session::entry) point, with further observers.
+    /// As [`Session::apply`], from an [`entry`](Session::entry) point, with further observers, which hear of each event first.
     pub fn run_entry(
         &mut self,
         entry: OpId,
@@ -187,13 +187,13 @@ impl Session {
         let root = tagged.unwrap_or(Ok(payload)).map_err(|error| vec![error])?;
         let (mut sanitizer, mut no_effect) = (Sanitizer::default(), NoEffect::default());
         let mut interpreter = Interpreter::new(&mut self.ir, root, options.limits, output);
+        observers.iter_mut().for_each(|observer| interpreter.observe(*observer));
         if options.checks == Checks::Full {
             interpreter.observe(&mut sanitizer);
         }
         if options.warn_no_effect {
             interpreter.observe(&mut no_effect);
         }
-        observers.iter_mut().for_each(|observer| interpreter.observe(*observer));
         let outcome = interpreter.run(entry, &options.bindings);
         no_effect.warnings().for_each(|warning| output.diagnostic(warning));
         outcome.map_err(|failure| failure.into_diagnostics().collect::<Errors>())?;

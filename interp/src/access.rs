@@ -171,9 +171,9 @@ impl Interpreter<'_> {
         self.handles.holders(entity).map(|holder| holder.handle)
     }
 
-    /// The script values that are bound, oldest first.
-    pub fn bound_handles(&self) -> impl Iterator<Item = (ValueId, &Handle)> {
-        self.owned.iter().filter_map(|&id| self.handles.get(id)).filter_map(|handle| Some((handle.value?, handle)))
+    /// Every handle, bound or pinned, oldest first.
+    pub fn handles(&self) -> impl Iterator<Item = (HandleId, &Handle)> {
+        self.owned.iter().filter_map(|&id| Some((id, self.handles.get(id)?)))
     }
 }
 

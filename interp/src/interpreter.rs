@@ -95,6 +95,13 @@ impl<'a> Interpreter<'a> {
         told.map_err(Failure::definite)
     }
 
+    /// As `notify`, for the events that cannot end the run.
+    pub(crate) fn tell(&mut self, mut tell: impl FnMut(&mut dyn Observer, &mut Self)) {
+        let mut observers = std::mem::take(&mut self.observers);
+        observers.iter_mut().for_each(|observer| tell(*observer, self));
+        self.observers = observers;
+    }
+
     /// Binds the arguments of `block`, runs its steps, and returns what it yields.
     pub fn run_block(&mut self, block: BlockId, arguments: Handles, on_failure: OnFailure) -> Outcome<Handles> {
         if self.frames.len() >= self.limits.call_depth {
@@ -127,7 +134,10 @@ impl<'a> Interpreter<'a> {
         }
         let step = self.runnable(planned, on_failure).map_err(Failure::definite)?;
         match self.run_step(planned, step) {
-            Err(failure) if on_failure == OnFailure::Suppress && failure.is_silenceable() => self.suppress(&failure),
+            Err(failure) if on_failure == OnFailure::Suppress && failure.is_silenceable() => {
+self.tell(|observer, run| observer.on_suppressed(run, &failure));
+Ok(())
+}
             outcome => outcome,
         }
     }
@@ -292,20 +302,12 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// Tells observers that the script goes on after `failure`.
-    pub fn suppress(&mut self, failure: &Failure) -> Outcome {
-        self.notify(|observer, run| {
-            observer.on_suppressed(run, failure);
-            Ok(())
-        })
-    }
-
     /// Runs `attempt`. If it fails, the payload and all handles are restored, at the cost of what it changed.
     /// Meanwhile the ops of `scope` have no parent.
     pub fn attempt<T>(&mut self, scope: &[OpId], attempt: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         let (transaction, checkpoint, fences) = (self.ir.begin(), self.handles.checkpoint(), self.fences.len());
         self.fences.extend(scope);
-        self.observers.iter_mut().for_each(|observer| observer.before_attempt());
+        self.tell(|observer, run| observer.before_attempt(run));
         let outcome = attempt(self);
         self.fences.truncate(fences);
         if outcome.is_ok() {
@@ -315,7 +317,7 @@ impl<'a> Interpreter<'a> {
             self.ir.rollback(transaction);
             self.handles.rollback(checkpoint);
         }
-        self.observers.iter_mut().for_each(|observer| observer.after_attempt(outcome.is_ok()));
+        self.tell(|observer, run| observer.after_attempt(run, outcome.is_ok()));
         outcome
     }
 

@@ -50,10 +50,10 @@ pub trait Observer {
     fn after_matcher(&mut self, run: &mut Interpreter, matcher: OpId, rejection: Option<&Failure>) {}
 
     /// A branch of `alternatives` begins.
-    fn before_attempt(&mut self) {}
+    fn before_attempt(&mut self, run: &mut Interpreter) {}
 
     /// The branch that began last has ended; unless it was kept, the payload and the handles are as they were.
-    fn after_attempt(&mut self, kept: bool) {}
+    fn after_attempt(&mut self, run: &mut Interpreter, kept: bool) {}
 
     /// The script suppressed a silenceable failure, and goes on with whatever it had changed.
     fn on_suppressed(&mut self, run: &mut Interpreter, failure: &Failure) {}

@@ -58,11 +58,11 @@ impl Observer for Sanitizer {
         }
     }
 
-    fn before_attempt(&mut self) {
+    fn before_attempt(&mut self, _: &mut Interpreter) {
         self.attempts.push((self.validity.clone(), self.warnings.len()));
     }
 
-    fn after_attempt(&mut self, kept: bool) {
+    fn after_attempt(&mut self, _: &mut Interpreter, kept: bool) {
         if let Some((validity, warnings)) = self.attempts.pop().filter(|_| !kept) {
             (self.validity, self.dirty_failure) = (validity, None);
             self.warnings.truncate(warnings);

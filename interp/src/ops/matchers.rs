@@ -76,10 +76,7 @@ fn first_mismatch(left: &[Type], right: &[Type]) -> Option<usize> {
 fn try_matcher(run: &mut Interpreter, matcher: BlockId, arguments: Handles) -> Outcome<Option<Handles>> {
     let outcome = run.run_block(matcher, arguments, OnFailure::Reject);
     if let Some(sequence) = run.ir.contains_block(matcher).then(|| run.ir.block_owner(matcher)).flatten() {
-        run.notify(|observer, run| {
-            observer.after_matcher(run, sequence, outcome.as_ref().err());
-            Ok(())
-        })?;
+        run.tell(|observer, run| observer.after_matcher(run, sequence, outcome.as_ref().err()));
     }
     match outcome {
         Ok(yielded) => Ok(Some(yielded)),

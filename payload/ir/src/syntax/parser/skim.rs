@@ -39,7 +39,7 @@ impl<'a> OpParser<'a> {
             if self.may_start_statement() && self.next_op_name().is_some_and(|name| name.starts_with(prefix)) {
                 let block = self.block_of(&mut levels);
                 self.recovering_operation(block);
-            } else if levels.len() == 1 && self.starts_line() && matches!(self.byte(0), b'#' | b'!') {
+            } else if self.starts_line() && matches!(self.byte(0), b'#' | b'!') {
                 self.skim_alias();
             } else if self.at("module") || self.at("builtin.module") {
                 module = Some(self.module_header(prefix));

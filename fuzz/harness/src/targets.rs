@@ -1,0 +1,131 @@
+//! The claims that cases are held to.
+
+use std::collections::HashSet;
+
+use arbitrary::Unstructured;
+use handhold::Session;
+use handhold::checks::script;
+use handhold::interp::{Interpreter, Observer, PlannedStep, StepReport};
+use handhold::ir::syntax::{self, PrintOptions, Source};
+use handhold::ir::{Ir, Loc, Result, Severity, verify};
+
+use crate::case::Case;
+use crate::choices::Choices;
+use crate::model::Model;
+use crate::scripts::Style;
+use crate::{Counterexample, Fuzzer, Target, differential, faults};
+
+/// The findings that blame an op and not the script.
+const OP_FAULTS: &[&str] = &["undeclared-consume", "untracked-erase", "undeclared-write", "invalid-payload"];
+
+pub(crate) fn check(fuzzer: &Fuzzer, target: Target, bytes: &[u8]) -> Result<(), Counterexample> {
+    let choices = &mut Choices(Unstructured::new(bytes));
+    let style = Style { is_flat: target == Target::Differential, has_faults: target == Target::Sanitizer };
+    let hold: fn(&Fuzzer, &mut Case) -> Result<Option<String>, Counterexample> = match target {
+        Target::Parse => return parse(fuzzer, bytes),
+        Target::Faults => return faults::check(fuzzer, choices),
+        Target::Interpret => interpret,
+        Target::Sanitizer => |_, case| {
+            let mut model = Model::default();
+            case.run(&mut model).map(|said| model.verdict(&said))
+        },
+        Target::Static => certain_uses,
+        Target::Differential => differential::compare,
+    };
+    let count = if style.is_flat { 1 + choices.below(5) } else { 6 + choices.below(9) };
+    let Some(mut case) = Case::generate(fuzzer, choices, style, |writer| writer.main_steps(count)) else { return Ok(()) };
+    hold(fuzzer, &mut case)?.map_or(Ok(()), |complaint| Err(case.fails(complaint)))
+}
+
+fn parse(fuzzer: &Fuzzer, bytes: &[u8]) -> Result<(), Counterexample> {
+    let text = String::from_utf8_lossy(bytes);
+    let mut skimmed = Ir::new(&fuzzer.registry);
+    let (module, errors) = syntax::skim(&mut skimmed, Source { name: "input", text: &text, first_line: 1 }, "transform");
+    script::check(&skimmed, module, errors, &script::Settings::default());
+
+    let mut session = Session::new(&fuzzer.registry);
+    let Ok(module) = session.load("input", &text) else { return Ok(()) };
+    for generic in [false, true] {
+        let options = PrintOptions { generic, ..PrintOptions::default() };
+        let printed = syntax::print(&session.ir, module, &options);
+        let complaint = match session.load("printed", &printed) {
+            Ok(again) if syntax::print(&session.ir, again, &options) == printed => continue,
+            Ok(again) => format!("it prints as\n{printed}but then as\n{}", syntax::print(&session.ir, again, &options)),
+            Err(errors) => format!("it prints as\n{printed}which does not parse: {}", errors[0]),
+        };
+        return Err(Counterexample { complaint, text: text.into_owned() });
+    }
+    Ok(())
+}
+
+/// Verifies the whole payload after each change, and compares it before and after each failed alternative.
+#[derive(Default)]
+struct Inspector {
+    before_attempts: Vec<String>,
+    complaint: Option<String>,
+}
+
+fn snapshot(run: &Interpreter) -> String {
+    let options = PrintOptions { generic: true, debug_info: true, ..PrintOptions::default() };
+    let handles: Vec<_> = run.handles().map(|(_, handle)| (handle.contents.entities().collect::<Vec<_>>(), handle.contents.stale.is_some())).collect();
+    format!("{}{:?}{handles:?}", syntax::print(run.ir, run.root(), &options), run.ir.pre_order(run.root()))
+}
+
+impl Observer for Inspector {
+    fn after_step(&mut self, run: &mut Interpreter, report: &mut StepReport) -> Result {
+        let has_changed = report.watch.is_some_and(|watch| !run.ir.changes(watch).is_empty());
+        // With several targets, a sound step may work on one and refuse another.
+        let has_one_target = run.ir.operands(report.step.op).first().is_some_and(|&target| run.handle(target).is_some_and(|handle| handle.bound_len == 1 && handle.contents.len() == 1));
+        if has_changed && has_one_target && report.failure.as_ref().is_some_and(|failure| failure.diagnostic().code.is_none()) {
+            self.complaint.get_or_insert(format!("`{}` changed the payload and then failed [failed-but-modified]", report.step.name));
+        }
+        if let Some(error) = has_changed.then(|| verify(run.ir, run.root()).pop()).flatten() {
+            self.complaint.get_or_insert(format!("`{}` left the payload invalid [invalid-payload]: {}", report.step.name, error.message));
+        }
+        Ok(())
+    }
+
+    fn before_attempt(&mut self, run: &mut Interpreter) {
+        self.before_attempts.push(snapshot(run));
+    }
+
+    fn after_attempt(&mut self, run: &mut Interpreter, kept: bool) {
+        if self.before_attempts.pop().is_some_and(|before| !kept && before != snapshot(run)) {
+            self.complaint.get_or_insert("a failed alternative left a trace".to_owned());
+        }
+    }
+}
+
+fn interpret(_: &Fuzzer, case: &mut Case) -> Result<Option<String>, Counterexample> {
+    let mut inspector = Inspector::default();
+    let said = case.run(&mut inspector)?;
+    let blames_an_op = |error: &&handhold::ir::Diagnostic| {
+        error.code.is_some_and(|code| OP_FAULTS.contains(&code)) || error.story.iter().any(|part| part.message.contains("without notice"))
+    };
+    let fault = said.errors.iter().find(blames_an_op).map(|error| format!("{error}: {:?}", Vec::from_iter(error.story.iter().map(|part| &part.message))));
+    Ok(inspector.complaint.or(fault))
+}
+
+/// The steps of the entry point that began with no operand empty or stale.
+#[derive(Default)]
+struct Passed(HashSet<Loc>);
+
+impl Observer for Passed {
+    fn before_step(&mut self, run: &mut Interpreter, step: &PlannedStep) -> Result {
+        if run.site().calls.is_empty() && run.ir.operands(step.op).iter().all(|&operand| !run.contents(operand).is_empty()) {
+            self.0.insert(step.loc);
+        }
+        Ok(())
+    }
+}
+
+fn certain_uses(fuzzer: &Fuzzer, case: &mut Case) -> Result<Option<String>, Counterexample> {
+    let mut findings = script::check(&case.session.ir, case.script, Vec::new(), &script::Settings::default()).findings;
+    findings.retain(|finding| finding.severity == Severity::Error && finding.code == Some("use-after-consume"));
+    let mut passed = Passed::default();
+    let said = case.run(&mut passed)?;
+    let failed_at = said.errors.first().map(|error| error.loc);
+    fuzzer.statistics().confirmed += findings.iter().filter(|finding| Some(finding.loc) == failed_at).count();
+    let false_alarm = findings.iter().find(|finding| passed.0.contains(&finding.loc) && Some(finding.loc) != failed_at);
+    Ok(false_alarm.map(|finding| format!("`check` is certain of a use that is fine: {}", finding.story[2].message)))
+}
