@@ -82,8 +82,10 @@ fn consumption_is_followed_into_a_library_and_a_declared_op() {
 
 #[test]
 fn a_folder_of_foreign_files_needs_no_set_up() {
-    let foreign =
-        format!("#a = #my.thing<{{]>\nmy.kernel @k [\"}}\"] {{ my.body <<>> }}\n{}", script("transform.my.step %root"));
+    let foreign = format!(
+        "#a = #my.thing<{{}}]>\nmy.kernel @k [\"}}\"] {{ my.body <<>> }}\n{}",
+        script("transform.my.step %root")
+    );
     let folder = Folder::with(&[
         ("a/foreign.mlir", &foreign),
         ("build/stale.mlir", &stale_file()),
@@ -168,4 +170,44 @@ fn text_stays_text_in_each_format() {
         ["json", "sarif"].map(|format| serde_json::from_str::<serde_json::Value>(&output(format)).unwrap());
     assert_eq!((&json["version"], &json["findings"][0]["location"]["file"]), (&1.into(), &name.into()));
     assert_eq!(sarif["runs"][0]["results"][0]["relatedLocations"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn guards_results_and_order_are_understood() {
+    let in_branch =
+        |body: &str| format!("%kept = transform.alternatives %function : !op -> !op {{\n^bb0(%one: !op):\n{body}\n}}");
+    let sums = r#"%sums = transform.structured.match ops{["arith.addi"]} in %one : (!op) -> !op"#;
+    let guarded = format!(
+        "{sums}\ntransform.match.operation_name %sums [\"scf.for\"] : !op\n%cast = transform.cast %sums {{note = \"probe\"}} : !op to !transform.op<\"scf.for\">\ntransform.yield %one : !op"
+    );
+    let split = "%first, %second = transform.split_handle %loop : (!op) -> (!op, !op)";
+    for (expected, steps) in [
+        ("fine", in_branch(&guarded)),
+        (
+            "error",
+            format!(
+                "{}\n{}",
+                in_branch("transform.test_consume_operand %one : !op\ntransform.yield %one : !op"),
+                probe("%kept")
+            ),
+        ),
+        ("fine", format!("{}\n{}", in_branch("transform.yield %one : !op"), probe("%kept"))),
+        ("fine", format!("{split}\n{}\n{}", UNROLL.replace("%loop", "%first"), probe("%second"))),
+        ("warning", format!("{split}\n{}\n{}", UNROLL.replace("%loop", "%second"), probe("%first"))),
+        ("warning", "tranform.annotate %loop \"probe\" : !op".to_owned()),
+    ] {
+        assert_eq!(verdict(&[("script.mlir", &script(&format!("{MATCHES}\n{steps}")))]), expected, "{steps}");
+    }
+}
+
+#[test]
+fn deep_loops_are_quick_and_a_cut_off_file_is_an_error() {
+    let open: String =
+        (0..40).map(|depth| format!("transform.foreach %h{depth} : !op {{\n^bb0(%h{}: !op):\n", depth + 1)).collect();
+    let deep = script(&format!(
+        "%h0 = transform.cast %root : !op to !op\n{open}transform.test_consume_operand %h40 : !op\n{}",
+        "}".repeat(40)
+    ));
+    let folder = Folder::with(&[("deep.mlir", &deep), ("cut.mlir", script("").trim_end().trim_end_matches('}'))]);
+    assert_eq!((folder.handhold("check deep.mlir").status, folder.handhold("check cut.mlir").status), (0, 1));
 }

@@ -66,7 +66,7 @@ impl<'a> Interpreter<'a> {
     pub fn new(ir: &'a mut Ir, root: OpId, limits: Limits, output: &'a mut dyn Output) -> Interpreter<'a> {
         Interpreter {
             most_ops: ir.op_count().saturating_add(limits.new_ops),
-            steps_left: limits.steps,
+            steps_left: limits.steps.saturating_mul(1 + ir.op_count() as u64 / 10_000),
             ir,
             limits,
             output,
@@ -135,9 +135,9 @@ impl<'a> Interpreter<'a> {
         let step = self.runnable(planned, on_failure).map_err(Failure::definite)?;
         match self.run_step(planned, step) {
             Err(failure) if on_failure == OnFailure::Suppress && failure.is_silenceable() => {
-self.tell(|observer, run| observer.on_suppressed(run, &failure));
-Ok(())
-}
+                self.tell(|observer, run| observer.on_suppressed(run, &failure));
+                Ok(())
+            }
             outcome => outcome,
         }
     }
@@ -210,7 +210,7 @@ Ok(())
 
     fn spend_step(&mut self) -> Outcome {
         let Some(left) = self.steps_left.checked_sub(1) else {
-            return Err(self.past_limit("the script runs", self.limits.steps, "steps", "steps"));
+            return Err(self.past_limit("the script runs", self.limits.steps, "steps for each 10,000 ops", "steps"));
         };
         self.steps_left = left;
         Ok(())

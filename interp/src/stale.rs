@@ -28,7 +28,7 @@ impl StepSite {
             .calls
             .iter()
             .take(MOST_SHOWN)
-            .map(|(name, from)| format!(", in @{name}, called from line {}", from.line()));
+            .map(|(name, from)| format!(", in @{name}, called from {}", line_of(*from, self.loc)));
         shown.chain((self.calls.len() > MOST_SHOWN).then(|| format!(", {} calls deep", self.calls.len()))).collect()
     }
 }
@@ -134,6 +134,14 @@ pub enum Stale {
 /// `` `%name` ``, or "the handle" if the text gave it no name.
 pub fn handle_name(ir: &Ir, value: ValueId) -> String {
     quoted(ir.source_name(value))
+}
+
+/// `line 12`, or `file:12` if that is not the file of `here`.
+fn line_of(loc: Loc, here: Loc) -> String {
+    match loc.position() {
+        Some((file, line, _)) if here.position().is_none_or(|(other, ..)| other != file) => format!("{file}:{line}"),
+        _ => format!("line {}", loc.line()),
+    }
 }
 
 fn quoted(name: Option<Name>) -> String {
@@ -247,10 +255,11 @@ impl Consumption {
     /// Adds the consuming step to a finding's story, and what to do about it.
     pub fn explain(&self, finding: Diagnostic) -> Diagnostic {
         let (step, context) = (self.site.short_name(), self.site.context());
-        let line = self.site.calls.last().map_or(self.site.loc, |&(_, outermost)| outermost).line();
-        finding.with_story(self.site.loc, format!("`{step}` consumed {}{context}", quoted(self.handle))).with_help(
-            format!("use a handle that the step of line {line} returns, if it has one, or match again after it"),
-        )
+        let line = self.site.calls.last().map_or(self.site.loc, |&(_, outermost)| outermost);
+        let line = line_of(line, finding.loc);
+        finding
+            .with_story(self.site.loc, format!("`{step}` consumed {}{context}", quoted(self.handle)))
+            .with_help(format!("use a handle that the step at {line} returns, if it has one, or match again after it"))
     }
 }
 
@@ -259,7 +268,7 @@ impl Reach {
         let (held, entity) = (self.through_value.or(self.ancestor).unwrap_or(self.entity), self.entity);
         let rest = match (held.loc, held.op, held.role) == (entity.loc, entity.op, entity.role) {
             true => String::new(),
-            false => format!(", and so invalidated the {entity} of line {}", entity.loc.line()),
+            false => format!(", and so invalidated the {entity} of {}", line_of(entity.loc, held.loc)),
         };
         error.with_story(held.loc, format!("which held this {held}{rest}"))
     }

@@ -2,12 +2,10 @@
 
 use handhold_interp::ops::structured::{rewrites, tiling, vectorization};
 use handhold_interp::ops::{bufferization, func, loops, passes};
-use handhold_ir::RegistryBuilder;
+use handhold_ir::{Ir, OpId, RegistryBuilder};
 
-/// Where the ops of one result come from. In `handhold.toml` it is written as `"same as 0"`, `"inside 1"`,
-/// `"replaces 0"` or `"unknown"`.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Deserialize)]
-#[serde(try_from = "String")]
+/// Where the ops of one result come from.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Origin {
     /// The ops of this operand; if that is consumed, a fresh handle to them.
     Same(usize),
@@ -18,34 +16,28 @@ pub enum Origin {
     /// New ops inside those of this operand.
     MadeInside(usize),
     /// New loops of this name where the first operand was. Several such results nest, outermost first.
-    Loop(#[serde(skip)] &'static str),
-    /// New ops directly inside the innermost of those loops.
+    Loop(&'static str),
+    /// Tiles of the first operand's ops, directly inside the innermost of those loops.
     Tile,
+    /// New ops of this name in their place, or directly inside that loop.
+    Becomes(&'static str),
     /// New ops of this name, somewhere in the payload.
-    Elsewhere(#[serde(skip)] &'static str),
+    Elsewhere(&'static str),
     Unknown,
-}
-
-impl TryFrom<String> for Origin {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Origin, String> {
-        match text.rsplit_once(' ').and_then(|(relation, operand)| Some((relation, operand.parse().ok()?))) {
-            Some(("same as", operand)) => Ok(Origin::Same(operand)),
-            Some(("inside", operand)) => Ok(Origin::Inside(operand)),
-            Some(("replaces", operand)) => Ok(Origin::Replaces(operand)),
-            _ if text == "unknown" => Ok(Origin::Unknown),
-            _ => Err(format!("`{text}` is none of `same as N`, `inside N`, `replaces N` and `unknown`")),
-        }
-    }
 }
 
 /// An interface: the origin of each of the op's result fields. Without it, the results of an op that consumes its first
 /// operand replace that, and those of any other op are unknown.
 pub struct Derives(pub &'static [Origin]);
 
+/// Whether the op's targets are structured ops, as against the functions around them.
+pub(super) fn takes_structured_ops(ir: &Ir, op: OpId) -> bool {
+    let gives_target_back = ir.interface(op).is_some_and(|Derives(origins)| origins.contains(&Origin::Same(0)));
+    ir.name(op).starts_with("transform.structured.") && !gives_target_back
+}
+
 pub fn register(builder: &mut RegistryBuilder) {
-    use Origin::{Elsewhere, Inside, Loop, MadeInside, Replaces, Same, Tile};
+    use Origin::{Becomes, Elsewhere, Inside, Loop, MadeInside, Replaces, Same, Tile};
     const FOR: Origin = Loop("scf.for");
     const FORALL: Origin = Loop("scf.forall");
     const SAME: Derives = Derives(&[Same(0)]);
@@ -54,9 +46,15 @@ pub fn register(builder: &mut RegistryBuilder) {
         .attach::<tiling::TileUsingForall>(&Derives(&[Tile, FORALL]))
         .attach::<tiling::Fuse>(&Derives(&[Tile, Loop("")]))
         .attach::<tiling::MapCopyToThreads>(&Derives(&[FORALL, Tile]))
-        .attach::<tiling::TileReductionUsingFor>(&Derives(&[Replaces(0), Tile, Replaces(0), FOR]))
-        .attach::<tiling::TileReductionUsingForall>(&Derives(&[Replaces(0), Tile, Replaces(0), FORALL]))
+        .attach::<tiling::TileReductionUsingFor>(&Derives(&[Replaces(0), Becomes("linalg.generic"), Replaces(0), FOR]))
+        .attach::<tiling::TileReductionUsingForall>(&Derives(&[
+            Replaces(0),
+            Becomes("linalg.generic"),
+            Replaces(0),
+            FORALL,
+        ]))
         .attach::<tiling::FuseIntoContainingOp>(&Derives(&[MadeInside(1), Same(1)]))
+        .attach::<rewrites::Generalize>(&Derives(&[Becomes("linalg.generic")]))
         .attach::<rewrites::ConvertToLoops>(&Derives(&[FOR]))
         .attach::<loops::Outline>(&Derives(&[Elsewhere("func.func"), Replaces(0)]))
         .attach::<loops::Peel>(&SAME)

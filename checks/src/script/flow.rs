@@ -13,7 +13,7 @@ use handhold_interp::{Access, Consumption, Step, StepSite, consumes, handle_name
 use handhold_ir::{BlockId, Diagnostic, Ir, Loc, Name, OpId, Severity, Traits, Use, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::derivation::Origin;
+use super::derivation::{Origin, takes_structured_ops};
 use super::heap::{Heap, Node, NodeId};
 use super::kinds::Kinds;
 use super::steps::StepNodes;
@@ -28,10 +28,22 @@ const MOST_CALLS_SHOWN: usize = 8;
 
 pub(super) fn analyse(ir: &Ir, scripts: &[OpId], settings: &Settings, findings: &mut Findings) {
     let size: usize = scripts.iter().map(|&script| ir.pre_order(script).len()).sum();
-    let (heap, nodes, calls, running, visited) = Default::default();
+    let (heap, nodes, calls, running, candidates, visited) = Default::default();
     let steps_left = size * REVISITS + FEWEST_ALLOWED_STEPS;
-    let mut flow =
-        Flow { ir, settings, findings, heap, nodes, calls, running, visited, steps_left, is_suppressing: false };
+    let mut flow = Flow {
+        ir,
+        settings,
+        findings,
+        heap,
+        nodes,
+        calls,
+        running,
+        candidates,
+        visited,
+        steps_left,
+        is_suppressing: false,
+        is_repeating: false,
+    };
     let sequences = scripts.iter().filter_map(|&script| ir.cast::<NamedSequence>(script));
     let called: FxHashSet<OpId> =
         sequences.flat_map(|sequence| sequence.calls(ir)).map(|(_, callee)| callee.0).collect();
@@ -49,15 +61,19 @@ struct Flow<'a> {
     /// Outermost first.
     calls: Vec<(Name, Loc)>,
     running: FxHashSet<OpId>,
+    /// What the running matchers are being tried on.
+    candidates: Vec<NodeId>,
     visited: FxHashSet<OpId>,
     steps_left: usize,
     /// The script goes on after a failure here, so a block that stops at one may be cut short.
     is_suppressing: bool,
+    /// This is the second round of a loop, so loops inside it take only one.
+    is_repeating: bool,
 }
 
 impl Flow<'_> {
     fn start(&mut self, script: OpId) {
-        let Some(sequence) = self.ir.cast::<NamedSequence>(script) else { return self.step(script, false) };
+        let Some(sequence) = self.ir.cast::<NamedSequence>(script) else { return self.step(script) };
         if !self.visited.contains(&script) {
             let is_entry = sequence.sym_name(self.ir) == handhold_interp::DEFAULT_ENTRY;
             let first = self.heap.add(Node::new(if is_entry { Kinds::Root } else { Kinds::Any }, None));
@@ -119,12 +135,22 @@ impl Flow<'_> {
         self.is_suppressing |= suppresses;
         let terminator = ir.last_op(block).filter(|&last| ir.has(last, Traits::TERMINATOR));
         let steps = ir.ops_in(block).filter(|&op| Some(op) != terminator && !ir.has(op, Traits::SYMBOL));
-        handhold_ir::recurse(|| steps.for_each(|op| self.step(op, !suppresses)));
+        let mut is_cut_short = false;
+        for op in steps {
+            is_cut_short = !suppresses && !self.passes_guard(op);
+            handhold_ir::recurse(|| self.step(op));
+            if is_cut_short {
+                break;
+            }
+        }
         self.is_suppressing = was_suppressing;
         if was_suppressing && !suppresses {
             self.heap.cast_doubt(checkpoint, "whether an earlier step fails and is suppressed");
         }
-        terminator.map(|terminator| self.nodes_of(ir.operands(terminator))).unwrap_or_default()
+        terminator
+            .filter(|_| !is_cut_short)
+            .map(|terminator| self.nodes_of(ir.operands(terminator)))
+            .unwrap_or_default()
     }
 
     fn nodes_of(&mut self, values: &[ValueId]) -> Vec<NodeId> {
@@ -162,8 +188,30 @@ impl Flow<'_> {
         self.heap.time.moves += usize::from(may_move_ops);
     }
 
-    /// `stops_on_failure` says that what follows runs only if this step succeeds.
-    fn step(&mut self, op: OpId, stops_on_failure: bool) {
+    /// Whether the steps after `op` can run. What a matcher learns of its candidate's kind, its action knows too.
+    fn passes_guard(&mut self, op: OpId) -> bool {
+        let Some(guard) = self.ir.cast::<OperationName>(op) else { return true };
+        let (node, names) =
+            (self.nodes_of(self.ir.operands(op))[0], Kinds::named(self.ir.registry(), guard.op_names(self.ir)));
+        let passes = !matches!(self.heap[node].kinds, Kinds::Named(_)) || self.heap[node].kinds.meet(&names);
+        if self.candidates.last() == Some(&node) && !self.is_suppressing {
+            self.heap[node].kinds = names;
+        }
+        passes
+    }
+
+    /// Runs a matcher on some op in `arguments[0]`.
+    fn try_matcher(&mut self, op: OpId, matcher: &[Name], arguments: &[NodeId]) -> Vec<NodeId> {
+        let (mut arguments, was_suppressing) = (arguments.to_vec(), std::mem::take(&mut self.is_suppressing));
+        arguments[0] = self.heap.inside(arguments[0], Kinds::Any);
+        self.candidates.push(arguments[0]);
+        let matched = self.call(op, NamedSequence::resolve(self.ir, op, matcher), &arguments, false);
+        self.candidates.pop();
+        self.is_suppressing = was_suppressing;
+        matched
+    }
+
+    fn step(&mut self, op: OpId) {
         let (ir, operands) = (self.ir, self.nodes_of(self.ir.operands(op)));
         self.steps_left = self.steps_left.saturating_sub(1);
         ir.operands(op).iter().zip(&operands).for_each(|(&value, &node)| self.check_use(op, value, node));
@@ -171,11 +219,6 @@ impl Flow<'_> {
         let is_consumed =
             |&index: &usize| declaration.map_or(consumes(ir, Use::new(op, index)), |own| own.consumes.contains(&index));
         let consumed: Vec<usize> = (0..operands.len()).filter(is_consumed).collect();
-        if let Some(names) =
-            ir.cast::<OperationName>(op).filter(|_| stops_on_failure && self.heap[operands[0]].kinds == Kinds::Any)
-        {
-            self.heap[operands[0]].kinds = Kinds::named(ir.registry(), names.op_names(ir));
-        }
         let results = match self.control(op, &operands) {
             Some(yielded) => self.leave_control(op, &operands, &consumed, yielded),
             None => {
@@ -235,10 +278,7 @@ impl Flow<'_> {
                 self.findings.add(Diagnostic::error(ir.loc(op), message).with_code("repeated-consume"));
             }
             // A step over structured ops fails on any other, and the run with it.
-            let is_for_structured_ops = ir.name(op).starts_with("transform.structured.")
-                && !ir.name(op).contains("hoist_redundant")
-                && !ir.name(op).contains("children");
-            if is_for_structured_ops && self.heap[node].kinds == Kinds::Any {
+            if takes_structured_ops(ir, op) && self.heap[node].kinds == Kinds::Any {
                 self.heap[node].kinds = Kinds::Compute;
             }
             let calls = self.calls.iter().rev().take(MOST_CALLS_SHOWN).copied().collect();
@@ -255,15 +295,29 @@ impl Flow<'_> {
         consumed: &[usize],
         yielded: Vec<NodeId>,
     ) -> Vec<NodeId> {
-        let were_stale: Vec<bool> = yielded.iter().map(|&node| self.heap.staleness(node).is_some()).collect();
+        if consumed.is_empty() {
+            return yielded;
+        }
+        let is_walk = self.ir.is::<ForeachMatch>(op);
+        let marks: Vec<_> = yielded.iter().map(|&node| self.heap[node].mark).collect();
         self.consume(op, operands, consumed);
-        let renew = |(node, was_stale): (NodeId, bool)| match consumed.is_empty()
-            || (was_stale && !self.ir.is::<ForeachMatch>(op))
-        {
-            true => node,
-            false => self.heap.rebind(node),
-        };
-        yielded.into_iter().zip(were_stale).map(renew).collect()
+        let results: Vec<NodeId> = yielded.iter().map(|&node| self.heap.rebind(node)).collect();
+        for (index, (&result, mark)) in results.iter().zip(marks).enumerate().skip(usize::from(is_walk)) {
+            self.heap[result].mark = mark;
+            // A walk gives its root back, and what lay in the old handle lies in the new one.
+            if is_walk && self.heap[yielded[index]].mark.is_some_and(|mark| mark.doubt.is_none()) {
+                self.heap.nest(result, results[0]);
+            }
+        }
+        results
+    }
+
+    /// For each position, a node for what any of `yields` has there.
+    fn join(&mut self, yields: &[Vec<NodeId>]) -> Vec<NodeId> {
+        let count = yields.iter().map(Vec::len).max().unwrap_or(0);
+        let column =
+            |index: usize| -> Vec<NodeId> { yields.iter().filter_map(|yielded| yielded.get(index)).copied().collect() };
+        (0..count).map(|index| self.heap.merge(&column(index))).collect()
     }
 
     /// What the op yields, if it is one that runs other steps.
@@ -281,8 +335,7 @@ impl Flow<'_> {
             return Some(self.foreach_match(walk, operands));
         }
         if let Some(collect) = ir.cast::<CollectMatching>(op) {
-            let candidate = self.heap.inside(operands[0], Kinds::Any);
-            return Some(self.call(op, NamedSequence::resolve(ir, op, collect.matcher(ir)), &[candidate], false));
+            return Some(self.try_matcher(op, collect.matcher(ir), operands));
         }
         let runs_blocks = ir
             .interface::<Step>(op)
@@ -309,15 +362,18 @@ impl Flow<'_> {
     /// Each starts from the same state, and any one may be the one that counts.
     fn branches(&mut self, blocks: &[BlockId], arguments: &[NodeId]) -> Vec<NodeId> {
         let (checkpoint, was_suppressing) = (self.heap.checkpoint(), std::mem::take(&mut self.is_suppressing));
-        let mut events = Vec::new();
+        let (mut events, mut yields) = (Vec::new(), Vec::new());
         for &block in blocks {
-            self.block(block, arguments, false);
+            yields.push(self.block(block, arguments, false));
             events.extend(self.heap.rollback(checkpoint));
         }
+        let joined = self.join(&yields);
         events.into_iter().for_each(|event| self.heap.consume(event.node, event.by));
-        self.heap.cast_doubt(checkpoint, "which alternative is taken");
+        if blocks.len() > 1 || was_suppressing {
+            self.heap.cast_doubt(checkpoint, "which alternative is taken");
+        }
         self.is_suppressing = was_suppressing;
-        Vec::new()
+        joined
     }
 
     /// Runs `iteration` once and, if that consumed anything that the next could see, once more.
@@ -325,8 +381,10 @@ impl Flow<'_> {
         let checkpoint = self.heap.checkpoint();
         let mut outcome = iteration(self, 0);
         self.heap.cast_doubt(checkpoint, doubt);
-        if self.heap.has_consumed_older(checkpoint) && self.steps_left > 0 {
+        if !self.is_repeating && self.steps_left > 0 && self.heap.has_consumed_older(checkpoint) {
+            self.is_repeating = true;
             outcome = iteration(self, 1);
+            self.is_repeating = false;
             self.heap.cast_doubt(checkpoint, doubt);
         }
         outcome
@@ -360,16 +418,18 @@ impl Flow<'_> {
     }
 
     fn foreach_match(&mut self, walk: ForeachMatch, operands: &[NodeId]) -> Vec<NodeId> {
+        const DOUBT: &str = "which ops the matchers accept";
         let ir = self.ir;
-        self.repeat("which ops the matchers accept", |flow, _| {
-            for (matcher, action) in walk.pairs(ir) {
-                let (checkpoint, mut arguments) = (flow.heap.checkpoint(), operands.to_vec());
-                arguments[0] = flow.heap.inside(operands[0], Kinds::Any);
-                let matched = flow.call(walk.0, NamedSequence::resolve(ir, walk.0, matcher), &arguments, false);
-                flow.call(walk.0, NamedSequence::resolve(ir, walk.0, action), &matched, false);
-                flow.heap.cast_doubt(checkpoint, "which ops the matchers accept");
-            }
+        let outputs = self.repeat(DOUBT, |flow, _| {
+            let run_pair = |(matcher, action): (&[Name], &[Name])| {
+                let (checkpoint, matched) = (flow.heap.checkpoint(), flow.try_matcher(walk.0, matcher, operands));
+                let yielded = flow.call(walk.0, NamedSequence::resolve(ir, walk.0, action), &matched, false);
+                flow.heap.cast_doubt(checkpoint, DOUBT);
+                yielded
+            };
+            let yields: Vec<Vec<NodeId>> = walk.pairs(ir).into_iter().map(run_pair).collect();
+            flow.join(&yields)
         });
-        vec![operands[0]]
+        [&operands[..1], &outputs].concat()
     }
 }

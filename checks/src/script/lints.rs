@@ -11,27 +11,26 @@ use rustc_hash::FxHashSet;
 
 use super::{Findings, Report, Settings};
 
-/// A name this close to a known one is taken for a slip of the keys.
-const MOST_TYPOS: usize = 2;
-
 pub(super) fn check_op(ir: &Ir, op: OpId, settings: &Settings, findings: &mut Findings, report: &mut Report) {
     let (def, loc) = (ir.def(op), ir.loc(op));
-    if def.dialect() != "transform" {
-        let runs_it = |parent: OpId| {
-            ir.is::<NamedSequence>(parent)
-                || ir.interface::<Step>(parent).is_some_and(|step| step.access == Access::Delegates)
-        };
-        if ir.parent_op(op).is_some_and(runs_it) && !ir.has(op, Traits::SYMBOL) && def.is_registered() {
-            findings.add(handhold_interp::not_a_transform_op(loc, def.name));
-        }
-        return;
+    let runs_it = |parent: OpId| {
+        ir.is::<NamedSequence>(parent)
+            || ir.interface::<Step>(parent).is_some_and(|step| step.access == Access::Delegates)
+    };
+    if def.dialect() != "transform"
+        && def.is_registered()
+        && ir.parent_op(op).is_some_and(runs_it)
+        && !ir.has(op, Traits::SYMBOL)
+    {
+        findings.add(handhold_interp::not_a_transform_op(loc, def.name));
     }
     // An unregistered op with a registered name did not parse, which is already reported.
     if !def.is_registered() && ir.registry().op(def.name).is_none() && !settings.ops.contains_key(def.name) {
         let uses = report.unknown.entry(def.name.to_owned()).or_default();
         *uses += 1;
         if let Some(meant) = (*uses == 1).then(|| likely_meant(ir.registry(), def.name)).flatten() {
-            let error = Diagnostic::error(loc, format!("there is no op '{}'", def.name)).with_code("unknown-op-name");
+            let error = Diagnostic::new(Severity::Warning, loc, format!("there is no op '{}'", def.name))
+                .with_code("unknown-op-name");
             findings.add(
                 error.with_help(format!("did you mean '{meant}'? If it is your own, declare it in handhold.toml")),
             );
@@ -69,31 +68,30 @@ fn payload_names(ir: &Ir, op: OpId) -> Vec<&'static str> {
 
 /// Another version of MLIR may have ops that ours lacks, so only a near miss is an error.
 fn check_payload_name(ir: &Ir, op: OpId, name: &str) -> Option<Diagnostic> {
-    let (registry, (dialect, _)) = (ir.registry(), name.split_once('.')?);
-    if registry.op(name).is_some()
-        || !registry.has_dialect(dialect)
-        || registry.lacks_op(name)
-        || dialect == "transform"
-    {
+    let (registry, dialect) = (ir.registry(), name.split('.').next()?);
+    if registry.op(name).is_some() || registry.lacks_op(name) || dialect == "transform" {
         return None;
     }
-    let (meant, message) =
-        (likely_meant(registry, name), format!("the `{dialect}` dialect has no op '{name}', so nothing matches it"));
-    let finding =
-        Diagnostic::new(if meant.is_some() { Severity::Error } else { Severity::Warning }, ir.loc(op), message);
-    Some(meant.iter().fold(finding.with_code("unknown-op-name"), |finding, meant| {
-        finding.with_help(format!("did you mean '{meant}'?"))
-    }))
+    let (meant, is_known) = (likely_meant(registry, name), registry.has_dialect(dialect));
+    let severity = if meant.is_some() && is_known { Severity::Error } else { Severity::Warning };
+    let finding = Diagnostic::new(severity, ir.loc(op), format!("there is no op '{name}', so nothing matches it"))
+        .with_code("unknown-op-name");
+    match meant {
+        Some(meant) => Some(finding.with_help(format!("did you mean '{meant}'?"))),
+        None => is_known.then_some(finding),
+    }
 }
 
+/// The known op that is one typo from `name`, or two if the name's last part is long.
 fn likely_meant(registry: &Registry, name: &str) -> Option<&'static str> {
-    let dialect = name.split('.').next();
-    let rivals = registry
-        .ops()
-        .into_iter()
-        .filter(|def| Some(def.dialect()) == dialect && def.name.len().abs_diff(name.len()) <= MOST_TYPOS);
+    let most_typos = if name.rsplit('.').next()?.len() < 8 { 1 } else { 2 };
+    let rivals = registry.unsorted_ops().filter(|def| def.name.len().abs_diff(name.len()) <= most_typos);
+    let rivals = rivals.filter(|def| {
+        def.name.get(..2) == name.get(..2)
+            || def.name.ends_with(name.get(name.len().saturating_sub(3)..).unwrap_or(name))
+    });
     let closest = rivals.map(|def| (strsim::osa_distance(def.name, name), def.name)).min();
-    closest.filter(|&(distance, _)| distance <= MOST_TYPOS && !registry.lacks_op(name)).map(|(_, name)| name)
+    closest.filter(|&(distance, _)| distance <= most_typos && !registry.lacks_op(name)).map(|(_, name)| name)
 }
 
 /// A public sequence can be run from outside, unless its module has a `__transform_main` and nothing marks it.

@@ -21,8 +21,7 @@ use indexmap::IndexMap;
 pub use derivation::{Derives, Origin, register};
 
 /// What a team says of one of its own ops.
-#[derive(Clone, Default, Debug, serde::Deserialize)]
-#[serde(deny_unknown_fields, default)]
+#[derive(Clone, Default, Debug)]
 pub struct OpDeclaration {
     /// The positions of the operands that it consumes.
     pub consumes: Vec<usize>,

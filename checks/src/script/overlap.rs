@@ -97,7 +97,15 @@ impl Heap {
                 || self.may_be_within(scope, outer, true, depth / 2)
                 || self.may_be_within(outer, scope, true, depth / 2)
         });
-        (may_be_same || holder.kinds.can_hold(&held.kinds)) && !is_around && !are_strangers && shares_a_scope
+        // A match lists an op after all that is nested in it.
+        let comes_later = held
+            .split
+            .zip(holder.split)
+            .is_some_and(|(ours, theirs)| ours.0 == theirs.0 && ours.1 > theirs.1 && self[ours.0].search.is_some());
+        (may_be_same || (holder.kinds.can_hold(&held.kinds) && !comes_later))
+            && !is_around
+            && !are_strangers
+            && shares_a_scope
     }
 
     fn parts_of(&self, node: NodeId) -> Vec<NodeId> {

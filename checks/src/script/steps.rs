@@ -1,5 +1,6 @@
 //! The abstract results of the steps that run no others.
 
+use handhold_dialects::linalg::Structured;
 use handhold_interp::ops::handles::{Cast, MergeHandles, Replicate, SplitHandle};
 use handhold_interp::ops::navigation::{
     GetConsumersOfResult, GetDefiningOp, GetOperand, GetParentOp, GetProducerOfOperand, GetResult, Select,
@@ -8,7 +9,7 @@ use handhold_interp::ops::pdl::PdlMatch;
 use handhold_interp::ops::search::{Interface, Match};
 use handhold_ir::{FieldKind, Ir, OpId, Traits};
 
-use super::derivation::{Derives, Origin};
+use super::derivation::{Derives, Origin, takes_structured_ops};
 use super::heap::{Heap, Node, NodeId, Search};
 use super::kinds::Kinds;
 
@@ -146,21 +147,19 @@ impl StepNodes<'_> {
     /// `renewed` is the fresh handle to the ops of a consumed operand, once there is one.
     fn result(&mut self, origin: Origin, innermost: Option<NodeId>, renewed: &mut Option<NodeId>) -> Option<NodeId> {
         let operand = |index: usize| self.operands.get(index).copied();
-        let is_structured = self.ir.name(self.op).starts_with("transform.structured.");
-        let kinds = if is_structured { Kinds::Compute } else { Kinds::Any };
-        // A tile of a structured op is an op of the same kind, unless its reduction is split.
-        let keeps_kind =
-            |old: NodeId| self.heap[old].kinds.all(|def| def.dialect() == "linalg" && !def.name.ends_with("pack"));
-        let is_tile =
-            matches!(origin, Origin::Tile | Origin::MadeInside(_)) && !self.ir.name(self.op).contains("reduction");
-        let kinds =
-            operand(0).filter(|&old| is_tile && keeps_kind(old)).map_or(kinds, |old| self.heap[old].kinds.clone());
+        let is_tileable_as_it_is = |&old: &NodeId| self.heap[old].kinds.all(Structured::includes);
+        let kinds = match (origin, operand(0).filter(is_tileable_as_it_is)) {
+            (Origin::Becomes(name), _) => Kinds::named(self.ir.registry(), [name]),
+            (Origin::Tile | Origin::MadeInside(_), Some(old)) => self.heap[old].kinds.clone(),
+            _ if takes_structured_ops(self.ir, self.op) => Kinds::Compute,
+            _ => Kinds::Any,
+        };
         Some(match origin {
             Origin::Same(index) if !self.consumed.contains(&index) => operand(index)?,
             Origin::Same(index) => *renewed.insert(self.heap.renew(operand(index)?)),
             Origin::Inside(index) => self.heap.inside(renewed.or(operand(index))?, Kinds::Any),
             Origin::Replaces(index) => self.made(operand(index)?, None, kinds),
-            Origin::Tile => self.made(operand(0)?, innermost, kinds),
+            Origin::Tile | Origin::Becomes(_) => self.made(operand(0)?, innermost, kinds),
             Origin::MadeInside(index) => {
                 let (container, old) = (operand(index)?, operand(0)?);
                 let nest = self.heap[container].nest;

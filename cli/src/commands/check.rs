@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use handhold_checks::script::Settings;
 use handhold_ir::{Diagnostic, Loc, Registry, Severity};
 use ignore::WalkBuilder;
 use ignore::gitignore::GitignoreBuilder;
@@ -69,7 +68,7 @@ pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abor
             libraries.push(tally.files.add(File::read(&file)?.map_err(Abort::usage)?));
         }
     }
-    let settings = Settings { ops: config.ops.clone(), entry_points: config.entry_points.clone() };
+    let settings = config.settings();
     let run = arguments.run.then(|| RunOptions {
         warn_no_effect: true,
         limits: arguments.limits.into(),

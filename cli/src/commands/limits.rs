@@ -11,7 +11,7 @@ pub struct LimitFlags {
     /// Entries in all live handles together
     #[arg(long, value_name = "N", default_value_t = Limits::default().handle_entries)]
     max_handle_entries: usize,
-    /// Steps and blocks that the run may execute
+    /// Steps and blocks that the run may execute, for each 10,000 ops of its input
     #[arg(long, value_name = "N", default_value_t = Limits::default().steps)]
     max_steps: u64,
     /// Regions, includes, matchers and actions that may run inside one another

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use handhold_checks::codes::Code;
-use handhold_checks::script::OpDeclaration;
+use handhold_checks::script::{OpDeclaration, Origin, Settings};
 
 use crate::files::File;
 use crate::status::Abort;
@@ -27,16 +27,54 @@ pub struct Config {
     /// Files and folders to leave out, as `.gitignore` writes them.
     pub exclude: Vec<String>,
     pub libraries: Vec<PathBuf>,
-    pub entry_points: Vec<String>,
+    entry_points: Vec<String>,
     pub baseline: Option<PathBuf>,
     pub levels: BTreeMap<String, Level>,
-    pub ops: BTreeMap<String, OpDeclaration>,
+    ops: BTreeMap<String, OwnOp>,
     /// The folder that its paths start from.
     #[serde(skip)]
     pub folder: PathBuf,
 }
 
+#[derive(Default, Debug, serde::Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct OwnOp {
+    consumes: Vec<usize>,
+    results: Vec<WrittenOrigin>,
+}
+
+#[derive(Debug, serde::Deserialize)]
+#[serde(try_from = "String")]
+struct WrittenOrigin(Origin);
+
+impl TryFrom<String> for WrittenOrigin {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<WrittenOrigin, String> {
+        Ok(WrittenOrigin(
+            match text.rsplit_once(' ').and_then(|(relation, operand)| Some((relation, operand.parse().ok()?))) {
+                Some(("same as", operand)) => Origin::Same(operand),
+                Some(("inside", operand)) => Origin::Inside(operand),
+                Some(("replaces", operand)) => Origin::Replaces(operand),
+                _ if text == "unknown" => Origin::Unknown,
+                _ => return Err(format!("`{text}` is none of `same as N`, `inside N`, `replaces N` and `unknown`")),
+            },
+        ))
+    }
+}
+
 impl Config {
+    pub fn settings(&self) -> Settings {
+        let declare = |own: &OwnOp| OpDeclaration {
+            consumes: own.consumes.clone(),
+            results: own.results.iter().map(|written| written.0).collect(),
+        };
+        Settings {
+            ops: self.ops.iter().map(|(name, own)| (name.clone(), declare(own))).collect(),
+            entry_points: self.entry_points.clone(),
+        }
+    }
+
     /// Reads `given`, or else the nearest `handhold.toml` in or above the current folder.
     pub fn load(given: Option<&Path>) -> Result<Config, Abort> {
         let depth = std::env::current_dir().map_or(1, |folder| folder.ancestors().count());

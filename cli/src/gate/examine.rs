@@ -5,7 +5,7 @@ use handhold_interp::ops::callable::NamedSequence;
 use handhold_interp::{DEFAULT_ENTRY, find_entry, library};
 use handhold_ir::builtin::Module;
 use handhold_ir::syntax::{Source, skim};
-use handhold_ir::{Diagnostic, Ir, OpId, Registry, Severity, Walk, verify_fields};
+use handhold_ir::{Diagnostic, Ir, Loc, OpId, Registry, Severity, Walk, verify_fields};
 
 use super::allow;
 use crate::files::{File, SPLIT_MARKER};
@@ -112,16 +112,21 @@ impl Examiner<'_> {
             .extend(transcript.diagnostics.into_iter().filter(|said| said.severity != Severity::Remark).chain(errors));
     }
 
-    /// Returns false if there is no payload, or no entry point to run on it.
+    /// Returns false if there is no payload.
     fn try_run(&self, chunk: Source, options: &RunOptions, transcript: &mut Transcript) -> Result<bool, Errors> {
         let mut session = Session::new(self.registry);
         let module = session.load_source(chunk)?;
         let mut entries = std::iter::once(DEFAULT_ENTRY).chain(self.settings.entry_points.iter().map(String::as_str));
-        let Some(name) = entries
-            .find(|name| find_entry(&session.ir, module, name).is_some())
-            .filter(|_| has_payload(&session.ir, module))
-        else {
+        if !has_payload(&session.ir, module) {
             return Ok(false);
+        }
+        let Some(name) = entries.find(|name| find_entry(&session.ir, module, name).is_some()) else {
+            let reason = format!("it has no @{DEFAULT_ENTRY}, nor any of the `entry-points` of handhold.toml");
+            return Err(vec![Diagnostic::new(
+                Severity::Unsupported,
+                Loc::file(chunk.name).at(chunk.first_line, 1),
+                reason,
+            )]);
         };
         for library in &self.libraries {
             let library = session.load_source(library.whole())?;

@@ -20,7 +20,8 @@ fn located<'a>(files: &'a Files, loc: Loc, kind: AnnotationKind, label: &str) ->
     let note = |label: String| Element::from(Level::NOTE.message(label));
     let Some((file, line, column)) = loc.position() else { return label.map(note).into_iter().collect() };
     let Some(text) = files.line_at(loc) else {
-        let origin = Origin::path(visible(&file)).line(line as usize).char_column(column as usize);
+        let origin = Origin::path(visible(&file));
+        let origin = if line == 0 { origin } else { origin.line(line as usize).char_column(column as usize) };
         return std::iter::once(origin.into()).chain(label.map(note)).collect();
     };
     let snippet = Snippet::source(text).line_start(line as usize).path(visible(&file));

@@ -10,7 +10,9 @@ use handhold_fuzz::{Fuzzer, Target};
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).collect();
-    let target = Target::ALL.into_iter().find(|target| words.first().is_some_and(|name| format!("{target:?}").eq_ignore_ascii_case(name)));
+    let target = Target::ALL
+        .into_iter()
+        .find(|target| words.first().is_some_and(|name| format!("{target:?}").eq_ignore_ascii_case(name)));
     let number = |position: usize| words.get(position).and_then(|word| word.parse::<u64>().ok());
     let Some((target, cases)) = target.zip(number(1)) else {
         eprintln!("usage: soak TARGET CASES [FIRST_SEED], where TARGET is one of {:?}", Target::ALL);
@@ -20,7 +22,8 @@ fn main() -> ExitCode {
     // For each complaint, numbers aside: how often it came, and its shortest case.
     let mut failures = BTreeMap::new();
     for failure in (first..first + cases).filter_map(|seed| fuzzer.search(target, seed..seed + 1)) {
-        let kind: String = failure.complaint.chars().filter(|character| !character.is_ascii_digit()).take(130).collect();
+        let kind: String =
+            failure.complaint.chars().filter(|character| !character.is_ascii_digit()).take(130).collect();
         let (count, shortest) = failures.entry(kind).or_insert((0, failure.text.clone()));
         *count += 1;
         if failure.text.len() < shortest.len() {

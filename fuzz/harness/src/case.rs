@@ -35,11 +35,23 @@ impl Said {
 
 impl<'a> Case<'a> {
     /// `None` if the script does not verify, as when a `sequence` consumes one handle twice.
-    pub(crate) fn generate(fuzzer: &'a Fuzzer, choices: &mut Choices, style: Style, body: impl FnOnce(&mut Writer)) -> Option<Case<'a>> {
+    pub(crate) fn generate(
+        fuzzer: &'a Fuzzer,
+        choices: &mut Choices,
+        style: Style,
+        body: impl FnOnce(&mut Writer),
+    ) -> Option<Case<'a>> {
         let (mut session, payload_text) = (Session::new(&fuzzer.registry), payloads::generate(choices));
         let payload = session.load("payload", &payload_text).expect("the families of payloads are valid");
         let script = Writer::script(Rewriter::new(&mut session.ir), choices, &fuzzer.menu, style, body);
-        verify(&session.ir, script).is_empty().then_some(Case { fuzzer, session, payload_text, payload, script, checks: Checks::Full })
+        verify(&session.ir, script).is_empty().then_some(Case {
+            fuzzer,
+            session,
+            payload_text,
+            payload,
+            script,
+            checks: Checks::Full,
+        })
     }
 
     pub(crate) fn text(&self) -> String {

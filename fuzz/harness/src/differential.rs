@@ -20,26 +20,38 @@ impl Observer for Unobserved {}
 fn reference(text: &str) -> Option<(String, bool)> {
     let mut file = tempfile::NamedTempFile::new().expect("a temporary file can be made");
     file.write_all(text.as_bytes()).expect("a temporary file can be written");
-    let done = Command::new("timeout").args(["10", "mlir-opt-22", "--transform-interpreter"]).arg(file.path()).env("LLVM_DISABLE_SYMBOLIZATION", "1").output();
-    let done = done.ok().filter(|done| done.status.code() != Some(127)).expect("`timeout` and `mlir-opt-22` are installed");
-    matches!(done.status.code(), Some(0 | 1)).then(|| (String::from_utf8_lossy(&done.stderr).into_owned(), done.status.success()))
+    let done = Command::new("timeout")
+        .args(["10", "mlir-opt-22", "--transform-interpreter"])
+        .arg(file.path())
+        .env("LLVM_DISABLE_SYMBOLIZATION", "1")
+        .output();
+    let done =
+        done.ok().filter(|done| done.status.code() != Some(127)).expect("`timeout` and `mlir-opt-22` are installed");
+    matches!(done.status.code(), Some(0 | 1))
+        .then(|| (String::from_utf8_lossy(&done.stderr).into_owned(), done.status.success()))
 }
 
 pub(crate) fn compare(fuzzer: &Fuzzer, case: &mut Case) -> Result<Option<String>, Counterexample> {
     let said = case.run(&mut Unobserved)?;
     let ours = said.errors.first();
-    if ours.is_some_and(|error| error.severity == Severity::Unsupported || error.code.is_some_and(|code| OURS_ALONE.contains(&code))) {
+    if ours.is_some_and(|error| {
+        error.severity == Severity::Unsupported || error.code.is_some_and(|code| OURS_ALONE.contains(&code))
+    }) {
         return Ok(None);
     }
     let Some((theirs, succeeded)) = reference(&case.text()) else { return Ok(None) };
     let headline = theirs.lines().find_map(|line| line.split_once("error: ")).map_or("", |(_, headline)| headline);
     // Where `mlir-opt` ends with a payload that does not verify, it was wrong, and either of our outcomes is better.
-    let has_broken_payload = !succeeded && (headline.starts_with('\'') && !headline.starts_with("'transform.") || headline.contains("does not dominate"));
+    let has_broken_payload = !succeeded
+        && (headline.starts_with('\'') && !headline.starts_with("'transform.")
+            || headline.contains("does not dominate"));
     if has_broken_payload {
         return Ok(None);
     }
     fuzzer.statistics().compared += 1;
     let is_stale = |headline: &str| headline.contains("invalidated by a previously executed");
-    let agrees = succeeded == ours.is_none() && is_stale(headline) == ours.is_some_and(|error| is_stale(&error.message));
-    Ok((!agrees).then(|| format!("we say {:?}, but mlir-opt says {headline:?}", ours.map_or("", |error| &error.message))))
+    let agrees =
+        succeeded == ours.is_none() && is_stale(headline) == ours.is_some_and(|error| is_stale(&error.message));
+    Ok((!agrees)
+        .then(|| format!("we say {:?}, but mlir-opt says {headline:?}", ours.map_or("", |error| &error.message))))
 }

@@ -77,7 +77,11 @@ impl Observer for Trigger {
 }
 
 pub(crate) fn check(fuzzer: &Fuzzer, choices: &mut Choices) -> Result<(), Counterexample> {
-    let (fault, reuses_slots, is_own) = (choices.one_of([DropNotice::def(), FalseEffect::def(), Rename::def()]), choices.chance(50), choices.chance(30));
+    let (fault, reuses_slots, is_own) = (
+        choices.one_of([DropNotice::def(), FalseEffect::def(), Rename::def()]),
+        choices.chance(50),
+        choices.chance(30),
+    );
     let (mut trigger, basic) = (None, choices.chance(25) && fault != FalseEffect::def());
     let generated = Case::generate(fuzzer, choices, Style::default(), |writer| {
         let count = writer.choices.below(4);
@@ -107,9 +111,16 @@ pub(crate) fn check(fuzzer: &Fuzzer, choices: &mut Choices) -> Result<(), Counte
         () if is_own => "undeclared-consume",
         () => "untracked-erase",
     };
-    let names_step = said.errors.first().is_some_and(|error| error.loc == trigger.fault || error.story.iter().any(|part| part.loc == trigger.fault));
+    let names_step = said
+        .errors
+        .first()
+        .is_some_and(|error| error.loc == trigger.fault || error.story.iter().any(|part| part.loc == trigger.fault));
     if said.code() != Some(expected) || !names_step {
-        return Err(case.fails(format!("expected {expected} for `{}`, but got {:?}", fault.name, said.errors.first().map(ToString::to_string))));
+        return Err(case.fails(format!(
+            "expected {expected} for `{}`, but got {:?}",
+            fault.name,
+            said.errors.first().map(ToString::to_string)
+        )));
     }
     fuzzer.statistics().faults += 1;
     Ok(())

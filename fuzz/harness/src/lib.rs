@@ -44,7 +44,8 @@ pub enum Target {
 }
 
 impl Target {
-    pub const ALL: [Target; 6] = [Target::Parse, Target::Interpret, Target::Sanitizer, Target::Faults, Target::Static, Target::Differential];
+    pub const ALL: [Target; 6] =
+        [Target::Parse, Target::Interpret, Target::Sanitizer, Target::Faults, Target::Static, Target::Differential];
 }
 
 /// Writes a failing case to a new `.mlir` file under `fuzz/artifacts`, and says where.
@@ -54,7 +55,10 @@ pub fn save(target: Target, text: &str) -> String {
         let (_, path) = tempfile::Builder::new().prefix(&prefix).suffix(".mlir").tempfile_in(folder)?.keep()?;
         std::fs::write(&path, text).map(|()| path)
     });
-    saved.map_or_else(|error| format!("could not save it ({error}):\n{text}"), |path| format!("saved as {}", path.display()))
+    saved.map_or_else(
+        |error| format!("could not save it ({error}):\n{text}"),
+        |path| format!("saved as {}", path.display()),
+    )
 }
 
 /// A claim that did not hold.

@@ -52,7 +52,12 @@ fn list(ir: &Ir, root: OpId) -> Listing {
 
 /// The ops in `root`, and the values that they define.
 fn entities_in(ir: &Ir, root: OpId) -> HashSet<Entity> {
-    let values = |op: OpId| ir.results(op).iter().chain(ir.child_blocks(op).flat_map(|block| ir.arguments(block))).map(|&value| value.into());
+    let values = |op: OpId| {
+        ir.results(op)
+            .iter()
+            .chain(ir.child_blocks(op).flat_map(|block| ir.arguments(block)))
+            .map(|&value| value.into())
+    };
     ir.pre_order(root).into_iter().flat_map(|op| values(op).chain([op.into()])).collect()
 }
 
@@ -71,9 +76,11 @@ fn is_used_later(run: &Interpreter, value: ValueId) -> bool {
     let Some(sequence) = ir.value_block(value).and_then(|block| ir.block_owner(block)) else { return false };
     let order = ir.pre_order(sequence);
     let place = |op: OpId| order.iter().position(|&other| other == op);
-    let steps: Vec<_> = run.frames().iter().filter(|frame| frame.step != sequence && place(frame.step).is_some()).collect();
+    let steps: Vec<_> =
+        run.frames().iter().filter(|frame| frame.step != sequence && place(frame.step).is_some()).collect();
     ir.users(value).any(|user| {
-        let is_in_loop = steps.iter().any(|frame| frame.will_repeat && user != frame.step && ir.encloses(frame.step, user));
+        let is_in_loop =
+            steps.iter().any(|frame| frame.will_repeat && user != frame.step && ir.encloses(frame.step, user));
         is_in_loop || steps.last().is_some_and(|innermost| place(user) > place(innermost.step))
     })
 }
@@ -95,11 +102,19 @@ impl Model {
     fn compare(&mut self, run: &Interpreter, step: &str) {
         let mut kept = HashMap::new();
         for (id, handle) in run.handles() {
-            let (entities, stale) = (handle.contents.entities().collect(), handle.contents.stale.as_deref().map(code_of));
-            let shadow = self.handles.remove(&id).unwrap_or_else(|| Shadow { value: handle.value, entities: Vec::clone(&entities), stale: Vec::from_iter(stale) });
-            if !stale.map_or(shadow.stale.is_empty() && shadow.entities == entities, |code| shadow.stale.contains(&code)) {
+            let (entities, stale) =
+                (handle.contents.entities().collect(), handle.contents.stale.as_deref().map(code_of));
+            let shadow = self.handles.remove(&id).unwrap_or_else(|| Shadow {
+                value: handle.value,
+                entities: Vec::clone(&entities),
+                stale: Vec::from_iter(stale),
+            });
+            if !stale
+                .map_or(shadow.stale.is_empty() && shadow.entities == entities, |code| shadow.stale.contains(&code))
+            {
                 let (ours, theirs) = ((shadow.entities.len(), &shadow.stale), (entities.len(), stale));
-                self.disagreement.get_or_insert(format!("at `{step}`, a handle is {theirs:?}, but the model has {ours:?}"));
+                self.disagreement
+                    .get_or_insert(format!("at `{step}`, a handle is {theirs:?}, but the model has {ours:?}"));
             }
             kept.insert(id, shadow);
         }
@@ -111,19 +126,34 @@ impl Model {
         let Some(kind) = step.step else { return doomed };
         let minds_repeats = !(kind.allows_repeats)(ir, step.op);
         for (operand, id) in ir.operands(step.op).iter().filter_map(|&value| run.handle_id(value)).enumerate() {
-            if minds_repeats && kind.access != Access::Delegates && doomed.contains(&id) && !self.handles[&id].entities.is_empty() {
+            if minds_repeats
+                && kind.access != Access::Delegates
+                && doomed.contains(&id)
+                && !self.handles[&id].entities.is_empty()
+            {
                 self.predict(CONSUMED);
             }
             if !step.consumed.contains(&operand) {
                 continue;
             }
             let held = self.handles[&id].entities.clone();
-            let clashes = |earlier: Entity, later: Entity| earlier == later || (kind.is_for_each_target() && earlier.op().is_some() && reach_of(ir, earlier).contains(&later));
-            if minds_repeats && (0..held.len()).any(|later| (0..later).any(|earlier| clashes(held[earlier], held[later]))) {
+            let clashes = |earlier: Entity, later: Entity| {
+                earlier == later
+                    || (kind.is_for_each_target() && earlier.op().is_some() && reach_of(ir, earlier).contains(&later))
+            };
+            if minds_repeats
+                && (0..held.len()).any(|later| (0..later).any(|earlier| clashes(held[earlier], held[later])))
+            {
                 self.predict("repeated-consume");
             }
-            let reach: HashSet<Entity> = held.iter().filter(|entity| entity.param().is_none()).flat_map(|&entity| reach_of(ir, entity)).collect();
-            let is_reached = |shadow: &Shadow| shadow.stale.is_empty() && shadow.entities.iter().any(|entity| reach.contains(entity));
+            let reach: HashSet<Entity> = held
+                .iter()
+                .filter(|entity| entity.param().is_none())
+                .flat_map(|&entity| reach_of(ir, entity))
+                .collect();
+            let is_reached = |shadow: &Shadow| {
+                shadow.stale.is_empty() && shadow.entities.iter().any(|entity| reach.contains(entity))
+            };
             doomed.extend(self.handles.iter().filter(|(_, shadow)| is_reached(shadow)).map(|(&id, _)| id).chain([id]));
         }
         doomed
@@ -145,19 +175,28 @@ impl Model {
             for change in changes {
                 let Change::OpReplaced { op, ref values, heir } = *change else { continue };
                 let holds_it = shadow.entities.contains(&op.into());
-                self.loses_replacement |= holds_it && heir.is_none() && is_needed && minds_losses && shadow.stale.is_empty();
+                self.loses_replacement |=
+                    holds_it && heir.is_none() && is_needed && minds_losses && shadow.stale.is_empty();
                 let promised = shadow.value.and_then(|value| promised_op(ir.ty(value)));
                 if holds_it && heir.zip(promised).is_some_and(|(heir, promised)| ir.name(heir) != promised) {
                     shadow.stale.push(MISMATCH);
                 }
                 let heir = heir.or(shadow.value.is_none().then_some(op));
-                let pairs: Vec<(Entity, Entity)> = ir.results(op).iter().zip(values).map(|(&old, &new)| (old.into(), new.into())).chain([(op.into(), heir.into())]).collect();
+                let pairs: Vec<(Entity, Entity)> = ir
+                    .results(op)
+                    .iter()
+                    .zip(values)
+                    .map(|(&old, &new)| (old.into(), new.into()))
+                    .chain([(op.into(), heir.into())])
+                    .collect();
                 for entity in &mut shadow.entities {
                     *entity = pairs.iter().find(|(old, _)| old == entity).map_or(*entity, |&(_, new)| new);
                 }
             }
             let is_droppable = shadow.value.is_some();
-            shadow.entities.retain(|entity| *entity != Entity::Nothing && !(is_droppable && announced.contains(entity)));
+            shadow
+                .entities
+                .retain(|entity| *entity != Entity::Nothing && !(is_droppable && announced.contains(entity)));
             if shadow.entities.iter().any(|entity| entity.param().is_none() && !listed.contains(entity)) {
                 shadow.stale.push(DANGLING);
                 is_own_erased |= is_silent && shadow.value.is_some_and(|value| ir.operands(step.op).contains(&value));
@@ -176,13 +215,27 @@ impl Model {
 
     /// How the run differed from the model, if it did.
     pub(crate) fn verdict(self, said: &Said) -> Option<String> {
-        let found = said.errors.iter().filter_map(|error| error.code).find(|&code| PREDICTED.contains(&code) || Some(code) == self.predicted);
+        let found = said
+            .errors
+            .iter()
+            .filter_map(|error| error.code)
+            .find(|&code| PREDICTED.contains(&code) || Some(code) == self.predicted);
         // Once the payload is broken, `verify` finds that only if it is applied to the broken part.
         let predicted = self.predicted.or(found.filter(|&code| code == INVALID && self.is_broken));
         let has_warning = said.warnings.iter().any(|warning| warning.code == Some("failed-but-modified"));
         self.disagreement
-            .or_else(|| (found != predicted).then(|| format!("the run gave {found:?}, but the model {predicted:?}: {:?}", said.errors.first().map(ToString::to_string))))
-            .or_else(|| (said.errors.is_empty() && has_warning != self.expects_warning).then(|| format!("failed-but-modified is {has_warning}")))
+            .or_else(|| {
+                (found != predicted).then(|| {
+                    format!(
+                        "the run gave {found:?}, but the model {predicted:?}: {:?}",
+                        said.errors.first().map(ToString::to_string)
+                    )
+                })
+            })
+            .or_else(|| {
+                (said.errors.is_empty() && has_warning != self.expects_warning)
+                    .then(|| format!("failed-but-modified is {has_warning}"))
+            })
     }
 }
 
@@ -233,7 +286,8 @@ impl Observer for Model {
 
     fn after_attempt(&mut self, _: &mut Interpreter, kept: bool) {
         if let Some((handles, is_broken, expects_warning)) = self.attempts.pop().filter(|_| !kept) {
-            (self.handles, self.is_broken, self.expects_warning, self.failed_after_change) = (handles, is_broken, expects_warning, false);
+            (self.handles, self.is_broken, self.expects_warning, self.failed_after_change) =
+                (handles, is_broken, expects_warning, false);
         }
     }
 

@@ -6,7 +6,8 @@ const FLOAT_OPS: [&str; 4] = ["arith.addf", "arith.mulf", "arith.subf", "arith.m
 
 /// One function of structured ops, and mostly one of loops or scalars.
 pub(crate) fn generate(choices: &mut Choices) -> String {
-    let structured = choices.one_of([dense_layer, dense_layer, elementwise_chain, reduction, relayout, buffer_matmul, convolution]);
+    let structured =
+        choices.one_of([dense_layer, dense_layer, elementwise_chain, reduction, relayout, buffer_matmul, convolution]);
     let other = choices.one_of([loop_nest, loop_nest, carried_tensor, affine_nest, scalars]);
     structured(choices) + &other(choices)
 }
@@ -32,7 +33,11 @@ fn dense_layer(choices: &mut Choices) -> String {
     let ([m, n, k], is_dynamic) = (sizes(choices), choices.chance(25));
     let m = if is_dynamic { "?".to_owned() } else { m.to_string() };
     let (x, w, out) = (format!("tensor<{m}x{k}xf32>"), format!("tensor<{k}x{n}xf32>"), format!("tensor<{m}x{n}xf32>"));
-    let (rows, size) = if is_dynamic { (format!("  %c0 = arith.constant 0 : index\n  %rows = tensor.dim %x, %c0 : {x}\n"), "%rows") } else { Default::default() };
+    let (rows, size) = if is_dynamic {
+        (format!("  %c0 = arith.constant 0 : index\n  %rows = tensor.dim %x, %c0 : {x}\n"), "%rows")
+    } else {
+        Default::default()
+    };
     format!(
         "func.func @layer(%x: {x}, %w: {w}, %k: f32) -> {out} {{
 {rows}  %zero = arith.constant 0.0 : f32
@@ -189,7 +194,8 @@ fn affine_nest(choices: &mut Choices) -> String {
 }
 
 fn scalars(choices: &mut Choices) -> String {
-    let ([left, right], op) = ([(); 2].map(|()| choices.one_of([0, 1, 7])), choices.one_of(["muli", "addi", "subi", "xori"]));
+    let ([left, right], op) =
+        ([(); 2].map(|()| choices.one_of([0, 1, 7])), choices.one_of(["muli", "addi", "subi", "xori"]));
     format!(
         "func.func @scalars(%a: i32, %b: i32) -> i32 {{
   %left = arith.constant {left} : i32

@@ -59,7 +59,8 @@ impl Statistics {
 
     pub(crate) fn report(&self, steps: impl Iterator<Item = &'static str>) -> String {
         let Statistics { scripts, faults, confirmed, compared, findings, .. } = self;
-        let (deep, never): (usize, Vec<&str>) = (100 * self.deep / scripts.max(&1), steps.filter(|step| !self.ran.contains(step)).collect());
+        let (deep, never): (usize, Vec<&str>) =
+            (100 * self.deep / scripts.max(&1), steps.filter(|step| !self.ran.contains(step)).collect());
         format!(
             "{scripts} scripts, {deep}% of which changed the payload in three steps or more\n\
              {faults} faults caught, {confirmed} certain uses confirmed, {compared} scripts compared with mlir-opt\n\

@@ -33,14 +33,17 @@ pub(crate) fn check(fuzzer: &Fuzzer, target: Target, bytes: &[u8]) -> Result<(),
         Target::Differential => differential::compare,
     };
     let count = if style.is_flat { 1 + choices.below(5) } else { 6 + choices.below(9) };
-    let Some(mut case) = Case::generate(fuzzer, choices, style, |writer| writer.main_steps(count)) else { return Ok(()) };
+    let Some(mut case) = Case::generate(fuzzer, choices, style, |writer| writer.main_steps(count)) else {
+        return Ok(());
+    };
     hold(fuzzer, &mut case)?.map_or(Ok(()), |complaint| Err(case.fails(complaint)))
 }
 
 fn parse(fuzzer: &Fuzzer, bytes: &[u8]) -> Result<(), Counterexample> {
     let text = String::from_utf8_lossy(bytes);
     let mut skimmed = Ir::new(&fuzzer.registry);
-    let (module, errors) = syntax::skim(&mut skimmed, Source { name: "input", text: &text, first_line: 1 }, "transform");
+    let (module, errors) =
+        syntax::skim(&mut skimmed, Source { name: "input", text: &text, first_line: 1 }, "transform");
     script::check(&skimmed, module, errors, &script::Settings::default());
 
     let mut session = Session::new(&fuzzer.registry);
@@ -67,7 +70,10 @@ struct Inspector {
 
 fn snapshot(run: &Interpreter) -> String {
     let options = PrintOptions { generic: true, debug_info: true, ..PrintOptions::default() };
-    let handles: Vec<_> = run.handles().map(|(_, handle)| (handle.contents.entities().collect::<Vec<_>>(), handle.contents.stale.is_some())).collect();
+    let handles: Vec<_> = run
+        .handles()
+        .map(|(_, handle)| (handle.contents.entities().collect::<Vec<_>>(), handle.contents.stale.is_some()))
+        .collect();
     format!("{}{:?}{handles:?}", syntax::print(run.ir, run.root(), &options), run.ir.pre_order(run.root()))
 }
 
@@ -75,12 +81,23 @@ impl Observer for Inspector {
     fn after_step(&mut self, run: &mut Interpreter, report: &mut StepReport) -> Result {
         let has_changed = report.watch.is_some_and(|watch| !run.ir.changes(watch).is_empty());
         // With several targets, a sound step may work on one and refuse another.
-        let has_one_target = run.ir.operands(report.step.op).first().is_some_and(|&target| run.handle(target).is_some_and(|handle| handle.bound_len == 1 && handle.contents.len() == 1));
-        if has_changed && has_one_target && report.failure.as_ref().is_some_and(|failure| failure.diagnostic().code.is_none()) {
-            self.complaint.get_or_insert(format!("`{}` changed the payload and then failed [failed-but-modified]", report.step.name));
+        let has_one_target = run.ir.operands(report.step.op).first().is_some_and(|&target| {
+            run.handle(target).is_some_and(|handle| handle.bound_len == 1 && handle.contents.len() == 1)
+        });
+        if has_changed
+            && has_one_target
+            && report.failure.as_ref().is_some_and(|failure| failure.diagnostic().code.is_none())
+        {
+            self.complaint.get_or_insert(format!(
+                "`{}` changed the payload and then failed [failed-but-modified]",
+                report.step.name
+            ));
         }
         if let Some(error) = has_changed.then(|| verify(run.ir, run.root()).pop()).flatten() {
-            self.complaint.get_or_insert(format!("`{}` left the payload invalid [invalid-payload]: {}", report.step.name, error.message));
+            self.complaint.get_or_insert(format!(
+                "`{}` left the payload invalid [invalid-payload]: {}",
+                report.step.name, error.message
+            ));
         }
         Ok(())
     }
@@ -100,9 +117,14 @@ fn interpret(_: &Fuzzer, case: &mut Case) -> Result<Option<String>, Counterexamp
     let mut inspector = Inspector::default();
     let said = case.run(&mut inspector)?;
     let blames_an_op = |error: &&handhold::ir::Diagnostic| {
-        error.code.is_some_and(|code| OP_FAULTS.contains(&code)) || error.story.iter().any(|part| part.message.contains("without notice"))
+        error.code.is_some_and(|code| OP_FAULTS.contains(&code))
+            || error.story.iter().any(|part| part.message.contains("without notice"))
     };
-    let fault = said.errors.iter().find(blames_an_op).map(|error| format!("{error}: {:?}", Vec::from_iter(error.story.iter().map(|part| &part.message))));
+    let fault = said
+        .errors
+        .iter()
+        .find(blames_an_op)
+        .map(|error| format!("{error}: {:?}", Vec::from_iter(error.story.iter().map(|part| &part.message))));
     Ok(inspector.complaint.or(fault))
 }
 
@@ -112,7 +134,9 @@ struct Passed(HashSet<Loc>);
 
 impl Observer for Passed {
     fn before_step(&mut self, run: &mut Interpreter, step: &PlannedStep) -> Result {
-        if run.site().calls.is_empty() && run.ir.operands(step.op).iter().all(|&operand| !run.contents(operand).is_empty()) {
+        if run.site().calls.is_empty()
+            && run.ir.operands(step.op).iter().all(|&operand| !run.contents(operand).is_empty())
+        {
             self.0.insert(step.loc);
         }
         Ok(())

@@ -47,7 +47,10 @@ proptest! {
 fn the_cases_reach_what_the_targets_are_about() {
     let fuzzer = Fuzzer::new(handhold::registry());
     assert!(fuzzer.search(Target::Static, 0..200).is_none());
-    let (scripts, deep, confirmed) = { let reached = fuzzer.statistics(); (reached.scripts, reached.deep, reached.confirmed) };
+    let (scripts, deep, confirmed) = {
+        let reached = fuzzer.statistics();
+        (reached.scripts, reached.deep, reached.confirmed)
+    };
     assert!(deep * 2 >= scripts && confirmed > 0, "{}", fuzzer.report());
     assert!(fuzzer.search(Target::Faults, 0..100).is_none());
     assert!(fuzzer.statistics().faults >= 20);

@@ -100,9 +100,13 @@ impl Registry {
 
     /// All ops, by name.
     pub fn ops(&self) -> Vec<&'static OpDef> {
-        let mut ops: Vec<&'static OpDef> = self.0.ops.values().copied().collect();
+        let mut ops: Vec<&'static OpDef> = self.unsorted_ops().collect();
         ops.sort_by_key(|def| def.name);
         ops
+    }
+
+    pub fn unsorted_ops(&self) -> impl Iterator<Item = &'static OpDef> {
+        self.0.ops.values().copied()
     }
 
     pub fn has_dialect(&self, name: &str) -> bool {

@@ -7,7 +7,7 @@ pub struct Limits {
     pub new_ops: usize,
     /// Entries in all live handles together.
     pub handle_entries: usize,
-    /// Transform ops that one run may execute.
+    /// Steps and blocks that one run may execute, for each 10,000 ops of its input or part of that.
     pub steps: u64,
     /// Regions, includes, matchers and actions that may be running inside one another.
     pub call_depth: usize,
@@ -20,7 +20,7 @@ impl Default for Limits {
         Limits {
             new_ops: 3_000_000,
             handle_entries: 20_000_000,
-            steps: 50_000_000,
+            steps: 5_000_000,
             call_depth: 10_000,
             rewrites_per_op: 50,
         }

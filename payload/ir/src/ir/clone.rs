@@ -77,6 +77,16 @@ impl Ir {
             crate::recurse(|| self.copy_region(source, target, mapping, unmapped, false));
         }
         mapping.insert_all(self.results(op), self.results(copy));
+        if !self.source_names.is_empty() && self.def(op).dialect() == "transform" {
+            let arguments = self.child_blocks(op).flat_map(|block| self.arguments(block));
+            let names: Vec<_> = self
+                .results(op)
+                .iter()
+                .chain(arguments)
+                .filter_map(|&value| Some((mapping.get(value), self.source_name(value)?)))
+                .collect();
+            self.source_names.extend(names);
+        }
         copy
     }
 

@@ -36,7 +36,10 @@ impl<'a> OpParser<'a> {
         let mut levels = vec![Level { header: Header { loc: self.file, attrs: Dict::EMPTY }, block: None }];
         let mut module: Option<Header> = None;
         while !self.at_end() {
-            if self.may_start_statement() && self.next_op_name().is_some_and(|name| name.starts_with(prefix)) {
+            if self.may_start_statement()
+                && self.next_op_name().is_some_and(|name| name.starts_with(prefix))
+                && !self.word_is_followed_by(&["}"])
+            {
                 let block = self.block_of(&mut levels);
                 self.recovering_operation(block);
             } else if self.starts_line() && matches!(self.byte(0), b'#' | b'!') {
@@ -55,6 +58,10 @@ impl<'a> OpParser<'a> {
             } else {
                 self.skip_token();
             }
+        }
+        if levels[1..].iter().any(|level| level.block.is_some()) {
+            let unclosed = self.expected("'}'");
+            self.recovered.get_or_insert_default().push(unclosed);
         }
         while levels.len() > 1 {
             self.close_level(&mut levels);
