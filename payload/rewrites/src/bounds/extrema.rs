@@ -9,9 +9,9 @@ pub fn is_extremum(def: &'static OpDef) -> bool {
     def == Min::def() || def == Max::def()
 }
 
-/// Knows only what `assume` says, and which operands are constant. Gives the new op, if a result always wins.
+/// Knows what `assume` says, and what constants and `affine.apply` ops compute. Gives the new op, if a result always wins.
 pub fn decide_extremum(rewriter: &mut Rewriter, op: OpId, assume: impl FnOnce(&mut Facts)) -> Option<Apply> {
-    decide_extremum_knowing(rewriter, op, &|_, _| true, assume)
+    decide_extremum_knowing(rewriter, op, &|ir, quantity| ir.defined_by::<Apply>(quantity.value()).is_none(), assume)
 }
 
 /// As [`decide_extremum`], but also looks at the definition of each quantity that `is_opaque` does not accept.

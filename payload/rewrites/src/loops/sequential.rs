@@ -4,36 +4,56 @@ use handhold_dialects::scf::{For, Forall, Parallel, Reduce, Yield};
 use handhold_ir::{OpId, Point, Result, Rewriter, Type, ValueId, require};
 
 use crate::build::Build;
-use crate::edit::replace_by_block;
+use crate::edit::inline_before;
 
-/// Moves the body of `op`, a loop without results, to `point`, and erases the loop.
-fn move_body(rewriter: &mut Rewriter, op: OpId, point: OpId, indices: &[ValueId]) {
-    rewriter.move_op(op, Point::Before(point));
-    replace_by_block(rewriter, op, rewriter.blocks(rewriter.regions(op)[0])[0], indices);
+/// Makes nested loops that only pass `inits` along, and leaves the rewriter before the innermost terminator.
+fn carrying_nest(rewriter: &mut Rewriter, bounds: &[[ValueId; 3]], inits: &[ValueId]) -> Vec<For> {
+    let (mut carried, mut end) = (inits.to_vec(), None::<Yield>);
+    let open = |&bounds: &[ValueId; 3]| {
+        let new = For::new(rewriter, bounds, &carried);
+        end.into_iter().for_each(|outer| outer.edit(rewriter).values(new.results(rewriter)).update(rewriter));
+        carried = new.iter_args(rewriter).to_vec();
+        rewriter.set_end(new.body(rewriter));
+        let inner = Yield::build().values(&carried).create(rewriter);
+        rewriter.set_before(inner);
+        end = Some(inner);
+        new
+    };
+    bounds.iter().map(open).collect()
+}
+
+/// Makes nested empty loops with these lower bounds, upper bounds and steps, and leaves the rewriter in the innermost.
+pub fn empty_nest(rewriter: &mut Rewriter, bounds: &[[ValueId; 3]]) -> Vec<For> {
+    carrying_nest(rewriter, bounds, &[])
 }
 
 fn bounds(rewriter: &mut Rewriter, op: OpId) -> Result<[Vec<ValueId>; 3]> {
-    require!(rewriter.results(op).is_empty(), rewriter, op, "has results, so it cannot become another kind of loop");
     rewriter.focus(op);
-    Ok(match rewriter.cast::<Forall>(op) {
-        Some(forall) => forall.bounds(rewriter).map(|list| rewriter.index_values(&list)),
-        None => ["lower", "upper", "step"].map(|field| rewriter.field_values(op, field).to_vec()),
-    })
+    let Some(forall) = rewriter.cast::<Forall>(op) else {
+        return Ok(["lower", "upper", "step"].map(|field| rewriter.field_values(op, field).to_vec()));
+    };
+    require!(forall.inits(rewriter).is_empty(), rewriter, op, "has shared outputs, so it must be bufferized first");
+    Ok(forall.bounds(rewriter).map(|list| rewriter.index_values(&list)))
 }
 
-/// Replaces a `scf.forall` or `scf.parallel` without results by nested `scf.for` loops, which it gives outermost first.
+/// Replaces a `scf.parallel`, or a `scf.forall` without results, by nested `scf.for` loops, which it gives outermost first.
 pub fn to_nested_fors(rewriter: &mut Rewriter, op: OpId) -> Result<Vec<For>> {
-    let (bounds, mut innermost) = (bounds(rewriter, op)?, None);
-    let open = |dim: usize| {
-        let new = For::new(rewriter, bounds.each_ref().map(|list| list[dim]), &[]);
-        let end = rewriter.at(Point::End(new.body(rewriter)), |rewriter| Yield::build().create(rewriter));
-        rewriter.set_before(end);
-        innermost = Some(end.0);
-        new
-    };
-    let loops: Vec<For> = (0..bounds[0].len()).map(open).collect();
+    let ([lower, upper, step], body) = (bounds(rewriter, op)?, rewriter.blocks(rewriter.regions(op)[0])[0]);
+    let (bounds, inits): (Vec<_>, _) = ((0..step.len()).map(|dim| [lower[dim], upper[dim], step[dim]]).collect(), rewriter.field_values(op, "inits").to_vec());
+    let loops = carrying_nest(rewriter, &bounds, &inits);
     let indices: Vec<ValueId> = loops.iter().map(|new| new.induction_var(rewriter)).collect();
-    move_body(rewriter, op, innermost.or(rewriter.next_op(op)).unwrap_or(op), &indices);
+    let Some((innermost, end)) = loops.last().and_then(|&innermost| Some((innermost, rewriter.last_op(innermost.body(rewriter))?))) else {
+        inline_before(rewriter, body, op, &[]);
+        rewriter.erase_op(op);
+        return Ok(loops);
+    };
+    if let Some(reduce) = rewriter.last_op(body).filter(|&last| rewriter.is::<Reduce>(last)) {
+        let reductions: Vec<_> = rewriter.child_blocks(reduce).zip(innermost.iter_args(rewriter).to_vec()).zip(rewriter.operands(reduce).to_vec()).collect();
+        let combined: Vec<ValueId> = reductions.into_iter().flat_map(|((block, sum), term)| inline_before(rewriter, block, reduce, &[sum, term])).collect();
+        rewriter.set_operands(end, &combined);
+    }
+    inline_before(rewriter, body, end, &indices);
+    rewriter.replace_op(op, &loops[0].results(rewriter).to_vec());
     Ok(loops)
 }
 
@@ -44,6 +64,7 @@ pub fn forall_to_parallel(rewriter: &mut Rewriter, op: Forall) -> Result<Paralle
     rewriter.attr(op.0, "mapping").into_iter().for_each(|mapping| rewriter.set_attr(new.0, "mapping", mapping));
     let body = rewriter.add_block(rewriter.regions(new.0)[0], &vec![Type::index(); step.len()]);
     let end = rewriter.at(Point::End(body), |rewriter| Reduce::build().create(rewriter));
-    move_body(rewriter, op.0, end.0, &rewriter.arguments(body).to_vec());
+    inline_before(rewriter, op.body(rewriter), end.0, &rewriter.arguments(body).to_vec());
+    rewriter.erase_op(op);
     Ok(new)
 }

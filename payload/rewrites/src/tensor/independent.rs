@@ -66,20 +66,17 @@ fn enlarge_pad(rewriter: &mut Rewriter, pad: Pad, varying: &[ValueId]) -> Option
     let large = pad_with(rewriter, source, [&low, &high], Some(ty.with_shape(&shape)), value, pad.nofold(rewriter))
         .result(rewriter);
     let range = |dim: usize| {
-        let offset = if old_low[dim].as_static().is_some() {
-            Index::ZERO
-        } else {
-            rewriter.apply(d(0) - d(1), &[low[dim], old_low[dim]])
-        };
         let size = match ty.shape()[dim] {
             DYNAMIC => {
                 let terms = [rewriter.dim_value(source, dim).into(), old_low[dim], old_high[dim]];
-                let sum = AppliedMap::with_indices(AffineMap::new(3, 0, [d(0) + d(1) + d(2)]), &terms);
-                Apply::build().map(sum.map).operands(&sum.operands).create(rewriter).result(rewriter).into()
+                rewriter.apply(d(0) + d(1) + d(2), &terms)
             }
             size => Index::Static(size),
         };
-        (offset, size)
+        let Index::Dynamic(old) = old_low[dim] else { return (Index::ZERO, size) };
+        let operands = [rewriter.index_value(low[dim]), old];
+        let offset = Apply::build().map(AffineMap::new(2, 0, [d(0) - d(1)])).operands(&operands).create(rewriter);
+        (offset.result(rewriter).into(), size)
     };
     let (offsets, sizes) = (0..ty.rank()).map(range).unzip();
     Some(ExtractSlice::of_type(rewriter, ty, large, &Slice::new(offsets, sizes)).result(rewriter))

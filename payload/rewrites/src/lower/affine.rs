@@ -1,0 +1,155 @@
+//! Replaces each `affine` op by `scf`, `memref`, `vector` and `arith` ops.
+
+use handhold_dialects::affine::{self, access_map};
+use handhold_dialects::arith::{AtomicKind, IntPredicate};
+use handhold_dialects::linalg::create_scalar_op;
+use handhold_dialects::scf;
+use handhold_ir::{Attr, Diagnostic, Dict, Folded, NewOp, OpId, Point, Result, Rewriter, Traits, ValueId};
+
+use super::indices::{binary, compare, delinearize, expand, expand_all, expand_extremum, linearize};
+use crate::build::Build;
+use crate::fold::{fold, folded_values};
+use crate::linalg::neutral_element;
+
+/// As in MLIR, an op of a dialect that this does not lower to is folded first, and each op sees the old ops before it.
+pub(super) fn lower_within(rewriter: &mut Rewriter, scope: OpId) -> Result {
+    rewriter.attempt(|rewriter| {
+        let mut replacements: Vec<(OpId, Vec<ValueId>)> = Vec::new();
+        let mut folded_away = None;
+        for op in rewriter.pre_order(scope).into_iter().skip(1) {
+            let is_final = matches!(rewriter.def(op).dialect(), "arith" | "memref" | "scf" | "vector") || rewriter.has(op, Traits::CONSTANT);
+            if is_final || folded_away.is_some_and(|outer| rewriter.encloses(outer, op)) {
+                continue;
+            }
+            rewriter.focus(op);
+            let values = match fold_fully(rewriter, op) {
+                Some(values) => Some(values).inspect(|_| folded_away = Some(op)),
+                None => lower(rewriter, op)?,
+            };
+            replacements.extend(values.map(|values| (op, values)));
+        }
+        for (op, values) in replacements.iter().rev() {
+            rewriter.replace_op_uses(*op, values);
+        }
+        replacements.into_iter().rev().for_each(|(op, _)| rewriter.erase_op(op));
+        Ok(())
+    })
+}
+
+fn fold_fully(rewriter: &mut Rewriter, op: OpId) -> Option<Vec<ValueId>> {
+    const MOST_ROUNDS: usize = 8;
+    let Folded::To(to) = (0..MOST_ROUNDS).map_while(|_| fold(rewriter, op)).find(|folded| *folded != Folded::InPlace)? else { return None };
+    folded_values(rewriter, op, &to).map(|values| values.to_vec())
+}
+
+/// Gives what stands for the op's results, or `None` if it is no affine op.
+fn lower(rewriter: &mut Rewriter, op: OpId) -> Result<Option<Vec<ValueId>>> {
+    let Some(name) = rewriter.name(op).strip_prefix("affine.") else { return Ok(None) };
+    let operands = rewriter.operands(op).to_vec();
+    let new = match name {
+        "apply" | "min" | "max" => return expand_extremum(rewriter, access_map(rewriter, op), &operands, name == "min").map(|value| Some(vec![value])),
+        "delinearize_index" => return Ok(Some(delinearize(rewriter, affine::DelinearizeIndex(op)))),
+        "linearize_index" => return Ok(Some(vec![linearize(rewriter, affine::LinearizeIndex(op))])),
+        "yield" => return Ok(Some(Vec::new()).inspect(|_| lower_yield(rewriter, op, &operands))),
+        "for" => lower_for(rewriter, affine::For(op))?,
+        "if" => lower_if(rewriter, affine::If(op))?,
+        "parallel" => lower_parallel(rewriter, affine::Parallel(op))?,
+        "dma_start" | "dma_wait" => lower_dma(rewriter, op)?,
+        _ => lower_access(rewriter, op, name)?,
+    };
+    Ok(Some(rewriter.results(new).to_vec()))
+}
+
+/// Makes the op called `name`, with the results of `op` and those of its attributes that are no maps.
+fn counterpart(rewriter: &mut Rewriter, op: OpId, name: &str, operands: &[ValueId]) -> OpId {
+    let def = rewriter.registry().op_or_unregistered(name);
+    let attrs = rewriter.attrs(op).entries().iter().copied().filter(|(key, _)| def.is_inherent(key)).collect();
+    rewriter.create(NewOp { def, operands: operands.into(), attrs, ..rewriter.parts(op) })
+}
+
+fn lower_access(rewriter: &mut Rewriter, op: OpId, name: &str) -> Result<OpId> {
+    let (map, indices) = (access_map(rewriter, op), rewriter.field_range(op, "indices"));
+    let mut operands = rewriter.operands(op).to_vec();
+    let subscripts = expand_all(rewriter, map, &operands.split_off(indices.start))?;
+    let name = name.strip_prefix("vector_").map_or_else(|| format!("memref.{name}"), |name| format!("vector.{name}"));
+    Ok(counterpart(rewriter, op, &name, &[operands, subscripts].concat()))
+}
+
+fn lower_dma(rewriter: &mut Rewriter, op: OpId) -> Result<OpId> {
+    let (mut rest, mut parts) = (rewriter.operands(op).to_vec(), Vec::new());
+    for map in ["src_map", "dst_map", "tag_map"].map(|key| rewriter.attr(op, key).and_then(Attr::as_map)).into_iter().flatten() {
+        let own: Vec<ValueId> = rest.drain(..=map.inputs()).collect();
+        parts.push([&own[..1], &expand_all(rewriter, map, &own[1..])?].concat());
+    }
+    // A `memref.dma_start` has its count before the tag.
+    parts.insert(parts.len().min(2), vec![rest.remove(0)]);
+    Ok(counterpart(rewriter, op, &rewriter.name(op).replace("affine", "memref"), &[parts.concat(), rest].concat()))
+}
+
+fn take_regions(rewriter: &mut Rewriter, op: OpId, new: OpId) -> Result<OpId> {
+    (0..rewriter.regions(op).len()).for_each(|number| rewriter.move_blocks(rewriter.regions(op)[number], rewriter.regions(new)[number]));
+    Ok(new)
+}
+
+fn lower_for(rewriter: &mut Rewriter, op: affine::For) -> Result<OpId> {
+    let lower = expand_extremum(rewriter, op.lower_map(rewriter), &op.lower(rewriter).to_vec(), false)?;
+    let upper = expand_extremum(rewriter, op.upper_map(rewriter), &op.upper(rewriter).to_vec(), true)?;
+    let builder = scf::For::build().lower(lower).upper(upper).step(rewriter.index_value(op.step(rewriter))).inits(op.inits(rewriter));
+    let new = builder.results(&rewriter.types(op.results(rewriter))).create(rewriter);
+    take_regions(rewriter, op.0, new.0)
+}
+
+fn lower_if(rewriter: &mut Rewriter, op: affine::If) -> Result<OpId> {
+    let (set, operands, zero) = (op.condition(rewriter), op.operands(rewriter).to_vec(), rewriter.index_value(0));
+    let mut condition = None;
+    for (&constraint, &is_equality) in set.constraints.results().iter().zip(&set.equalities) {
+        let value = expand(rewriter, constraint, set.constraints.dims(), &operands)?;
+        let holds = compare(rewriter, if is_equality { IntPredicate::Eq } else { IntPredicate::Sge }, value, zero);
+        condition = Some(condition.map_or(holds, |earlier| binary!(rewriter, AndI(earlier, holds))));
+    }
+    let condition = condition.unwrap_or_else(|| rewriter.constant_value(Attr::bool(true)));
+    let new = scf::If::build().condition(condition).results(&rewriter.types(op.results(rewriter))).create(rewriter);
+    take_regions(rewriter, op.0, new.0)
+}
+
+fn combiner_name(kind: AtomicKind) -> String {
+    match kind.keyword() {
+        name @ ("maxs" | "mins" | "maxu" | "minu") => format!("arith.{name}i"),
+        name => format!("arith.{name}"),
+    }
+}
+
+fn lower_parallel(rewriter: &mut Rewriter, op: affine::Parallel) -> Result<OpId> {
+    let sides = op.bounds(rewriter).map(|(map, groups, operands)| (map, groups, operands.to_vec()));
+    let mut bounds = [Vec::new(), Vec::new()];
+    for dim in 0..op.steps(rewriter).len() {
+        for (side, (map, groups, operands)) in sides.iter().enumerate() {
+            let group = map.results()[groups[..dim].iter().sum()..][..groups[dim]].iter().copied();
+            bounds[side].push(expand_extremum(rewriter, map.with_results(group), operands, side == 1)?);
+        }
+    }
+    let steps: Vec<ValueId> = op.steps(rewriter).into_iter().map(|step| rewriter.index_value(step)).collect();
+    let (types, mut inits, mut regions) = (rewriter.types(op.results(rewriter)), Vec::new(), Vec::new());
+    for (kind, &ty) in op.reductions(rewriter).into_iter().zip(&types) {
+        let region = rewriter.create_region();
+        let block = rewriter.add_block(region, &[ty, ty]);
+        let combined = rewriter.at(Point::End(block), |rewriter| {
+            let combined = create_scalar_op(rewriter, &combiner_name(kind), &rewriter.arguments(block).to_vec(), ty, Dict::EMPTY)?;
+            Ok(combined).inspect(|&combined| _ = scf::ReduceReturn::build().value(combined).create(rewriter))
+        });
+        let identity = combined.map(|combined: ValueId| neutral_element(rewriter, rewriter.defining_op(combined)?));
+        inits.push(rewriter.constant_value(identity?.ok_or_else(|| Diagnostic::unsupported(rewriter.loc(op.0), "this kind of reduction"))?));
+        regions.push(region);
+    }
+    let new = scf::Parallel::build().lower(&bounds[0]).upper(&bounds[1]).step(&steps).inits(&inits).results(&types).create(rewriter);
+    let end = rewriter.last_op(op.body(rewriter)).unwrap_or(op.0);
+    rewriter.at(Point::Before(end), |rewriter| scf::Reduce::build().values(rewriter.operands(end)).reductions(&regions).create(rewriter));
+    take_regions(rewriter, op.0, new.0)
+}
+
+/// The yield of a parallel loop has become a `scf.reduce` already.
+fn lower_yield(rewriter: &mut Rewriter, op: OpId, values: &[ValueId]) {
+    if !rewriter.parent_op(op).is_some_and(|parent| rewriter.is::<scf::Parallel>(parent)) {
+        scf::Yield::build().values(values).create(rewriter);
+    }
+}

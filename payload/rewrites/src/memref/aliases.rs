@@ -1,0 +1,141 @@
+//! Has loads and stores reach through subviews and reshapes to the buffer behind them.
+
+use handhold_dialects::affine::{DelinearizeIndex, LinearizeIndex, set_basis};
+use handhold_dialects::common::{Index, Slice};
+use handhold_dialects::memref::{CollapseShape, ExpandShape, SubView, subview_dropped_dims, subview_type};
+use handhold_dialects::vector::TransferRead;
+use handhold_ir::affine::AffineMap;
+use handhold_ir::attributes::codec::{AttrCodec, BoolList};
+use handhold_ir::{Attr, Ir, OpDef, OpId, OpState, Rewriter, Type, ValueId};
+
+use crate::build::{Build, s};
+use crate::edit::{replace_with, when, without};
+use crate::passes::Pass;
+use crate::{Pattern, PatternSet, greedy};
+
+pub const PATTERNS: &[Pattern] =
+    &[Pattern::on_any("access-through-view", is_access, access_through_view), Pattern::on::<SubView>("subview-of-subview", subview_of_subview)];
+
+pub(crate) const PASSES: &[Pass] = &[Pass::new("fold-memref-alias-ops", |rewriter, op, _, limits| {
+    greedy::rewrite_within(rewriter, op, &mut PatternSet::from(PATTERNS), &greedy::Config::new(*limits)).map(drop)
+})];
+
+fn is_access(def: &'static OpDef) -> bool {
+    let vector = ["load", "store", "maskedload", "maskedstore", "transfer_read", "transfer_write"];
+    matches!(def.name, "memref.load" | "memref.store") || def.name.strip_prefix("vector.").is_some_and(|name| vector.contains(&name))
+}
+
+/// Which dimensions of its source the subview lacks.
+fn dropped_dims(ir: &Ir, view: SubView) -> Option<Vec<bool>> {
+    subview_dropped_dims(subview_type(ir.ty(view.source(ir)), &Slice::of(ir, view))?, ir.ty(view.result(ir)))
+}
+
+/// Where `indices` of a view by `slice` are in its source.
+fn through_slice(rewriter: &mut Rewriter, slice: &Slice, dropped: &[bool], indices: &[Index]) -> Vec<Index> {
+    let mut indices = indices.iter().copied();
+    let place = |dim: usize| {
+        let index = if dropped[dim] { Index::ZERO } else { indices.next().unwrap_or(Index::ZERO) };
+        rewriter.apply(s(0) + s(1) * s(2), &[slice.offsets[dim], index, slice.strides[dim]])
+    };
+    (0..dropped.len()).map(place).collect()
+}
+
+fn through_expansion(rewriter: &mut Rewriter, view: ExpandShape, indices: &[ValueId], is_in_bounds: bool) -> Vec<ValueId> {
+    let sizes = Index::join(view.static_output_shape(rewriter), view.output_shape(rewriter));
+    let groups = view.reassociation(rewriter);
+    let join = |group: Vec<usize>| {
+        let range = group[0]..group[0] + group.len();
+        if let [only] = indices[range.clone()] {
+            return only;
+        }
+        let mut builder = LinearizeIndex::build().multi_index(&indices[range.clone()]).disjoint(is_in_bounds);
+        set_basis(&mut builder.0, &sizes[range]);
+        builder.create(rewriter).linear_index(rewriter)
+    };
+    groups.into_iter().map(join).collect()
+}
+
+fn through_collapse(rewriter: &mut Rewriter, view: CollapseShape, indices: &[ValueId]) -> Vec<ValueId> {
+    let (source, groups) = (view.source(rewriter), view.reassociation(rewriter));
+    if groups.is_empty() {
+        return vec![rewriter.index_value(0); rewriter.ty(source).rank()];
+    }
+    let sizes = source_sizes(rewriter, source);
+    let split = |(&index, group): (&ValueId, Vec<usize>)| {
+        if group.len() == 1 {
+            return vec![index];
+        }
+        let mut builder = DelinearizeIndex::build().linear_index(index).multi_index(&vec![Type::index(); group.len()]);
+        set_basis(&mut builder.0, &sizes[group[0]..][..group.len()]);
+        builder.create(rewriter).multi_index(rewriter).to_vec()
+    };
+    indices.iter().zip(groups).flat_map(split).collect()
+}
+
+fn source_sizes(rewriter: &mut Rewriter, source: ValueId) -> Vec<Index> {
+    let ty = rewriter.ty(source);
+    if ty.has_static_shape() {
+        return Index::from_statics(ty.shape());
+    }
+    let metadata = handhold_dialects::memref::ExtractStridedMetadata::build().source(source).create(rewriter);
+    let size = |(&known, &read): (&i64, &ValueId)| if known == handhold_ir::DYNAMIC { read.into() } else { Index::Static(known) };
+    ty.shape().iter().zip(metadata.sizes(rewriter)).map(size).collect()
+}
+
+/// The permutation map of a transfer on the source of `view`, if the transfer can be moved there.
+fn transfer_map(ir: &Ir, op: OpId, view: OpId, map: AffineMap) -> Option<AffineMap> {
+    let rank = ir.ty(ir.operands(view)[0]).rank();
+    let kept = match ir.cast::<SubView>(view) {
+        Some(subview) => {
+            when(Slice::of(ir, view).has_unit_strides(ir) && !BoolList::decode(ir.attr(op, "in_bounds")?)?.contains(&false))?;
+            without(&(0..rank).collect::<Vec<_>>(), &dropped_dims(ir, subview)?)
+        }
+        None => {
+            // Only the last dimension of a group runs along the source without gaps.
+            let groups = ir.cast::<ExpandShape>(view).filter(|_| ir.is::<TransferRead>(op))?.reassociation(ir);
+            let group_of = |dim: usize| groups.iter().position(|group| group.last() == Some(&dim));
+            when(!BoolList::decode(ir.attr(op, "in_bounds")?)?.contains(&false))?;
+            return Some(AffineMap::projection(rank, map.dim_positions()?.into_iter().map(group_of).collect::<Option<Vec<_>>>()?));
+        }
+    };
+    Some(map.compose(AffineMap::projection(rank, kept)))
+}
+
+fn access_through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (mut state, is_scalar) = (OpState::of(rewriter, op), rewriter.def(op).dialect() == "memref");
+    let base = if is_scalar { "memref" } else { "base" };
+    let (view, indices) = (rewriter.defining_op(state.operands(base)[0])?, state.operands("indices").to_vec());
+    when(matches!(rewriter.name(view), "memref.subview" | "memref.expand_shape" | "memref.collapse_shape"))?;
+    if let Some(map) = state.attr("permutation_map").and_then(Attr::as_map) {
+        state.set_attr("permutation_map", Some(Attr::map(transfer_map(rewriter, op, view, map)?)));
+    }
+    if let Some(mask) = rewriter.parent_op(op).filter(|&parent| rewriter.is::<handhold_dialects::vector::Mask>(parent)) {
+        rewriter.set_before(mask);
+    }
+    let indices = match (rewriter.cast::<SubView>(view), rewriter.cast::<ExpandShape>(view)) {
+        (Some(subview), _) => {
+            let (slice, dropped) = (Slice::of(rewriter, view), dropped_dims(rewriter, subview)?);
+            let indices = through_slice(rewriter, &slice, &dropped, &Index::from_values(&indices));
+            rewriter.index_values(&indices)
+        }
+        (_, Some(expansion)) => through_expansion(rewriter, expansion, &indices, is_scalar),
+        _ => through_collapse(rewriter, CollapseShape(view), &indices),
+    };
+    state.set_operands(state.def.field_index(base)?, &rewriter.operands(view)[..1]);
+    state.set_operands(state.def.field_index("indices")?, &indices);
+    state.update(rewriter, op).ok()?;
+    handhold_ir::verify_ops(rewriter, &[op]).ok()
+}
+
+fn subview_of_subview(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let earlier = rewriter.defined_by::<SubView>(SubView(op).source(rewriter))?;
+    let (inner, mut outer, dropped) = (Slice::of(rewriter, op), Slice::of(rewriter, earlier), dropped_dims(rewriter, earlier)?);
+    when(inner.has_unit_strides(rewriter) && outer.has_unit_strides(rewriter))?;
+    outer.offsets = through_slice(rewriter, &outer, &dropped, &inner.offsets);
+    outer.sizes.iter_mut().zip(&dropped).filter(|(_, dropped)| !**dropped).zip(inner.sizes).for_each(|((size, _), new)| *size = new);
+    let mut builder = SubView(op).edit(rewriter).source(earlier.source(rewriter));
+    outer.store(&mut builder.0);
+    let new = builder.create(rewriter);
+    handhold_ir::verify_ops(rewriter, &[new.0]).ok()?;
+    replace_with(rewriter, op, new)
+}

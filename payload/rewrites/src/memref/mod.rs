@@ -1,0 +1,3 @@
+//! Rewrites of `memref` ops.
+
+pub mod aliases;
