@@ -14,6 +14,8 @@ pub mod invariants;
 mod limits;
 pub mod linalg;
 pub mod loops;
+pub mod lower;
+pub mod memref;
 pub mod passes;
 mod pattern;
 pub mod shapes;

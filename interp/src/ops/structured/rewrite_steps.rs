@@ -103,3 +103,15 @@ pub(super) fn winograd_conv2d(cx: &mut Interpreter, op: OpId, target: OpId) -> O
     let (target, fmr) = (cx.structured(target)?, WinogradConv2D(op).fmr(cx.ir));
     Ok(produced![linalg::winograd_conv2d(&mut cx.rewriter(), target, fmr)?])
 }
+
+pub(super) fn convert_to_loops(cx: &mut Interpreter, op: OpId) -> Outcome {
+    let mut loops = Vec::new();
+    for target in cx.ops(cx.ir.operands(op)[0]) {
+        let target = cx.structured(target)?;
+        loops.extend(
+            handhold_rewrites::lower::structured_to_loops(&mut cx.rewriter(), target)?.into_iter().map(OpId::from),
+        );
+    }
+    cx.set(cx.ir.results(op)[0], loops);
+    Ok(())
+}

@@ -23,7 +23,7 @@ ops! {
     Decompose = "transform.structured.decompose" [.with(&Step::writes_each(|cx, _, target| rewrite_steps::one_for_one(cx, target, handhold_rewrites::linalg::downscale)))],
     DecomposeInterface = "transform.structured.decompose_interface",
     DecomposeWinogradOp = "transform.structured.decompose_winograd_op",
-    ConvertToLoops = "transform.structured.convert_to_loops",
+    ConvertToLoops = "transform.structured.convert_to_loops" [.with(&Step::writes(rewrite_steps::convert_to_loops))],
     FlattenElementwise = "transform.structured.flatten_elementwise" [.with(&Step::writes_each(rewrite_steps::flatten_elementwise))],
     InsertSliceToCopy = "transform.structured.insert_slice_to_copy",
     LinalgCopyToMemref = "transform.structured.linalg_copy_to_memref",

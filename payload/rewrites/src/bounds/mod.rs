@@ -36,9 +36,9 @@ pub struct Facts<'a> {
     /// `None` for an auxiliary variable, such as a quotient.
     variables: Vec<Option<Quantity>>,
     /// How many definitions lie between each variable and the question, and between that and the one being read.
-depths: Vec<usize>,
-depth: usize,
-quotients: Vec<(Row, i64, usize)>,
+    depths: Vec<usize>,
+    depth: usize,
+    quotients: Vec<(Row, i64, usize)>,
     system: System,
 }
 
@@ -52,7 +52,15 @@ impl<'a> Facts<'a> {
 
     /// The definitions of the quantities that `is_free` accepts are not looked at.
     pub fn stopping_at(ir: &'a Ir, is_free: &'a dyn Fn(Quantity) -> bool) -> Self {
-        Facts { ir, is_free, variables: Vec::new(), depths: Vec::new(), depth: 0, quotients: Vec::new(), system: System::default() }
+        Facts {
+            ir,
+            is_free,
+            variables: Vec::new(),
+            depths: Vec::new(),
+            depth: 0,
+            quotients: Vec::new(),
+            system: System::default(),
+        }
     }
 
     pub fn index(&mut self, index: impl Into<Index>) -> Term {
@@ -112,7 +120,7 @@ impl<'a> Facts<'a> {
         let row =
             bounds().min_by_key(|row| row.coefficients.iter().filter(|&&coefficient| coefficient != 0).count())?;
         let mut used: Vec<usize> = (0..goal).filter(|&index| row.get(index) != 0).collect();
-used.sort_by_key(|&index| self.depths[index]);
+        used.sort_by_key(|&index| self.depths[index]);
         let terms = used.iter().enumerate().map(|(symbol, &index)| AffineExpr::symbol(symbol) * row.get(index));
         let sum = terms.fold(AffineExpr::constant(0), |sum, term| sum + term) + row.constant;
         Some((sum.floor_div(-row.get(goal)), used.into_iter().filter_map(|index| self.variables[index]).collect()))
@@ -120,7 +128,7 @@ used.sort_by_key(|&index| self.depths[index]);
 
     fn fresh(&mut self, quantity: Option<Quantity>) -> Row {
         self.variables.push(quantity);
-self.depths.push(self.depth);
+        self.depths.push(self.depth);
         Row::variable(self.variables.len() - 1)
     }
 
@@ -139,17 +147,17 @@ self.depths.push(self.depth);
         }
         if let Some(known) = self.variables.iter().position(|&known| known == Some(quantity)) {
             self.depths[known] = self.depths[known].min(self.depth);
-return Row::variable(known);
-}
-let own = self.fresh(Some(quantity));
+            return Row::variable(known);
+        }
+        let own = self.fresh(Some(quantity));
         if self.variables.len() <= MOST_VARIABLES && !(self.is_free)(quantity) {
             self.depth += 1;
-let definition = match quantity {
+            let definition = match quantity {
                 Quantity::Value(value) => self.define_value(value, &own),
                 Quantity::Size(shaped, dim) => self.define_size(shaped, dim),
             };
             self.depth -= 1;
-definition.into_iter().for_each(|definition| self.system.equal(&own, &definition));
+            definition.into_iter().for_each(|definition| self.system.equal(&own, &definition));
         }
         if let Quantity::Size(..) = quantity {
             self.system.at_least(&own, &Row::constant(0));

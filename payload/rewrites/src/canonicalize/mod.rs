@@ -37,6 +37,7 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
         Canonicalization(scf::parallel::PARALLEL),
         Canonicalization(scf::whiles::PATTERNS),
         Canonicalization(tensor::CASTS),
+        Canonicalization(tensor::DIMS),
         Canonicalization(tensor::EMPTY),
         Canonicalization(tensor::OTHERS),
         Canonicalization(tensor::pads::PATTERNS),
@@ -79,3 +80,6 @@ pub const AFTER_TILING: &[&[Pattern]] = &[
 
 /// The patterns of `affine.apply`, `affine.min` and `affine.max`.
 pub const AFFINE_INDICES: &[Pattern] = affine::INDICES;
+
+/// The patterns that tidy the sizes and subscripts of a structured op that has become loops.
+pub(crate) const AFTER_LOWERING_TO_LOOPS: &[&[Pattern]] = &[affine::APPLY, tensor::DIMS];

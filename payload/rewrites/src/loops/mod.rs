@@ -16,7 +16,7 @@ pub use coalesce::coalesce;
 pub use jam::unroll_and_jam;
 pub use outline::outline;
 pub use peel::{peel_first, peel_last};
-pub use sequential::{forall_to_parallel, to_nested_fors};
+pub use sequential::{empty_nest, forall_to_parallel, to_nested_fors};
 pub use siblings::fuse_siblings;
 pub use subsets::hoist_invariant_subsets;
 pub use unroll::{promote_if_one_iteration, unroll, unroll_growth};

@@ -39,17 +39,29 @@ fn bounds(rewriter: &mut Rewriter, op: OpId) -> Result<[Vec<ValueId>; 3]> {
 /// Replaces a `scf.parallel`, or a `scf.forall` without results, by nested `scf.for` loops, which it gives outermost first.
 pub fn to_nested_fors(rewriter: &mut Rewriter, op: OpId) -> Result<Vec<For>> {
     let ([lower, upper, step], body) = (bounds(rewriter, op)?, rewriter.blocks(rewriter.regions(op)[0])[0]);
-    let (bounds, inits): (Vec<_>, _) = ((0..step.len()).map(|dim| [lower[dim], upper[dim], step[dim]]).collect(), rewriter.field_values(op, "inits").to_vec());
+    let (bounds, inits): (Vec<_>, _) = (
+        (0..step.len()).map(|dim| [lower[dim], upper[dim], step[dim]]).collect(),
+        rewriter.field_values(op, "inits").to_vec(),
+    );
     let loops = carrying_nest(rewriter, &bounds, &inits);
     let indices: Vec<ValueId> = loops.iter().map(|new| new.induction_var(rewriter)).collect();
-    let Some((innermost, end)) = loops.last().and_then(|&innermost| Some((innermost, rewriter.last_op(innermost.body(rewriter))?))) else {
+    let Some((innermost, end)) =
+        loops.last().and_then(|&innermost| Some((innermost, rewriter.last_op(innermost.body(rewriter))?)))
+    else {
         inline_before(rewriter, body, op, &[]);
         rewriter.erase_op(op);
         return Ok(loops);
     };
     if let Some(reduce) = rewriter.last_op(body).filter(|&last| rewriter.is::<Reduce>(last)) {
-        let reductions: Vec<_> = rewriter.child_blocks(reduce).zip(innermost.iter_args(rewriter).to_vec()).zip(rewriter.operands(reduce).to_vec()).collect();
-        let combined: Vec<ValueId> = reductions.into_iter().flat_map(|((block, sum), term)| inline_before(rewriter, block, reduce, &[sum, term])).collect();
+        let reductions: Vec<_> = rewriter
+            .child_blocks(reduce)
+            .zip(innermost.iter_args(rewriter).to_vec())
+            .zip(rewriter.operands(reduce).to_vec())
+            .collect();
+        let combined: Vec<ValueId> = reductions
+            .into_iter()
+            .flat_map(|((block, sum), term)| inline_before(rewriter, block, reduce, &[sum, term]))
+            .collect();
         rewriter.set_operands(end, &combined);
     }
     inline_before(rewriter, body, end, &indices);

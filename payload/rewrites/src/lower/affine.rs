@@ -17,7 +17,8 @@ pub(super) fn lower_within(rewriter: &mut Rewriter, scope: OpId) -> Result {
         let mut replacements: Vec<(OpId, Vec<ValueId>)> = Vec::new();
         let mut folded_away = None;
         for op in rewriter.pre_order(scope).into_iter().skip(1) {
-            let is_final = matches!(rewriter.def(op).dialect(), "arith" | "memref" | "scf" | "vector") || rewriter.has(op, Traits::CONSTANT);
+            let is_final = matches!(rewriter.def(op).dialect(), "arith" | "memref" | "scf" | "vector")
+                || rewriter.has(op, Traits::CONSTANT);
             if is_final || folded_away.is_some_and(|outer| rewriter.encloses(outer, op)) {
                 continue;
             }
@@ -38,7 +39,11 @@ pub(super) fn lower_within(rewriter: &mut Rewriter, scope: OpId) -> Result {
 
 fn fold_fully(rewriter: &mut Rewriter, op: OpId) -> Option<Vec<ValueId>> {
     const MOST_ROUNDS: usize = 8;
-    let Folded::To(to) = (0..MOST_ROUNDS).map_while(|_| fold(rewriter, op)).find(|folded| *folded != Folded::InPlace)? else { return None };
+    let Folded::To(to) =
+        (0..MOST_ROUNDS).map_while(|_| fold(rewriter, op)).find(|folded| *folded != Folded::InPlace)?
+    else {
+        return None;
+    };
     folded_values(rewriter, op, &to).map(|values| values.to_vec())
 }
 
@@ -47,7 +52,10 @@ fn lower(rewriter: &mut Rewriter, op: OpId) -> Result<Option<Vec<ValueId>>> {
     let Some(name) = rewriter.name(op).strip_prefix("affine.") else { return Ok(None) };
     let operands = rewriter.operands(op).to_vec();
     let new = match name {
-        "apply" | "min" | "max" => return expand_extremum(rewriter, access_map(rewriter, op), &operands, name == "min").map(|value| Some(vec![value])),
+        "apply" | "min" | "max" => {
+            return expand_extremum(rewriter, access_map(rewriter, op), &operands, name == "min")
+                .map(|value| Some(vec![value]));
+        }
         "delinearize_index" => return Ok(Some(delinearize(rewriter, affine::DelinearizeIndex(op)))),
         "linearize_index" => return Ok(Some(vec![linearize(rewriter, affine::LinearizeIndex(op))])),
         "yield" => return Ok(Some(Vec::new()).inspect(|_| lower_yield(rewriter, op, &operands))),
@@ -77,7 +85,9 @@ fn lower_access(rewriter: &mut Rewriter, op: OpId, name: &str) -> Result<OpId> {
 
 fn lower_dma(rewriter: &mut Rewriter, op: OpId) -> Result<OpId> {
     let (mut rest, mut parts) = (rewriter.operands(op).to_vec(), Vec::new());
-    for map in ["src_map", "dst_map", "tag_map"].map(|key| rewriter.attr(op, key).and_then(Attr::as_map)).into_iter().flatten() {
+    for map in
+        ["src_map", "dst_map", "tag_map"].map(|key| rewriter.attr(op, key).and_then(Attr::as_map)).into_iter().flatten()
+    {
         let own: Vec<ValueId> = rest.drain(..=map.inputs()).collect();
         parts.push([&own[..1], &expand_all(rewriter, map, &own[1..])?].concat());
     }
@@ -87,14 +97,19 @@ fn lower_dma(rewriter: &mut Rewriter, op: OpId) -> Result<OpId> {
 }
 
 fn take_regions(rewriter: &mut Rewriter, op: OpId, new: OpId) -> Result<OpId> {
-    (0..rewriter.regions(op).len()).for_each(|number| rewriter.move_blocks(rewriter.regions(op)[number], rewriter.regions(new)[number]));
+    (0..rewriter.regions(op).len())
+        .for_each(|number| rewriter.move_blocks(rewriter.regions(op)[number], rewriter.regions(new)[number]));
     Ok(new)
 }
 
 fn lower_for(rewriter: &mut Rewriter, op: affine::For) -> Result<OpId> {
     let lower = expand_extremum(rewriter, op.lower_map(rewriter), &op.lower(rewriter).to_vec(), false)?;
     let upper = expand_extremum(rewriter, op.upper_map(rewriter), &op.upper(rewriter).to_vec(), true)?;
-    let builder = scf::For::build().lower(lower).upper(upper).step(rewriter.index_value(op.step(rewriter))).inits(op.inits(rewriter));
+    let builder = scf::For::build()
+        .lower(lower)
+        .upper(upper)
+        .step(rewriter.index_value(op.step(rewriter)))
+        .inits(op.inits(rewriter));
     let new = builder.results(&rewriter.types(op.results(rewriter))).create(rewriter);
     take_regions(rewriter, op.0, new.0)
 }
@@ -134,16 +149,27 @@ fn lower_parallel(rewriter: &mut Rewriter, op: affine::Parallel) -> Result<OpId>
         let region = rewriter.create_region();
         let block = rewriter.add_block(region, &[ty, ty]);
         let combined = rewriter.at(Point::End(block), |rewriter| {
-            let combined = create_scalar_op(rewriter, &combiner_name(kind), &rewriter.arguments(block).to_vec(), ty, Dict::EMPTY)?;
+            let combined =
+                create_scalar_op(rewriter, &combiner_name(kind), &rewriter.arguments(block).to_vec(), ty, Dict::EMPTY)?;
             Ok(combined).inspect(|&combined| _ = scf::ReduceReturn::build().value(combined).create(rewriter))
         });
         let identity = combined.map(|combined: ValueId| neutral_element(rewriter, rewriter.defining_op(combined)?));
-        inits.push(rewriter.constant_value(identity?.ok_or_else(|| Diagnostic::unsupported(rewriter.loc(op.0), "this kind of reduction"))?));
+        inits.push(rewriter.constant_value(
+            identity?.ok_or_else(|| Diagnostic::unsupported(rewriter.loc(op.0), "this kind of reduction"))?,
+        ));
         regions.push(region);
     }
-    let new = scf::Parallel::build().lower(&bounds[0]).upper(&bounds[1]).step(&steps).inits(&inits).results(&types).create(rewriter);
+    let new = scf::Parallel::build()
+        .lower(&bounds[0])
+        .upper(&bounds[1])
+        .step(&steps)
+        .inits(&inits)
+        .results(&types)
+        .create(rewriter);
     let end = rewriter.last_op(op.body(rewriter)).unwrap_or(op.0);
-    rewriter.at(Point::Before(end), |rewriter| scf::Reduce::build().values(rewriter.operands(end)).reductions(&regions).create(rewriter));
+    rewriter.at(Point::Before(end), |rewriter| {
+        scf::Reduce::build().values(rewriter.operands(end)).reductions(&regions).create(rewriter)
+    });
     take_regions(rewriter, op.0, new.0)
 }
 

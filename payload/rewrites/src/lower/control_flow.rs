@@ -11,12 +11,23 @@ use crate::loops::{forall_to_parallel, to_nested_fors};
 
 pub(super) fn lower_within(rewriter: &mut Rewriter, scope: OpId) -> Result {
     rewriter.attempt(|rewriter| {
-        for op in rewriter.pre_order(scope).into_iter().filter(|&op| rewriter.is::<Forall>(op) || rewriter.is::<Parallel>(op)).collect::<Vec<_>>() {
+        for op in rewriter
+            .pre_order(scope)
+            .into_iter()
+            .filter(|&op| rewriter.is::<Forall>(op) || rewriter.is::<Parallel>(op))
+            .collect::<Vec<_>>()
+        {
             let parallel = rewriter.cast(op).map_or(Ok(Parallel(op)), |forall| forall_to_parallel(rewriter, forall))?;
             to_nested_fors(rewriter, parallel.0)?;
         }
         // From the last on, so that splitting a block moves each op once.
-        for op in rewriter.pre_order(scope).into_iter().filter(|&op| rewriter.def(op).dialect() == "scf" && !rewriter.regions(op).is_empty()).rev().collect::<Vec<_>>() {
+        for op in rewriter
+            .pre_order(scope)
+            .into_iter()
+            .filter(|&op| rewriter.def(op).dialect() == "scf" && !rewriter.regions(op).is_empty())
+            .rev()
+            .collect::<Vec<_>>()
+        {
             rewriter.focus(op);
             let results = match rewriter.name(op) {
                 "scf.for" => lower_for(rewriter, For(op)),
@@ -37,7 +48,11 @@ fn split_block_after(ir: &mut Ir, op: OpId, between: &[BlockId]) -> Option<Block
     let (block, region, rest) = (ir.parent_block(op)?, ir.parent_region(op)?, ir.create_block());
     let position = ir.blocks(region).iter().position(|&other| other == block)? + 1;
     between.iter().rev().for_each(|&moved| ir.detach_block(moved));
-    between.iter().chain([&rest]).enumerate().for_each(|(offset, &moved)| ir.insert_block(region, position + offset, moved));
+    between
+        .iter()
+        .chain([&rest])
+        .enumerate()
+        .for_each(|(offset, &moved)| ir.insert_block(region, position + offset, moved));
     while let Some(next) = ir.next_op(op) {
         ir.move_op(next, Point::End(rest));
     }
@@ -94,7 +109,12 @@ fn lower_for(rewriter: &mut Rewriter, op: For) -> Option<Vec<ValueId>> {
     })?;
     jump(rewriter, test, &[&[lower], op.inits(rewriter)].concat());
     rewriter.set_end(test);
-    let goes_on = compare(rewriter, if op.unsigned(rewriter) { IntPredicate::Ult } else { IntPredicate::Slt }, arguments[0], upper);
+    let goes_on = compare(
+        rewriter,
+        if op.unsigned(rewriter) { IntPredicate::Ult } else { IntPredicate::Slt },
+        arguments[0],
+        upper,
+    );
     CondBranch::build().condition(goes_on).true_dest(body).false_dest(rest).create(rewriter);
     Some(arguments[1..].to_vec())
 }
@@ -108,7 +128,11 @@ fn lower_if(rewriter: &mut Rewriter, op: If) -> Option<Vec<ValueId>> {
     let branches = [&yes[..], &no].concat();
     let rest = split_block_after(rewriter, op.0, &[&branches, merge.as_slice()].concat())?;
     merge.into_iter().for_each(|merge| rewriter.at(Point::End(merge), |rewriter| jump(rewriter, rest, &[])));
-    CondBranch::build().condition(op.condition(rewriter)).true_dest(yes[0]).false_dest(no.first().copied().unwrap_or(rest)).create(rewriter);
+    CondBranch::build()
+        .condition(op.condition(rewriter))
+        .true_dest(yes[0])
+        .false_dest(no.first().copied().unwrap_or(rest))
+        .create(rewriter);
     Some(join_at(rewriter, op.0, &branches, merge.unwrap_or(rest)))
 }
 
@@ -124,19 +148,29 @@ fn lower_while(rewriter: &mut Rewriter, op: While) -> Option<Vec<ValueId>> {
     let results = Condition(rewriter.last_op(*before.last()?)?).values(rewriter).to_vec();
     end_with(rewriter, *before.last()?, |rewriter, operands| {
         let again = after.first().copied().unwrap_or(before[0]);
-        CondBranch::build().condition(operands[0]).true_arguments(&operands[1..]).true_dest(again).false_dest(rest).create(rewriter);
+        CondBranch::build()
+            .condition(operands[0])
+            .true_arguments(&operands[1..])
+            .true_dest(again)
+            .false_dest(rest)
+            .create(rewriter);
     })?;
-    after.last().into_iter().try_for_each(|&last| end_with(rewriter, last, |rewriter, values| jump(rewriter, before[0], values)))?;
+    after
+        .last()
+        .into_iter()
+        .try_for_each(|&last| end_with(rewriter, last, |rewriter, values| jump(rewriter, before[0], values)))?;
     Some(results)
 }
 
 fn lower_switch(rewriter: &mut Rewriter, op: IndexSwitch) -> Option<Vec<ValueId>> {
     let cases = op.cases(rewriter);
-    let regions: Vec<Vec<BlockId>> = (1..=cases.len()).chain([0]).map(|region| blocks_of(rewriter, op.0, region)).collect();
+    let regions: Vec<Vec<BlockId>> =
+        (1..=cases.len()).chain([0]).map(|region| blocks_of(rewriter, op.0, region)).collect();
     let rest = split_block_after(rewriter, op.0, &regions.concat())?;
     let ty = if cases.iter().all(|&case| i32::try_from(case).is_ok()) { Type::i32() } else { Type::i64() };
     let flag = IndexCast::build().input(op.arg(rewriter)).result(ty).create(rewriter).result(rewriter);
-    let values = (!cases.is_empty()).then(|| Attr::dense(Type::vector(&[cases.len() as i64], ty), cases.iter().map(|&case| Attr::int(case, ty))));
+    let values = (!cases.is_empty())
+        .then(|| Attr::dense(Type::vector(&[cases.len() as i64], ty), cases.iter().map(|&case| Attr::int(case, ty))));
     let entries: Vec<BlockId> = regions.iter().map(|blocks| blocks[0]).collect();
     let switch = Switch::build().flag(flag).case_values(values).case_operand_segments(&vec![0; cases.len()]);
     switch.default_dest(entries[cases.len()]).case_dests(&entries[..cases.len()]).create(rewriter);

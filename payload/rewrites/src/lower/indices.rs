@@ -77,9 +77,16 @@ pub(super) fn expand_all(rewriter: &mut Rewriter, map: AffineMap, operands: &[Va
 }
 
 /// The least result of `map`, or the greatest.
-pub(super) fn expand_extremum(rewriter: &mut Rewriter, map: AffineMap, operands: &[ValueId], is_min: bool) -> Result<ValueId> {
+pub(super) fn expand_extremum(
+    rewriter: &mut Rewriter,
+    map: AffineMap,
+    operands: &[ValueId],
+    is_min: bool,
+) -> Result<ValueId> {
     let results = expand_all(rewriter, map, operands)?;
-    Ok(results[1..].iter().fold(results[0], |best, &next| if is_min { binary!(rewriter, MinSI(best, next)) } else { binary!(rewriter, MaxSI(best, next)) }))
+    Ok(results[1..].iter().fold(results[0], |best, &next| {
+        if is_min { binary!(rewriter, MinSI(best, next)) } else { binary!(rewriter, MaxSI(best, next)) }
+    }))
 }
 
 /// The stride of each of the op's `count` indices but the last.
@@ -88,7 +95,9 @@ fn strides(rewriter: &mut Rewriter, op: OpId, count: usize, flags: Overflow) -> 
     for size in basis(rewriter, op).into_iter().rev().take(count - 1) {
         match size {
             Index::Static(size) => fixed = fixed.wrapping_mul(size),
-            Index::Dynamic(size) => varying = Some(varying.map_or(size, |product| binary!(rewriter, MulI(product, size, flags)))),
+            Index::Dynamic(size) => {
+                varying = Some(varying.map_or(size, |product| binary!(rewriter, MulI(product, size, flags))))
+            }
         }
         strides.push(match varying {
             Some(product) if fixed == 1 => product,
@@ -129,7 +138,8 @@ pub(super) fn linearize(rewriter: &mut Rewriter, op: LinearizeIndex) -> ValueId 
     let flags = if op.disjoint(rewriter) { Overflow::NSW | Overflow::NUW } else { Overflow::NSW };
     let strides = strides(rewriter, op.0, indices.len(), flags);
     let term = |(position, &index): (usize, &ValueId)| {
-        let scaled = strides.get(position).map_or(index, |&stride| binary!(rewriter, MulI(index, stride, Overflow::NSW)));
+        let scaled =
+            strides.get(position).map_or(index, |&stride| binary!(rewriter, MulI(index, stride, Overflow::NSW)));
         (scaled, invariant_depth(rewriter, op.0, index))
     };
     let mut terms: Vec<(ValueId, usize)> = indices.iter().enumerate().map(term).collect();

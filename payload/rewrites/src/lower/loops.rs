@@ -14,7 +14,9 @@ use crate::loops::empty_nest;
 use crate::tensor::clone_body;
 
 pub(super) const PATTERNS: &[Pattern] =
-    &[Pattern::on_any("structured-to-loops", Structured::includes, |rewriter, op| structured_to_loops(rewriter, Structured(op)).ok().map(drop))];
+    &[Pattern::on_any("structured-to-loops", Structured::includes, |rewriter, op| {
+        structured_to_loops(rewriter, Structured(op)).ok().map(drop)
+    })];
 
 fn subscripts(rewriter: &mut Rewriter, map: AffineMap, indices: &[ValueId]) -> Vec<ValueId> {
     let subscript = |&result: &AffineExpr| {
@@ -29,7 +31,10 @@ pub fn structured_to_loops(rewriter: &mut Rewriter, op: Structured) -> Result<Ve
     require!(op.has_buffer_semantics(rewriter), rewriter, op, "can only become loops if it works on buffers");
     let sizes = crate::tiling::loop_sizes(rewriter, op);
     rewriter.focus(op);
-    let bounds: Vec<[ValueId; 3]> = sizes.into_iter().map(|size| [Index::ZERO, size, Index::ONE].map(|bound| rewriter.index_value(bound))).collect();
+    let bounds: Vec<[ValueId; 3]> = sizes
+        .into_iter()
+        .map(|size| [Index::ZERO, size, Index::ONE].map(|bound| rewriter.index_value(bound)))
+        .collect();
     let loops = empty_nest(rewriter, &bounds);
     let indices: Vec<ValueId> = loops.iter().map(|new| new.induction_var(rewriter)).collect();
     let (operands, maps) = (rewriter.operands(op.0).to_vec(), op.maps(rewriter));
@@ -46,8 +51,11 @@ pub fn structured_to_loops(rewriter: &mut Rewriter, op: Structured) -> Result<Ve
     };
     let elements: Vec<ValueId> = operands.iter().zip(&maps).map(load).collect();
     let inits = rewriter.init_range(op.0);
-    let places: Vec<Vec<ValueId>> = maps[inits.clone()].iter().map(|&map| subscripts(rewriter, map, &indices)).collect();
-    for ((value, &init), at) in clone_body(rewriter, op.body(rewriter), &elements).into_iter().zip(&operands[inits]).zip(places) {
+    let places: Vec<Vec<ValueId>> =
+        maps[inits.clone()].iter().map(|&map| subscripts(rewriter, map, &indices)).collect();
+    for ((value, &init), at) in
+        clone_body(rewriter, op.body(rewriter), &elements).into_iter().zip(&operands[inits]).zip(places)
+    {
         Store::build().value(value).memref(init).indices(&at).create(rewriter);
     }
     rewriter.erase_op(op);

@@ -5,6 +5,7 @@ mod control_flow;
 mod indices;
 mod loops;
 
+pub(crate) use control_flow::lower_execute_region;
 pub use loops::structured_to_loops;
 
 use crate::passes::Pass;

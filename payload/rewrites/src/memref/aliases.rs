@@ -13,8 +13,10 @@ use crate::edit::{replace_with, when, without};
 use crate::passes::Pass;
 use crate::{Pattern, PatternSet, greedy};
 
-pub const PATTERNS: &[Pattern] =
-    &[Pattern::on_any("access-through-view", is_access, access_through_view), Pattern::on::<SubView>("subview-of-subview", subview_of_subview)];
+pub const PATTERNS: &[Pattern] = &[
+    Pattern::on_any("access-through-view", is_access, access_through_view),
+    Pattern::on::<SubView>("subview-of-subview", subview_of_subview),
+];
 
 pub(crate) const PASSES: &[Pass] = &[Pass::new("fold-memref-alias-ops", |rewriter, op, _, limits| {
     greedy::rewrite_within(rewriter, op, &mut PatternSet::from(PATTERNS), &greedy::Config::new(*limits)).map(drop)
@@ -22,7 +24,8 @@ pub(crate) const PASSES: &[Pass] = &[Pass::new("fold-memref-alias-ops", |rewrite
 
 fn is_access(def: &'static OpDef) -> bool {
     let vector = ["load", "store", "maskedload", "maskedstore", "transfer_read", "transfer_write"];
-    matches!(def.name, "memref.load" | "memref.store") || def.name.strip_prefix("vector.").is_some_and(|name| vector.contains(&name))
+    matches!(def.name, "memref.load" | "memref.store")
+        || def.name.strip_prefix("vector.").is_some_and(|name| vector.contains(&name))
 }
 
 /// Which dimensions of its source the subview lacks.
@@ -40,7 +43,12 @@ fn through_slice(rewriter: &mut Rewriter, slice: &Slice, dropped: &[bool], indic
     (0..dropped.len()).map(place).collect()
 }
 
-fn through_expansion(rewriter: &mut Rewriter, view: ExpandShape, indices: &[ValueId], is_in_bounds: bool) -> Vec<ValueId> {
+fn through_expansion(
+    rewriter: &mut Rewriter,
+    view: ExpandShape,
+    indices: &[ValueId],
+    is_in_bounds: bool,
+) -> Vec<ValueId> {
     let sizes = Index::join(view.static_output_shape(rewriter), view.output_shape(rewriter));
     let groups = view.reassociation(rewriter);
     let join = |group: Vec<usize>| {
@@ -78,7 +86,9 @@ fn source_sizes(rewriter: &mut Rewriter, source: ValueId) -> Vec<Index> {
         return Index::from_statics(ty.shape());
     }
     let metadata = handhold_dialects::memref::ExtractStridedMetadata::build().source(source).create(rewriter);
-    let size = |(&known, &read): (&i64, &ValueId)| if known == handhold_ir::DYNAMIC { read.into() } else { Index::Static(known) };
+    let size = |(&known, &read): (&i64, &ValueId)| {
+        if known == handhold_ir::DYNAMIC { read.into() } else { Index::Static(known) }
+    };
     ty.shape().iter().zip(metadata.sizes(rewriter)).map(size).collect()
 }
 
@@ -87,7 +97,10 @@ fn transfer_map(ir: &Ir, op: OpId, view: OpId, map: AffineMap) -> Option<AffineM
     let rank = ir.ty(ir.operands(view)[0]).rank();
     let kept = match ir.cast::<SubView>(view) {
         Some(subview) => {
-            when(Slice::of(ir, view).has_unit_strides(ir) && !BoolList::decode(ir.attr(op, "in_bounds")?)?.contains(&false))?;
+            when(
+                Slice::of(ir, view).has_unit_strides(ir)
+                    && !BoolList::decode(ir.attr(op, "in_bounds")?)?.contains(&false),
+            )?;
             without(&(0..rank).collect::<Vec<_>>(), &dropped_dims(ir, subview)?)
         }
         None => {
@@ -95,7 +108,10 @@ fn transfer_map(ir: &Ir, op: OpId, view: OpId, map: AffineMap) -> Option<AffineM
             let groups = ir.cast::<ExpandShape>(view).filter(|_| ir.is::<TransferRead>(op))?.reassociation(ir);
             let group_of = |dim: usize| groups.iter().position(|group| group.last() == Some(&dim));
             when(!BoolList::decode(ir.attr(op, "in_bounds")?)?.contains(&false))?;
-            return Some(AffineMap::projection(rank, map.dim_positions()?.into_iter().map(group_of).collect::<Option<Vec<_>>>()?));
+            return Some(AffineMap::projection(
+                rank,
+                map.dim_positions()?.into_iter().map(group_of).collect::<Option<Vec<_>>>()?,
+            ));
         }
     };
     Some(map.compose(AffineMap::projection(rank, kept)))
@@ -109,7 +125,8 @@ fn access_through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     if let Some(map) = state.attr("permutation_map").and_then(Attr::as_map) {
         state.set_attr("permutation_map", Some(Attr::map(transfer_map(rewriter, op, view, map)?)));
     }
-    if let Some(mask) = rewriter.parent_op(op).filter(|&parent| rewriter.is::<handhold_dialects::vector::Mask>(parent)) {
+    if let Some(mask) = rewriter.parent_op(op).filter(|&parent| rewriter.is::<handhold_dialects::vector::Mask>(parent))
+    {
         rewriter.set_before(mask);
     }
     let indices = match (rewriter.cast::<SubView>(view), rewriter.cast::<ExpandShape>(view)) {
@@ -129,10 +146,17 @@ fn access_through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn subview_of_subview(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let earlier = rewriter.defined_by::<SubView>(SubView(op).source(rewriter))?;
-    let (inner, mut outer, dropped) = (Slice::of(rewriter, op), Slice::of(rewriter, earlier), dropped_dims(rewriter, earlier)?);
+    let (inner, mut outer, dropped) =
+        (Slice::of(rewriter, op), Slice::of(rewriter, earlier), dropped_dims(rewriter, earlier)?);
     when(inner.has_unit_strides(rewriter) && outer.has_unit_strides(rewriter))?;
     outer.offsets = through_slice(rewriter, &outer, &dropped, &inner.offsets);
-    outer.sizes.iter_mut().zip(&dropped).filter(|(_, dropped)| !**dropped).zip(inner.sizes).for_each(|((size, _), new)| *size = new);
+    outer
+        .sizes
+        .iter_mut()
+        .zip(&dropped)
+        .filter(|(_, dropped)| !**dropped)
+        .zip(inner.sizes)
+        .for_each(|((size, _), new)| *size = new);
     let mut builder = SubView(op).edit(rewriter).source(earlier.source(rewriter));
     outer.store(&mut builder.0);
     let new = builder.create(rewriter);

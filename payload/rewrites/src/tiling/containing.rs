@@ -88,7 +88,8 @@ fn tile_for_a_slice(rewriter: &mut Rewriter, producer: OpId, container: OpId) ->
         uses_within(rewriter, producer, container).map(|at| at.op).find(|&user| is_plain_slice(rewriter, user))?;
     let (result, position) = (ExtractSlice(slice).source(rewriter), Slice::of(rewriter, slice));
     // The tile goes to the loop's own buffer where both start from one tensor.
-    let inits = rewriter.parent_op(slice).filter(|&parent| rewriter.is_loop(parent)).map(|parent| { let carried = rewriter.loop_arguments(parent).1;
+    let inits = rewriter.parent_op(slice).filter(|&parent| rewriter.is_loop(parent)).map(|parent| {
+        let carried = rewriter.loop_arguments(parent).1;
         let reuse = |&init: &ValueId| {
             carried.iter().copied().rfind(|&carried| starts_as(rewriter, carried, init)).unwrap_or(init)
         };

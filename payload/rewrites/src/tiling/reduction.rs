@@ -86,7 +86,7 @@ impl Splitter<'_> {
             }
         };
         offset_indices(rewriter, Structured(tiled), &iteration.tile.offsets);
-let positions = self.positions(rewriter, &iteration);
+        let positions = self.positions(rewriter, &iteration);
         Ok((
             tiled,
             rewriter.results(tiled).iter().copied().zip(positions.into_iter().map(|position| position.0)).collect(),

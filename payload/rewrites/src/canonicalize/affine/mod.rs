@@ -20,6 +20,8 @@ pub const INDICES: &[Pattern] = &[
     Pattern::on_any("sort-extremum", is_extremum, sort_results),
 ];
 
+pub const APPLY: &[Pattern] = INDICES.split_at(1).0;
+
 pub const OTHERS: &[Pattern] = &[
     Pattern::on::<Load>("compose-affine-map", compose),
     Pattern::on::<Store>("compose-affine-map", compose),

@@ -1,7 +1,6 @@
 //! The canonicalization patterns of `scf.if`, `scf.index_switch` and `scf.execute_region`.
 
 use handhold_dialects::arith::{AndI, Select, XOrI};
-use handhold_dialects::cf::Branch;
 use handhold_dialects::scf::{ExecuteRegion, If, IndexSwitch, Yield};
 use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Rewriter, Traits, Use, ValueId};
 
@@ -228,36 +227,6 @@ fn inline_region(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     }
     let takes_blocks = |&parent: &OpId| rewriter.has(parent, Traits::FUNCTION) || rewriter.is::<ExecuteRegion>(parent);
     rewriter.parent_op(op).filter(takes_blocks)?;
-    let (ends, types) = (yields(rewriter, op), rewriter.types(rewriter.results(op)));
-    let rest = split_block_after(rewriter, op, &blocks)?;
-    let results: Vec<ValueId> = types
-        .into_iter()
-        .map(|ty| {
-            let loc = rewriter.new_loc;
-            rewriter.add_argument(rest, ty, loc)
-        })
-        .collect();
-    Branch::build().dest(blocks[0]).create(rewriter);
-    for end in ends {
-        rewriter.focus(end);
-        Branch::build().arguments(rewriter.operands(end)).dest(rest).create(rewriter);
-        rewriter.erase_op(end);
-    }
+    let results = crate::lower::lower_execute_region(rewriter, op)?;
     replace(rewriter, op, &results)
-}
-
-/// Moves what follows `op` to a new block, and puts `between` before that one.
-pub fn split_block_after(ir: &mut Ir, op: OpId, between: &[BlockId]) -> Option<BlockId> {
-    let (block, region, rest) = (ir.parent_block(op)?, ir.parent_region(op)?, ir.create_block());
-    let position = ir.blocks(region).iter().rposition(|&other| other == block)? + 1;
-    between.iter().for_each(|&moved| ir.detach_block(moved));
-    between
-        .iter()
-        .chain([&rest])
-        .enumerate()
-        .for_each(|(offset, &moved)| ir.insert_block(region, position + offset, moved));
-    while let Some(next) = ir.next_op(op) {
-        ir.move_op(next, Point::End(rest));
-    }
-    Some(rest)
 }

@@ -28,14 +28,17 @@ pub const EMPTY: &[Pattern] = &[
     Pattern::on::<Empty>("constant-sizes", constant_sizes),
 ];
 
+pub const DIMS: &[Pattern] = &[
+    Pattern::on::<Dim>("dim-of-cast", |rewriter, op| look_through(rewriter, op, cast_source)),
+    Pattern::on::<Dim>("dim-of-destination", |rewriter, op| look_through(rewriter, op, Ir::tied_init)),
+    Pattern::on::<Dim>("dim-of-reshape", dim_of_reshape),
+];
+
 pub const OTHERS: &[Pattern] = &[
     Pattern::on_any("take-more-static-operands", takes_any_static_sizes, take_more_static_operands),
     Pattern::on::<Bitcast>("chained-bitcasts", |rewriter, op| {
         look_through(rewriter, op, |ir, source| Some(ir.defined_by::<Bitcast>(source)?.source(ir)))
     }),
-    Pattern::on::<Dim>("dim-of-cast", |rewriter, op| look_through(rewriter, op, cast_source)),
-    Pattern::on::<Dim>("dim-of-destination", |rewriter, op| look_through(rewriter, op, Ir::tied_init)),
-    Pattern::on::<Dim>("dim-of-reshape", dim_of_reshape),
     Pattern::on::<Extract>("extract-from-cast", |rewriter, op| {
         look_through(rewriter, op, |ir, tensor| cast_source(ir, tensor).filter(|&source| ir.ty(source).is_ranked()))
     }),
