@@ -6,7 +6,7 @@ use handhold_ir::ops;
 ops! {
     ExpandOps = "transform.apply_patterns.memref.expand_ops",
     ExpandStridedMetadata = "transform.apply_patterns.memref.expand_strided_metadata",
-    ExtractAddressComputations = "transform.apply_patterns.memref.extract_address_computations",
+    ExtractAddressComputations = "transform.apply_patterns.memref.extract_address_computations" [.with(&sets![handhold_rewrites::addresses::PATTERNS])],
     FoldMemrefAliasOps = "transform.apply_patterns.memref.fold_memref_alias_ops" [.with(&sets!(handhold_rewrites::memref::aliases::PATTERNS))],
     ResolveRankedShapedTypeResultDims = "transform.apply_patterns.memref.resolve_ranked_shaped_type_result_dims"
     {} [.format(" attrs")]

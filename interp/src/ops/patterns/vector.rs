@@ -29,28 +29,28 @@ enum_attr! {
 }
 
 ops! {
-    CastAwayVectorLeadingOneDim = "transform.apply_patterns.vector.cast_away_vector_leading_one_dim",
-    RankReducingSubviewPatterns = "transform.apply_patterns.vector.rank_reducing_subview_patterns",
-    DropUnitDimsWithShapeCast = "transform.apply_patterns.vector.drop_unit_dims_with_shape_cast",
+    CastAwayVectorLeadingOneDim = "transform.apply_patterns.vector.cast_away_vector_leading_one_dim" [.with(&sets![unit_dims::LEADING])],
+    RankReducingSubviewPatterns = "transform.apply_patterns.vector.rank_reducing_subview_patterns" [.with(&sets![unit_dims::IN_MEMORY])],
+    DropUnitDimsWithShapeCast = "transform.apply_patterns.vector.drop_unit_dims_with_shape_cast" [.with(&sets![unit_dims::ALL])],
     DropInnerMostUnitDimsFromXferOps = "transform.apply_patterns.vector.drop_inner_most_unit_dims_from_xfer_ops",
     TransferPermutationPatterns = "transform.apply_patterns.vector.transfer_permutation_patterns" [.with(&sets![permutations::PATTERNS])],
-    LowerBitcast = "transform.apply_patterns.vector.lower_bitcast",
-    LowerBroadcast = "transform.apply_patterns.vector.lower_broadcast",
-    LowerCreateMask = "transform.apply_patterns.vector.lower_create_mask",
-    LowerMasks = "transform.apply_patterns.vector.lower_masks",
-    LowerMaskedTransfers = "transform.apply_patterns.vector.lower_masked_transfers",
-    MaterializeMasks = "transform.apply_patterns.vector.materialize_masks",
+    LowerBitcast = "transform.apply_patterns.vector.lower_bitcast" [.with(&sets![unroll::BITCASTS])],
+    LowerBroadcast = "transform.apply_patterns.vector.lower_broadcast" [.with(&sets![unroll::BROADCASTS])],
+    LowerCreateMask = "transform.apply_patterns.vector.lower_create_mask" [.with(&sets![masks::TO_ROWS])],
+    LowerMasks = "transform.apply_patterns.vector.lower_masks" [.with(&sets![masks::TO_ROWS])],
+    LowerMaskedTransfers = "transform.apply_patterns.vector.lower_masked_transfers" [.with(&sets![masks::TO_OPERANDS])],
+    MaterializeMasks = "transform.apply_patterns.vector.materialize_masks" [.with(&sets![masks::TO_COMPARISONS])],
     LowerOuterproduct = "transform.apply_patterns.vector.lower_outerproduct" [.with(&sets![contractions::OUTER_PRODUCTS])],
-    LowerGather = "transform.apply_patterns.vector.lower_gather",
-    UnrollFromElements = "transform.apply_patterns.vector.unroll_from_elements",
-    UnrollToElements = "transform.apply_patterns.vector.unroll_to_elements",
-    LowerScan = "transform.apply_patterns.vector.lower_scan",
-    LowerShapeCast = "transform.apply_patterns.vector.lower_shape_cast",
-    LowerInterleave = "transform.apply_patterns.vector.lower_interleave",
-    InterleaveToShuffle = "transform.apply_patterns.vector.interleave_to_shuffle",
+    LowerGather = "transform.apply_patterns.vector.lower_gather" [.with(&sets![unroll::GATHERS])],
+    UnrollFromElements = "transform.apply_patterns.vector.unroll_from_elements" [.with(&sets![unroll::FROM_ELEMENTS])],
+    UnrollToElements = "transform.apply_patterns.vector.unroll_to_elements" [.with(&sets![unroll::TO_ELEMENTS])],
+    LowerScan = "transform.apply_patterns.vector.lower_scan" [.with(&sets![unroll::SCANS])],
+    LowerShapeCast = "transform.apply_patterns.vector.lower_shape_cast" [.with(&sets![unroll::SHAPE_CASTS])],
+    LowerInterleave = "transform.apply_patterns.vector.lower_interleave" [.with(&sets![unroll::INTERLEAVES])],
+    InterleaveToShuffle = "transform.apply_patterns.vector.interleave_to_shuffle" [.with(&sets![unroll::INTERLEAVES_TO_SHUFFLES])],
     RewriteNarrowTypes = "transform.apply_patterns.vector.rewrite_narrow_types",
     FoldArithExtension = "transform.apply_patterns.vector.fold_arith_extension" [.with(&sets![to_contract::EXTENSIONS])],
-    ElementwiseToVector = "transform.apply_patterns.vector.elementwise_to_vector",
+    ElementwiseToVector = "transform.apply_patterns.vector.elementwise_to_vector" [.with(&sets![to_contract::OUTER_PRODUCTS])],
     ReductionToContract = "transform.apply_patterns.vector.reduction_to_contract" [.with(&sets![to_contract::PATTERNS, sink::PATTERNS])],
     SinkOps = "transform.apply_patterns.vector.sink_ops" [.with(&sets![sink::PATTERNS])],
     SinkMemOps = "transform.apply_patterns.vector.sink_mem_ops" [.with(&sets![sink::MEMORY])]
@@ -63,7 +63,7 @@ ops! {
             ContractLowering::Dot => contractions::TO_DOT_PRODUCTS,
             ContractLowering::OuterProduct => contractions::TO_OUTER_PRODUCTS,
             ContractLowering::ParallelArith => contractions::TO_ELEMENTWISE,
-            ContractLowering::Intrinsic => return Err(needs_llvm(ir, op)),
+            ContractLowering::Intrinsic => return Err(unsupported(ir, op, "lowering to LLVM intrinsics")),
         });
         Ok(())
     }))]
@@ -81,20 +81,50 @@ ops! {
     LowerTranspose = "transform.apply_patterns.vector.lower_transpose" {
         lowering_strategy: default_attr(TransposeLowering, TransposeLowering::Elementwise),
         avx2_lowering_strategy: default_attr(Bool, false),
-    } [.format(" {*lowering_strategy = $lowering_strategy*} {*avx2_lowering_strategy = $avx2_lowering_strategy*} attrs")]
+    } [.format(" {*lowering_strategy = $lowering_strategy*} {*avx2_lowering_strategy = $avx2_lowering_strategy*} attrs")
+        .with(&Patterns(|ir, op, set| {
+            set.add(match LowerTranspose(op).lowering_strategy(ir) {
+                _ if LowerTranspose(op).avx2_lowering_strategy(ir) => return Err(unsupported(ir, op, "lowering for AVX2")),
+                TransposeLowering::Elementwise => transposes::BY_LANES,
+                TransposeLowering::Shuffle1D => transposes::BY_ONE_SHUFFLE,
+                TransposeLowering::Shuffle16x16 => transposes::BY_WIDE_SHUFFLES,
+                TransposeLowering::Intrinsic => return Err(unsupported(ir, op, "lowering to LLVM intrinsics")),
+            });
+            Ok(())
+        }))]
 
     LowerTransfer = "transform.apply_patterns.vector.lower_transfer"
-    { max_transfer_rank: default_attr(I64, 1) } [.format(" {?max_transfer_rank = $max_transfer_rank?} attrs")]
+    { max_transfer_rank: default_attr(I64, 1) } [.format(" {?max_transfer_rank = $max_transfer_rank?} attrs")
+        .with(&Patterns(|ir, op, set| {
+            set.add(transfers::to_loads_and_stores(LowerTransfer(op).max_transfer_rank(ir) as usize));
+            Ok(())
+        }))]
 
     TransferToScf = "transform.apply_patterns.vector.transfer_to_scf"
     { max_transfer_rank: default_attr(I64, 1), full_unroll: default_attr(Bool, false) }
-    [.format(" {*max_transfer_rank = $max_transfer_rank*} {*full_unroll = $full_unroll*} attrs")]
+    [.format(" {*max_transfer_rank = $max_transfer_rank*} {*full_unroll = $full_unroll*} attrs")
+        .with(&Patterns(|ir, op, set| {
+            if !TransferToScf(op).full_unroll(ir) {
+                return Err(unsupported(ir, op, "`transfer_to_scf` without `full_unroll = true`"));
+            }
+            set.add(transfers::unrolled(TransferToScf(op).max_transfer_rank(ir) as usize));
+            Ok(())
+        }))]
 
     SplitTransferFullPartial = "transform.apply_patterns.vector.split_transfer_full_partial"
     { split_transfer_strategy: default_attr(TransferSplit, TransferSplit::LinalgCopy) }
-    [.format(" {?split_transfer_strategy = $split_transfer_strategy?} attrs")]
+    [.format(" {?split_transfer_strategy = $split_transfer_strategy?} attrs")
+        .with(&Patterns(|ir, op, set| {
+            set.add(match SplitTransferFullPartial(op).split_transfer_strategy(ir) {
+                TransferSplit::None => &[],
+                TransferSplit::VectorTransfer => transfers::SPLIT_BY_TRANSFERS,
+                TransferSplit::LinalgCopy => transfers::SPLIT_BY_COPIES,
+                TransferSplit::ForceInBounds => transfers::FORCE_IN_BOUNDS,
+            });
+            Ok(())
+        }))]
 }
 
-fn needs_llvm(ir: &Ir, op: OpId) -> Diagnostic {
-    Diagnostic::unsupported(ir.loc(op), "lowering to LLVM intrinsics")
+fn unsupported(ir: &Ir, op: OpId, what: &str) -> Diagnostic {
+    Diagnostic::unsupported(ir.loc(op), what)
 }

@@ -1,8 +1,9 @@
 //! Transform ops that vectorize structured ops, and that hoist what vectorization leaves in loops.
 
+use handhold_dialects::func::Func;
 use handhold_ir::attributes::codec::{DenseBool, DenseI64};
 use handhold_ir::{OpId, Traits, ops, require};
-use handhold_rewrites::vector::{permutations, sink, slices, to_contract};
+use handhold_rewrites::vector::{hoist, permutations, sink, slices, to_contract, unroll};
 use handhold_rewrites::{PatternSet, canonicalize, greedy, vectorize};
 
 use crate::ops::declare::{CONSUMED, FUNCTIONAL, verify_sizes};
@@ -28,10 +29,20 @@ ops! {
     } [.format(FUNCTIONAL).with(&Step::writes_each(|run, op, target| VectorizeChildrenAndApplyPatterns(op).apply(run, target)))]
 
     HoistRedundantVectorTransfers = "transform.structured.hoist_redundant_vector_transfers"
-    { target: operand(CONSUMED), verify_non_zero_trip: flag(), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
+    { target: operand(CONSUMED), verify_non_zero_trip: flag(), transformed: result(OP_HANDLE) }
+    [.format(FUNCTIONAL).with(&Step::writes_each(|run, op, target| {
+        let needs_iteration = HoistRedundantVectorTransfers(op).verify_non_zero_trip(run.ir);
+        let function = run.target::<Func>(target)?;
+        hoist::hoist_transfers(&mut run.rewriter(), function.0, needs_iteration);
+        Ok(produced![target])
+    }))]
 
     HoistRedundantVectorBroadcasts = "transform.structured.hoist_redundant_vector_broadcasts"
-    { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
+    { target: operand(CONSUMED), transformed: result(OP_HANDLE) }
+    [.format(FUNCTIONAL).with(&Step::writes_each(|run, _, target| {
+        let target = hoist::hoist_broadcasts(&mut run.rewriter(), target);
+        Ok(produced![target])
+    }))]
 }
 
 impl Vectorize {
@@ -77,6 +88,7 @@ impl VectorizeChildrenAndApplyPatterns {
             (sink::PATTERNS, true),
             (canonicalize::AFTER_VECTORIZATION, true),
             (slices::PATTERNS, true),
+            (unroll::STEPS, true),
             (to_contract::EXTENSIONS, self.fold_type_extensions_into_contract(ir)),
             (vectorize::padding::PATTERNS, self.vectorize_padding(ir)),
             (vectorize::padding::DECOMPOSITION, self.vectorize_padding(ir)),

@@ -1,6 +1,6 @@
 //! Short ways to make vector ops. None of them folds.
 
-use handhold_dialects::arith::{self, FastMath};
+use handhold_dialects::arith::{self, FastMath, IntPredicate};
 use handhold_dialects::linalg::create_scalar_op;
 use handhold_dialects::ub;
 use handhold_dialects::vector::facts::masking_op;
@@ -35,6 +35,10 @@ pub trait BuildVector {
     fn shape_cast(&mut self, source: ValueId, ty: Type) -> ValueId;
 
     fn transpose(&mut self, source: ValueId, order: &[i64]) -> ValueId;
+
+    fn shuffle(&mut self, lhs: ValueId, rhs: ValueId, mask: &[i64]) -> ValueId;
+
+    fn compare(&mut self, predicate: IntPredicate, lhs: ValueId, rhs: ValueId) -> ValueId;
 
     fn zero(&mut self, ty: Type) -> Option<ValueId>;
 
@@ -100,6 +104,14 @@ impl BuildVector for Rewriter<'_> {
     fn transpose(&mut self, source: ValueId, order: &[i64]) -> ValueId {
         let ty = with_dims(permute(&dims(self.ty(source)), order), self.ty(source).element());
         Transpose::build().source(source).permutation(order).result(ty).create(self).result(self)
+    }
+
+    fn shuffle(&mut self, lhs: ValueId, rhs: ValueId, mask: &[i64]) -> ValueId {
+        Shuffle::build().lhs(lhs).rhs(rhs).mask(mask).create(self).result(self)
+    }
+
+    fn compare(&mut self, predicate: IntPredicate, lhs: ValueId, rhs: ValueId) -> ValueId {
+        arith::CmpI::build().predicate(predicate).lhs(lhs).rhs(rhs).create(self).result(self)
     }
 
     fn zero(&mut self, ty: Type) -> Option<ValueId> {

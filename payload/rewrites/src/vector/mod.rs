@@ -2,11 +2,21 @@
 
 pub mod build;
 pub mod contractions;
+pub mod hoist;
+pub mod masks;
 pub mod permutations;
 pub mod reductions;
 pub mod sink;
 pub mod slices;
 pub mod to_contract;
+pub mod transfers;
+pub mod transposes;
+pub mod unit_dims;
+pub mod unroll;
+
+use handhold_dialects::vector::facts::delinearize;
+use handhold_dialects::vector::{dims, with_dims};
+use handhold_ir::Type;
 
 /// A dimension with more lanes than this is not unrolled.
 const MOST_UNROLLED: i64 = 1 << 16;
@@ -14,4 +24,16 @@ const MOST_UNROLLED: i64 = 1 << 16;
 /// The indices of a dimension, if there are known to be few enough to make ops for each.
 fn unrollable((size, scalable): (i64, bool)) -> Option<std::ops::Range<i64>> {
     (!scalable && size <= MOST_UNROLLED).then_some(0..size)
+}
+
+/// Every position in these dimensions, in row-major order, if they are [`unrollable`] together.
+fn positions(sizes: &[(i64, bool)]) -> Option<impl Iterator<Item = Vec<i64>> + use<>> {
+    let count = sizes.iter().try_fold(1i64, |count, &size| count.checked_mul(unrollable(size)?.end))?;
+    let shape: Vec<i64> = sizes.iter().map(|size| size.0).collect();
+    Some(unrollable((count, false))?.map(move |number| delinearize(number, &shape)))
+}
+
+/// The vector type that is left without the outermost `count` dimensions of `ty`.
+fn without_outer(ty: Type, count: usize) -> Type {
+    with_dims(dims(ty).split_off(count), ty.element())
 }

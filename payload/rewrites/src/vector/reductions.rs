@@ -32,26 +32,33 @@ fn lower(rewriter: &mut Rewriter, op: OpId, reduces_inner: bool) -> Option<()> {
     let (order, matrix) = ([&outer[..], inner].concat(), [merge(outer)?, merge(inner)?]);
     let as_matrix = |rewriter: &mut Rewriter, mut vector: ValueId| {
         let element = rewriter.ty(vector).element();
-        if kept.is_empty() {
+        if kept.is_empty() && reduces_inner {
+            return rewriter.shape_cast(vector, with_dims([matrix[1]], element));
+        } else if kept.is_empty() {
             // With nothing kept, the one row is made first and then turned.
-            vector = rewriter.shape_cast(vector, with_dims([(1, false), matrix[usize::from(reduces_inner)]], element));
-            return if reduces_inner { vector } else { rewriter.transpose(vector, &[1, 0]) };
+            vector = rewriter.shape_cast(vector, with_dims([(1, false), matrix[0]], element));
+            return rewriter.transpose(vector, &[1, 0]);
         }
         vector = if order.is_sorted() { vector } else { rewriter.transpose(vector, &order) };
         rewriter.shape_cast(vector, with_dims(matrix, element))
     };
     let mask = mask.map(|mask| as_matrix(rewriter, mask));
     let (source, row_type) = (as_matrix(rewriter, source), with_dims([merge(&kept)?], result_type.element()));
+    if kept.is_empty() && reduces_inner {
+        let reduction = Reduction::build().kind(kind).source(source).acc(Some(acc)).create(rewriter);
+        let result = rewriter.masked_value(reduction, mask);
+        return replace(rewriter, root, &[result]);
+    }
     let acc = if kept.is_empty() { rewriter.broadcast(acc, row_type) } else { rewriter.shape_cast(acc, row_type) };
     let start = if reduces_inner { rewriter.zero(row_type)? } else { acc };
     let result = unrollable(matrix[0])?.try_fold(start, |result, index| {
-        let (row, mask) = (rewriter.extract(source, &[index]), mask.map(|mask| rewriter.extract(mask, &[index])));
+        let (row, lane) = (rewriter.extract(source, &[index]), reduces_inner.then(|| rewriter.extract(acc, &[index])));
+        let mask = mask.map(|mask| rewriter.extract(mask, &[index]));
         if !reduces_inner {
             let combined = rewriter.combine(kind, row, result, FastMath::NONE)?;
             return Some(rewriter.select(mask, combined, result));
         }
-        let lane = rewriter.extract(acc, &[index]);
-        let reduction = Reduction::build().kind(kind).source(row).acc(Some(lane)).create(rewriter);
+        let reduction = Reduction::build().kind(kind).source(row).acc(lane).create(rewriter);
         let lane = rewriter.masked_value(reduction, mask);
         Some(rewriter.insert_at(lane, result, &[index]))
     })?;

@@ -24,7 +24,7 @@ pub static MEMORY: &[Pattern] = &[
     Pattern::on::<Store>("store the one lane of a broadcast", store_scalar),
 ];
 
-fn is_elementwise(def: &'static OpDef) -> bool {
+pub(super) fn is_elementwise(def: &'static OpDef) -> bool {
     def.traits.contains(Traits::ELEMENTWISE) && def.result_groups.count == 1
 }
 

@@ -7,6 +7,7 @@ use handhold_dialects::vector::{TransferRead, TransferWrite};
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{OpId, Rewriter, ValueId};
 
+use super::build::BuildVector;
 use crate::Pattern;
 use crate::build::{Build, s};
 use crate::edit::{replace_with, when};
@@ -23,7 +24,7 @@ fn in_whole(
     slice: &Slice,
     dropped: &[bool],
 ) -> Option<(Vec<ValueId>, AffineMap)> {
-    when(transfer.is_complete() && slice.has_unit_strides(rewriter))?;
+    when(!transfer.in_bounds.contains(&false) && slice.has_unit_strides(rewriter))?;
     let kept: Vec<usize> = (0..dropped.len()).filter(|&dim| !dropped[dim]).collect();
     let mut indices = slice.offsets.clone();
     for (&dim, &index) in kept.iter().zip(&transfer.indices) {
@@ -37,6 +38,8 @@ fn in_whole(
 fn read_of_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let read = Transfer::of(rewriter, op)?;
     let extract = rewriter.defined_by::<ExtractSlice>(read.base)?;
+    let (root, mask) = rewriter.focus_unmasked(op);
+    when(mask == read.mask)?;
     let (indices, map) = in_whole(rewriter, &read, &Slice::of(rewriter, extract), &extract.dropped_dims(rewriter))?;
     let new = TransferRead(op)
         .edit(rewriter)
@@ -44,14 +47,15 @@ fn read_of_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         .indices(&indices)
         .permutation_map(map)
         .create(rewriter);
-    replace_with(rewriter, op, new)
+    let new = rewriter.masked(new, mask);
+    replace_with(rewriter, root, new)
 }
 
 fn insertion_of_write(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (insert, dest) = (InsertSlice(op), InsertSlice(op).dest(rewriter));
     let write = rewriter.defined_by::<TransferWrite>(insert.source(rewriter))?;
     let written =
-        Transfer::of(rewriter, write.0).filter(|written| written.chunk() == rewriter.ty(written.base).shape())?;
+        Transfer::of(rewriter, write.0).filter(|written| written.mask.is_none() && written.chunk() == rewriter.ty(written.base).shape())?;
     let (indices, map) = in_whole(rewriter, &written, &Slice::of(rewriter, op), &insert.dropped_dims(rewriter))?;
     let new = write
         .edit(rewriter)

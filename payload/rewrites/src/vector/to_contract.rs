@@ -21,6 +21,23 @@ pub static EXTENSIONS: &[Pattern] = &[
     Pattern::on::<Contract>("fold extensions into a contraction", extended_factors::<ExtSI>),
 ];
 
+pub static OUTER_PRODUCTS: &[Pattern] = &[
+    Pattern::on::<MulF>("take an outer product instead of multiplying broadcasts", product_of_broadcasts),
+    Pattern::on::<MulI>("take an outer product instead of multiplying broadcasts", product_of_broadcasts),
+];
+
+fn product_of_broadcasts(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (a, b, ty) = (rewriter.operands(op)[0], rewriter.operands(op)[1], rewriter.ty(rewriter.results(op)[0]));
+    let row = |matrix| input_of::<Broadcast>(rewriter, matrix).filter(|&row| rewriter.ty(row).is_vector() && dims(rewriter.ty(row)) == dims(rewriter.ty(matrix))[1..]);
+    let factors = |(left, right)| {
+        let turned = rewriter.defined_by::<Transpose>(left).filter(|turned| turned.permutation(rewriter) == [1, 0])?;
+        row(turned.source(rewriter)).zip(row(right))
+    };
+    let (lhs, rhs) = [(a, b), (b, a)].into_iter().find_map(factors)?;
+    let product = OuterProduct::build().lhs(lhs).rhs(rhs).result(ty).create(rewriter);
+    replace_with(rewriter, op, product)
+}
+
 fn sum_of_products(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (reduction, source) = (MultiReduction(op), MultiReduction(op).source(rewriter));
     let (lhs, rhs) = operands_of::<MulF>(rewriter, source).or(operands_of::<MulI>(rewriter, source))?;

@@ -72,13 +72,16 @@ pub(super) fn vectorize(rewriter: &mut Rewriter, op: Structured, options: &Optio
     when(covers(&sizes, &trips) && allows_scalable_sizes(rewriter, op, &sizes))?;
     when(rewriter.operands(op.0).iter().all(|&operand| !rewriter.ty(operand).shape().contains(&0)))?;
     when(rewriter.arguments(op.body(rewriter)).iter().all(|&argument| rewriter.ty(argument).is_scalar()))?;
-    let sources = op.loop_sources(rewriter);
+    let (mut sources, maps) = (op.loop_sources(rewriter), op.maps(rewriter));
+    for (&operand, map) in rewriter.operands(op.0).iter().zip(&maps).rev() {
+        map.dim_positions().into_iter().flatten().enumerate().for_each(|(dim, own)| sources[own] = (operand, dim));
+    }
     let bound = |(&trips, (source, dim)): (&i64, (ValueId, usize))| match trips {
         DYNAMIC => Index::Dynamic(dim_op(rewriter, source, dim)),
         trips => Index::Static(trips),
     };
     let bounds = trips.iter().zip(sources).map(bound).collect();
-    if !op.maps(rewriter).iter().all(|map| map.is_projected_permutation_with_zeros()) {
+    if !maps.iter().all(|map| map.is_projected_permutation_with_zeros()) {
         return convolution::vectorize(rewriter, op, &sizes, options.flattens_depthwise);
     }
     when(is_elementwise(rewriter, op) || has_known_reductions(rewriter, op))?;
