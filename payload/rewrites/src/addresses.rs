@@ -12,20 +12,32 @@ pub static PATTERNS: &[Pattern] = &[
     Pattern::on::<memref::Load>("load at the origin of a view", |rewriter, op| at_origin(rewriter, op, "memref")),
     Pattern::on::<memref::Store>("store at the origin of a view", |rewriter, op| at_origin(rewriter, op, "memref")),
     Pattern::on::<vector::TransferRead>("read at the origin of a view", |rewriter, op| at_origin(rewriter, op, "base")),
-    Pattern::on::<vector::TransferWrite>("write at the origin of a view", |rewriter, op| at_origin(rewriter, op, "base")),
+    Pattern::on::<vector::TransferWrite>("write at the origin of a view", |rewriter, op| {
+        at_origin(rewriter, op, "base")
+    }),
 ];
 
 fn at_origin(rewriter: &mut Rewriter, op: OpId, field: &str) -> Option<()> {
-    let (buffer, indices) = (rewriter.field_values(op, field)[0], Index::from_values(rewriter.field_values(op, "indices")));
+    let (buffer, indices) =
+        (rewriter.field_values(op, field)[0], Index::from_values(rewriter.field_values(op, "indices")));
     let is_strided = rewriter.ty(buffer).is_memref() && rewriter.ty(buffer).strides_and_offset().is_some();
-    when(is_strided && !indices.iter().all(|index| index.is(rewriter, 0)) && vector::facts::masking_op(rewriter, op).is_none())?;
+    when(
+        is_strided
+            && !indices.iter().all(|index| index.is(rewriter, 0))
+            && vector::facts::masking_op(rewriter, op).is_none(),
+    )?;
     let offsets = Index::fold_all(rewriter, &indices);
     let mut sizes = vec![Index::Static(1); offsets.len()];
     if field == "base" {
         let metadata = memref::ExtractStridedMetadata::build().source(buffer).create(rewriter);
         let extent = |(&size, &value)| if size == DYNAMIC { Index::Dynamic(value) } else { Index::Static(size) };
-        let extents: Vec<Index> = rewriter.ty(buffer).shape().iter().zip(metadata.sizes(rewriter)).map(extent).collect();
-        sizes = extents.iter().zip(&offsets).map(|(&extent, &offset)| rewriter.apply(s(0) - s(1), &[extent, offset])).collect();
+        let extents: Vec<Index> =
+            rewriter.ty(buffer).shape().iter().zip(metadata.sizes(rewriter)).map(extent).collect();
+        sizes = extents
+            .iter()
+            .zip(&offsets)
+            .map(|(&extent, &offset)| rewriter.apply(s(0) - s(1), &[extent, offset]))
+            .collect();
     }
     let (view, zero) = (rewriter.slice(buffer, &Slice::new(offsets, sizes)), rewriter.index_value(0));
     let mut operands = rewriter.operands(op).to_vec();

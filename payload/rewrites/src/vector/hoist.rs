@@ -74,7 +74,11 @@ pub fn hoist_broadcasts(rewriter: &mut Rewriter, scope: OpId) -> OpId {
 }
 
 /// Tries `hoist` on the ops of each loop nest, and starts that nest again whenever it gives a loop and its successor.
-fn settle(rewriter: &mut Rewriter, mut scope: OpId, hoist: impl Fn(&mut Rewriter, OpId) -> Option<(OpId, OpId)>) -> OpId {
+fn settle(
+    rewriter: &mut Rewriter,
+    mut scope: OpId,
+    hoist: impl Fn(&mut Rewriter, OpId) -> Option<(OpId, OpId)>,
+) -> OpId {
     let in_loop = |op| rewriter.ancestors(op).take_while(|&outer| outer != scope).any(|outer| rewriter.is_loop(outer));
     let nests: Vec<OpId> = match rewriter.is_loop(scope) {
         true => vec![scope],
@@ -83,7 +87,9 @@ fn settle(rewriter: &mut Rewriter, mut scope: OpId, hoist: impl Fn(&mut Rewriter
     for mut nest in nests {
         loop {
             invariants::hoist_within(rewriter, nest);
-            let Some((old, new)) = rewriter.post_order(nest).into_iter().find_map(|op| hoist(rewriter, op)) else { break };
+            let Some((old, new)) = rewriter.post_order(nest).into_iter().find_map(|op| hoist(rewriter, op)) else {
+                break;
+            };
             [nest, scope] = [nest, scope].map(|op| if op == old { new } else { op });
         }
     }
@@ -145,7 +151,8 @@ fn can_carry(ir: &Ir, loop_op: OpId, read: TransferRead, write: TransferWrite) -
     let is_view = ir.defining_op(aligned.unwrap_or(from.base)).is_some_and(|maker| viewed(ir, maker).is_some());
     let interferes = |user: OpId| {
         let is_other = user != read.0 && user != write.0 && ir.encloses(loop_op, user);
-        viewed(ir, user).is_some() || is_other && !Transfer::of(ir, user).is_some_and(|other| are_apart(ir, &to, &other))
+        viewed(ir, user).is_some()
+            || is_other && !Transfer::of(ir, user).is_some_and(|other| are_apart(ir, &to, &other))
     };
     from.covers_same(&to) && ir.parent_op(write.0) == Some(loop_op) && !is_view && !ir.users(from.base).any(interferes)
 }

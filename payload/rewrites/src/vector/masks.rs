@@ -20,9 +20,15 @@ pub static TO_ROWS: &[Pattern] = &[
 pub static TO_COMPARISONS: &[Pattern] = &[
     Pattern::on::<CreateMask>("compare lane numbers", comparison),
     Pattern::on::<arith::Select>("broadcast the condition", |rewriter, op| {
-        let ([condition, set, clear], ty) = (*rewriter.operands(op).first_chunk()?, rewriter.ty(rewriter.results(op)[0]));
+        let ([condition, set, clear], ty) =
+            (*rewriter.operands(op).first_chunk()?, rewriter.ty(rewriter.results(op)[0]));
         let arms = [set, clear].map(|arm| rewriter.constant(arm)?.as_splat()?.as_bool());
-        when(rewriter.ty(condition).is_bool() && ty.is_vector() && ty.shape() == [1] && arms == [Some(true), Some(false)])?;
+        when(
+            rewriter.ty(condition).is_bool()
+                && ty.is_vector()
+                && ty.shape() == [1]
+                && arms == [Some(true), Some(false)],
+        )?;
         let mask = rewriter.broadcast(condition, ty);
         replace(rewriter, op, &[mask])
     }),
@@ -59,7 +65,8 @@ fn created_rows(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn constant_rows(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (sizes, ty) = (ConstantMask(op).sizes(rewriter), rewriter.ty(rewriter.results(op)[0]));
     let mask = if ty.rank() > 1 {
-        let set = ConstantMask::build().sizes(&sizes[1..]).result(without_outer(ty, 1)).create(rewriter).result(rewriter);
+        let set =
+            ConstantMask::build().sizes(&sizes[1..]).result(without_outer(ty, 1)).create(rewriter).result(rewriter);
         let (start, rows) = (rewriter.zero(ty)?, unrollable((sizes[0], dims(ty)[0].1))?);
         rows.fold(start, |mask, index| rewriter.insert_at(set, mask, &[index]))
     } else if sizes[0] == 0 || sizes[0] == *ty.shape().first().unwrap_or(&1) {

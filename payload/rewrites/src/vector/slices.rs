@@ -54,8 +54,8 @@ fn read_of_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn insertion_of_write(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (insert, dest) = (InsertSlice(op), InsertSlice(op).dest(rewriter));
     let write = rewriter.defined_by::<TransferWrite>(insert.source(rewriter))?;
-    let written =
-        Transfer::of(rewriter, write.0).filter(|written| written.mask.is_none() && written.chunk() == rewriter.ty(written.base).shape())?;
+    let written = Transfer::of(rewriter, write.0)
+        .filter(|written| written.mask.is_none() && written.chunk() == rewriter.ty(written.base).shape())?;
     let (indices, map) = in_whole(rewriter, &written, &Slice::of(rewriter, op), &insert.dropped_dims(rewriter))?;
     let new = write
         .edit(rewriter)

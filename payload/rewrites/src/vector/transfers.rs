@@ -38,9 +38,12 @@ pub fn unrolled(most_dims: usize) -> &'static [Pattern] {
     &ALL[most_dims.min(ALL.len() - 1)]
 }
 
-pub static SPLIT_BY_TRANSFERS: &[Pattern] = &on_transfers("split a transfer", |rewriter, op| split(rewriter, op, SlowPath::Transfer));
-pub static SPLIT_BY_COPIES: &[Pattern] = &on_transfers("split a transfer", |rewriter, op| split(rewriter, op, SlowPath::Copy));
-pub static FORCE_IN_BOUNDS: &[Pattern] = &on_transfers("assume a transfer in bounds", |rewriter, op| split(rewriter, op, SlowPath::Unreachable));
+pub static SPLIT_BY_TRANSFERS: &[Pattern] =
+    &on_transfers("split a transfer", |rewriter, op| split(rewriter, op, SlowPath::Transfer));
+pub static SPLIT_BY_COPIES: &[Pattern] =
+    &on_transfers("split a transfer", |rewriter, op| split(rewriter, op, SlowPath::Copy));
+pub static FORCE_IN_BOUNDS: &[Pattern] =
+    &on_transfers("assume a transfer in bounds", |rewriter, op| split(rewriter, op, SlowPath::Unreachable));
 
 fn unmasked(ir: &Ir, op: OpId) -> Option<Transfer> {
     Transfer::of(ir, op).filter(|_| masking_op(ir, op).is_none())
@@ -53,9 +56,14 @@ fn to_load_or_store<const MOST_DIMS: usize>(rewriter: &mut Rewriter, op: OpId) -
     when(buffer.is_memref() && buffer.has_unit_inner_stride() && vector_type.rank() <= MOST_DIMS)?;
     when(map.results().iter().zip(skipped..).all(|(result, dim)| result.as_dim().is_none_or(|own| own == dim)))?;
     let is_broadcast = |dim: usize| map.results().get(dim).is_some_and(|result| result.as_dim().is_none());
-    let sizes = dims(vector_type).into_iter().enumerate().map(|(dim, size)| if is_broadcast(dim) { (1, false) } else { size });
+    let sizes =
+        dims(vector_type).into_iter().enumerate().map(|(dim, size)| if is_broadcast(dim) { (1, false) } else { size });
     let ty = with_dims(sizes, vector_type.element());
-    when([ty, ty.element()].contains(&buffer.element()) && !in_bounds.contains(&false) && (mask.is_none() || ty.rank() == 1))?;
+    when(
+        [ty, ty.element()].contains(&buffer.element())
+            && !in_bounds.contains(&false)
+            && (mask.is_none() || ty.rank() == 1),
+    )?;
     let Some(read) = rewriter.cast::<TransferRead>(op) else {
         let value = TransferWrite(op).vector(rewriter);
         let store = match mask {
@@ -129,7 +137,9 @@ fn unroll<const MOST_DIMS: usize>(rewriter: &mut Rewriter, op: OpId) -> Option<(
             vec![rewriter.insert_at(row, state[0], &[index])]
         };
         state = match all_of(rewriter, &tests) {
-            Some(test) => choose(rewriter, test, &rewriter.types(&state), |rewriter, holds| Some(if holds { row(rewriter) } else { state.clone() }))?,
+            Some(test) => choose(rewriter, test, &rewriter.types(&state), |rewriter, holds| {
+                Some(if holds { row(rewriter) } else { state.clone() })
+            })?,
             None => row(rewriter),
         };
     }
@@ -177,7 +187,9 @@ fn split(rewriter: &mut Rewriter, op: OpId, slow_path: SlowPath) -> Option<()> {
     }
     let (fits, buffer) = (fits?, stack_buffer(rewriter, op, buffer_type)?);
     let origin = vec![rewriter.index_value(0); ty.rank()];
-    let as_vector = |rewriter: &mut Rewriter| TypeCast::build().source(buffer).result(Type::memref(&[], ty)).create(rewriter).result(rewriter);
+    let as_vector = |rewriter: &mut Rewriter| {
+        TypeCast::build().source(buffer).result(Type::memref(&[], ty)).create(rewriter).result(rewriter)
+    };
     let types = [&[common][..], &rewriter.types(&indices)].concat();
     let view = choose(rewriter, fits, &types, |rewriter, fits| {
         match read.filter(|_| !fits) {
@@ -243,7 +255,9 @@ fn cast(rewriter: &mut Rewriter, mut buffer: ValueId, ty: Type) -> ValueId {
 
 /// Allocates at the start of the nearest allocation scope that is no sequential loop.
 fn stack_buffer(rewriter: &mut Rewriter, op: OpId, ty: Type) -> Option<ValueId> {
-    let scope = rewriter.ancestors(op).find(|&op| rewriter.has(op, Traits::ALLOCATION_SCOPE) && !matches!(rewriter.name(op), "scf.for" | "affine.for"))?;
+    let scope = rewriter.ancestors(op).find(|&op| {
+        rewriter.has(op, Traits::ALLOCATION_SCOPE) && !matches!(rewriter.name(op), "scf.for" | "affine.for")
+    })?;
     let alloca = memref::Alloca::build().dynamic_sizes(&[]).symbols(&[]).alignment(Some(32)).result(ty);
     let first = rewriter.children(scope).next()?;
     Some(rewriter.at(Point::Before(first), |rewriter| alloca.create(rewriter).result(rewriter)))

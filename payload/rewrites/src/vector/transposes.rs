@@ -11,9 +11,11 @@ use crate::Pattern;
 use crate::edit::{replace, when};
 
 pub static BY_LANES: &[Pattern] = &[Pattern::on::<Transpose>("transpose lane by lane", by_lanes)];
-pub static BY_ONE_SHUFFLE: &[Pattern] = &[Pattern::on::<Transpose>("transpose by a shuffle", |rewriter, op| by_shuffles(rewriter, op, false))];
+pub static BY_ONE_SHUFFLE: &[Pattern] =
+    &[Pattern::on::<Transpose>("transpose by a shuffle", |rewriter, op| by_shuffles(rewriter, op, false))];
 /// A 16 by 16 matrix takes the shuffles that AVX-512 has instructions for.
-pub static BY_WIDE_SHUFFLES: &[Pattern] = &[Pattern::on::<Transpose>("transpose by shuffles", |rewriter, op| by_shuffles(rewriter, op, true))];
+pub static BY_WIDE_SHUFFLES: &[Pattern] =
+    &[Pattern::on::<Transpose>("transpose by shuffles", |rewriter, op| by_shuffles(rewriter, op, true))];
 
 fn parts(ir: &Ir, op: OpId) -> (ValueId, &'static [i64], Type) {
     (Transpose(op).source(ir), Transpose(op).permutation(ir), ir.ty(Transpose(op).result(ir)))
@@ -47,7 +49,9 @@ fn by_shuffles(rewriter: &mut Rewriter, op: OpId, is_wide: bool) -> Option<()> {
     let flat = rewriter.shape_cast(source, ty.with_shape(&[lanes.end]));
     let transposed = match is_wide && (rows, columns) == (16, 16) {
         true => sixteen_square(rewriter, flat)?,
-        false => rewriter.shuffle(flat, flat, &lanes.map(|lane| lane % rows * columns + lane / rows).collect::<Vec<_>>()),
+        false => {
+            rewriter.shuffle(flat, flat, &lanes.map(|lane| lane % rows * columns + lane / rows).collect::<Vec<_>>())
+        }
     };
     let result = rewriter.shape_cast(transposed, ty);
     replace(rewriter, op, &[result])
@@ -69,7 +73,8 @@ fn sixteen_square(rewriter: &mut Rewriter, flat: ValueId) -> Option<ValueId> {
     for (distance, masks) in rounds {
         let shuffle = |row: usize| {
             let (group, within) = (row - row % (2 * distance), row % (2 * distance));
-            let (first, mask) = if distance <= 2 { (within / 2, within % 2) } else { (within % distance, within / distance) };
+            let (first, mask) =
+                if distance <= 2 { (within / 2, within % 2) } else { (within % distance, within / distance) };
             rewriter.shuffle(rows[group + first], rows[group + first + distance], &masks[mask])
         };
         rows = (0..16).map(shuffle).collect();

@@ -26,7 +26,12 @@ pub static LEADING: &[Pattern] = &[
     Pattern::on::<Contract>("contract without a leading one", contract),
     Pattern::on_any("compute without leading ones", is_elementwise, |rewriter, op| {
         let count = Some(leading_ones(result_type(rewriter, op)?)).filter(|&count| count > 0)?;
-        let new = elementwise(rewriter, op, |rewriter, operand| skip(rewriter, operand, count), |ty| without_outer(ty, count));
+        let new = elementwise(
+            rewriter,
+            op,
+            |rewriter, operand| skip(rewriter, operand, count),
+            |ty| without_outer(ty, count),
+        );
         broadcast_back(rewriter, op, new)
     }),
 ];
@@ -59,7 +64,11 @@ fn result_type(ir: &Ir, op: OpId) -> Option<Type> {
 
 /// How many can go, so that one dimension is left.
 fn leading_ones(ty: Type) -> usize {
-    if ty.is_vector() { dims(ty).iter().take(ty.rank().saturating_sub(1)).take_while(|&&size| size == UNIT).count() } else { 0 }
+    if ty.is_vector() {
+        dims(ty).iter().take(ty.rank().saturating_sub(1)).take_while(|&&size| size == UNIT).count()
+    } else {
+        0
+    }
 }
 
 fn skip(rewriter: &mut Rewriter, vector: ValueId, count: usize) -> ValueId {
@@ -84,11 +93,21 @@ fn broadcast_back(rewriter: &mut Rewriter, op: OpId, value: ValueId) -> Option<(
     replace(rewriter, op, &[result])
 }
 
-fn elementwise(rewriter: &mut Rewriter, op: OpId, narrow: impl Fn(&mut Rewriter, ValueId) -> ValueId, retype: impl Fn(Type) -> Type) -> ValueId {
+fn elementwise(
+    rewriter: &mut Rewriter,
+    op: OpId,
+    narrow: impl Fn(&mut Rewriter, ValueId) -> ValueId,
+    retype: impl Fn(Type) -> Type,
+) -> ValueId {
     let parts = rewriter.parts(op);
-    let operand = |&operand: &ValueId| if rewriter.ty(operand).is_vector() { narrow(rewriter, operand) } else { operand };
+    let operand =
+        |&operand: &ValueId| if rewriter.ty(operand).is_vector() { narrow(rewriter, operand) } else { operand };
     let operands = parts.operands.iter().map(operand).collect();
-    let new = rewriter.create(NewOp { operands, result_types: parts.result_types.iter().map(|&ty| retype(ty)).collect(), ..parts });
+    let new = rewriter.create(NewOp {
+        operands,
+        result_types: parts.result_types.iter().map(|&ty| retype(ty)).collect(),
+        ..parts
+    });
     rewriter.results(new)[0]
 }
 
@@ -96,7 +115,8 @@ fn extract_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (slice, source) = (ExtractStridedSlice(op), ExtractStridedSlice(op).source(rewriter));
     let count = Some(leading_ones(rewriter.ty(source))).filter(|&count| count > 0)?;
     let (source, offsets, sizes) = (trim(rewriter, source), slice.offsets(rewriter), slice.sizes(rewriter));
-    let part = rewriter.extract_box(source, offsets.get(count..).unwrap_or_default(), sizes.get(count..).unwrap_or_default());
+    let part =
+        rewriter.extract_box(source, offsets.get(count..).unwrap_or_default(), sizes.get(count..).unwrap_or_default());
     broadcast_back(rewriter, op, part)
 }
 
@@ -133,7 +153,8 @@ fn transfer(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let old = Transfer::of(rewriter, op).filter(|_| masking_op(rewriter, op).is_none())?;
     let count = leading_ones(old.vector_type);
     when(count > 0 && rewriter.ty(old.base).element() == old.vector_type.element())?;
-    let (ty, map) = (without_outer(old.vector_type, count), old.map.with_results(old.map.results()[count..].iter().copied()));
+    let (ty, map) =
+        (without_outer(old.vector_type, count), old.map.with_results(old.map.results()[count..].iter().copied()));
     let mask = old.mask.map(|mask| match (rewriter.ty(mask), transfer_mask_type(ty, map)) {
         (wide, narrow) if dims(wide).ends_with(&dims(narrow)) => skip(rewriter, mask, wide.rank() - narrow.rank()),
         (_, narrow) => rewriter.shape_cast(mask, narrow),
@@ -144,7 +165,13 @@ fn transfer(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         return broadcast_back(rewriter, op, new.vector(rewriter));
     }
     let vector = trim(rewriter, TransferWrite(op).vector(rewriter));
-    let new = TransferWrite(op).edit(rewriter).vector(vector).permutation_map(map).mask(mask).in_bounds(in_bounds).create(rewriter);
+    let new = TransferWrite(op)
+        .edit(rewriter)
+        .vector(vector)
+        .permutation_map(map)
+        .mask(mask)
+        .in_bounds(in_bounds)
+        .create(rewriter);
     replace_with(rewriter, op, new)
 }
 
@@ -175,9 +202,12 @@ fn contract(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn transpose(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let (source, ty) = (Transpose(op).source(rewriter), result_type(rewriter, op).filter(|&ty| squeezed(ty) != ty && ty.rank() > 0)?);
+    let (source, ty) =
+        (Transpose(op).source(rewriter), result_type(rewriter, op).filter(|&ty| squeezed(ty) != ty && ty.rank() > 0)?);
     let sizes = dims(rewriter.ty(source));
-    let renumber = |&dim: &i64| (sizes[dim as usize] != UNIT).then(|| sizes[..dim as usize].iter().filter(|&&size| size != UNIT).count() as i64);
+    let renumber = |&dim: &i64| {
+        (sizes[dim as usize] != UNIT).then(|| sizes[..dim as usize].iter().filter(|&&size| size != UNIT).count() as i64)
+    };
     let mut order: Vec<i64> = Transpose(op).permutation(rewriter).iter().filter_map(renumber).collect();
     order.resize(order.len().max(1), 0);
     let source = squeeze(rewriter, source);
@@ -188,7 +218,8 @@ fn transpose(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn carried(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let mut inits = scf::For(op).inits(rewriter).to_vec();
-    let number = rewriter.types(&inits).into_iter().position(|ty| ty.is_vector() && ty.rank() > 0 && squeezed(ty) != ty)?;
+    let number =
+        rewriter.types(&inits).into_iter().position(|ty| ty.is_vector() && ty.rank() > 0 && squeezed(ty) != ty)?;
     let (ty, argument) = (rewriter.ty(inits[number]), scf::For(op).iter_args(rewriter)[number]);
     let body = rewriter.blocks(rewriter.regions(op)[0])[0];
     let (first, end) = (rewriter.first_op(body)?, rewriter.last_op(body)?);
@@ -207,10 +238,19 @@ fn carried(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (old, (root, outer_mask)) = (Transfer::of(rewriter, op)?, rewriter.focus_unmasked(op));
-    let (buffer, is_unit) = (rewriter.ty(old.base), Vec::from_iter(dims(old.vector_type).into_iter().map(|size| size == UNIT)));
+    let (buffer, is_unit) =
+        (rewriter.ty(old.base), Vec::from_iter(dims(old.vector_type).into_iter().map(|size| size == UNIT)));
     let dropped: Vec<bool> = buffer.shape().iter().map(|&size| size == 1).collect();
-    let (shape, ty) = (without(buffer.shape(), &dropped), with_dims(without(&dims(old.vector_type), &is_unit), old.vector_type.element()));
-    when(buffer.is_memref() && buffer.element() == ty.element() && old.map.is_minor_identity() && dropped.contains(&true))?;
+    let (shape, ty) = (
+        without(buffer.shape(), &dropped),
+        with_dims(without(&dims(old.vector_type), &is_unit), old.vector_type.element()),
+    );
+    when(
+        buffer.is_memref()
+            && buffer.element() == ty.element()
+            && old.map.is_minor_identity()
+            && dropped.contains(&true),
+    )?;
     when(shape.len() == ty.rank() && old.indices.iter().all(|&index| rewriter.constant_int(index) == Some(0)))?;
     when(outer_mask.is_none() || ty.rank() > 0 && Mask(root).passthru(rewriter).is_none())?;
     let own_mask = match old.mask.filter(|_| outer_mask.is_none()) {
@@ -223,15 +263,25 @@ fn through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let layout = (!is_plain).then(|| layout_map(&strides, offset));
     let (sizes, view_type) = (rewriter.dims(old.base), buffer.with_shape(&shape).with_layout(layout));
     let whole = rewriter.slice(old.base, &Slice::at_origin(sizes));
-    let view = rewriter.defined_by::<memref::SubView>(whole)?.edit(rewriter).result(view_type).create(rewriter).result(rewriter);
+    let view = rewriter
+        .defined_by::<memref::SubView>(whole)?
+        .edit(rewriter)
+        .result(view_type)
+        .create(rewriter)
+        .result(rewriter);
     let (indices, map) = (vec![rewriter.index_value(0); shape.len()], AffineMap::identity(shape.len()));
     // A vector that may be larger than the view must still be kept within it.
-    let is_inside = |((&size, &lanes), &known): ((&i64, &i64), &bool)| known || size == DYNAMIC && old.mask.is_some() || lanes <= size;
-    let in_bounds: Vec<bool> = shape.iter().zip(ty.shape()).zip(&without(&old.in_bounds, &is_unit)).map(is_inside).collect();
-    let narrow_mask = |rewriter: &mut Rewriter| outer_mask.map(|mask| rewriter.shape_cast(mask, ty.with_element(Type::i1())));
+    let is_inside = |((&size, &lanes), &known): ((&i64, &i64), &bool)| {
+        known || size == DYNAMIC && old.mask.is_some() || lanes <= size
+    };
+    let in_bounds: Vec<bool> =
+        shape.iter().zip(ty.shape()).zip(&without(&old.in_bounds, &is_unit)).map(is_inside).collect();
+    let narrow_mask =
+        |rewriter: &mut Rewriter| outer_mask.map(|mask| rewriter.shape_cast(mask, ty.with_element(Type::i1())));
     if let Some(read) = rewriter.cast::<TransferRead>(op) {
         let mask = narrow_mask(rewriter);
-        let new = read.edit(rewriter).base(view).indices(&indices).permutation_map(map).mask(own_mask).in_bounds(&in_bounds);
+        let new =
+            read.edit(rewriter).base(view).indices(&indices).permutation_map(map).mask(own_mask).in_bounds(&in_bounds);
         let new = new.vector(ty).create(rewriter);
         let vector = rewriter.masked_value(new, mask);
         let result = rewriter.shape_cast(vector, old.vector_type);
@@ -247,14 +297,24 @@ fn through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 /// `mask` without the dimensions that `dropped` marks, if it is known to be set in those.
 fn mask_without(rewriter: &mut Rewriter, mask: ValueId, dropped: &[bool], like: Type) -> Option<ValueId> {
     let sizes = rewriter.defined_by::<CreateMask>(mask)?.sizes(rewriter).to_vec();
-    when(like.rank() > 0 && sizes.iter().zip(dropped).all(|(&size, &dropped)| !dropped || rewriter.constant_int(size) == Some(1)))?;
-    Some(CreateMask::build().sizes(&without(&sizes, dropped)).result(like.with_element(Type::i1())).create(rewriter).result(rewriter))
+    when(
+        like.rank() > 0
+            && sizes.iter().zip(dropped).all(|(&size, &dropped)| !dropped || rewriter.constant_int(size) == Some(1)),
+    )?;
+    Some(
+        CreateMask::build()
+            .sizes(&without(&sizes, dropped))
+            .result(like.with_element(Type::i1()))
+            .create(rewriter)
+            .result(rewriter),
+    )
 }
 
 /// A strided layout written as a map, with a symbol for each dynamic number.
 fn layout_map(strides: &[i64], offset: i64) -> Attr {
     let mut symbols = 0..usize::MAX;
-    let mut term = |number| if number == DYNAMIC { s(symbols.next().unwrap_or(0)) } else { AffineExpr::constant(number) };
+    let mut term =
+        |number| if number == DYNAMIC { s(symbols.next().unwrap_or(0)) } else { AffineExpr::constant(number) };
     let start = term(offset);
     let address = strides.iter().enumerate().fold(start, |sum, (dim, &stride)| sum + d(dim) * term(stride));
     let address = if strides.contains(&DYNAMIC) { address } else { address.simplify() };

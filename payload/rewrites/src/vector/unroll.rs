@@ -16,7 +16,8 @@ pub static INTERLEAVES: &[Pattern] = &[
     Pattern::on::<Interleave>("interleave row by row", row_by_row),
     Pattern::on::<Deinterleave>("deinterleave row by row", row_by_row),
 ];
-pub static INTERLEAVES_TO_SHUFFLES: &[Pattern] = &[Pattern::on::<Interleave>("shuffle to interleave", shuffle_to_interleave)];
+pub static INTERLEAVES_TO_SHUFFLES: &[Pattern] =
+    &[Pattern::on::<Interleave>("shuffle to interleave", shuffle_to_interleave)];
 pub static STEPS: &[Pattern] = &[Pattern::on::<Step>("write out a step", step)];
 pub static FROM_ELEMENTS: &[Pattern] = &[Pattern::on::<FromElements>("gather elements row by row", from_elements)];
 pub static TO_ELEMENTS: &[Pattern] = &[Pattern::on::<ToElements>("scatter elements row by row", to_elements)];
@@ -65,7 +66,8 @@ fn shape_cast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let shared = from.iter().rev().zip(to.iter().rev()).take_while(|(a, b)| a == b).count();
     let (from, to) = (&from[..from.len() - shared], &to[..to.len() - shared]);
     let (last_from, last_to) = (*from.last().unwrap_or(&(1, false)), *to.last().unwrap_or(&(1, false)));
-    let piece = (1..=last_from.0.min(last_to.0).min(super::MOST_UNROLLED)).rfind(|size| last_from.0 % size == 0 && last_to.0 % size == 0)?;
+    let piece = (1..=last_from.0.min(last_to.0).min(super::MOST_UNROLLED))
+        .rfind(|size| last_from.0 % size == 0 && last_to.0 % size == 0)?;
     when(last_from.1 == last_to.1 && !(last_from.1 && shared > 0))?;
     let mut result = rewriter.poison(ty);
     if piece == 1 && !last_from.1 {
@@ -100,7 +102,12 @@ fn shape_cast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     replace(rewriter, op, &[result])
 }
 
-fn move_scalable(rewriter: &mut Rewriter, (source, from): (ValueId, i64), (dest, to): (ValueId, i64), size: i64) -> ValueId {
+fn move_scalable(
+    rewriter: &mut Rewriter,
+    (source, from): (ValueId, i64),
+    (dest, to): (ValueId, i64),
+    size: i64,
+) -> ValueId {
     let ty = with_dims([(size, true)], rewriter.ty(source).element());
     let part = match rewriter.ty(source) == ty {
         true => source,
@@ -118,7 +125,11 @@ fn row_by_row(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let sizes = dims(types[0]);
     let outer = sizes.iter().take(sizes.len().saturating_sub(1)).take_while(|size| !size.1).count();
     when(outer > 0)?;
-    let mut results = vec![if rewriter.is::<BitCast>(op) { rewriter.poison(types[0]) } else { rewriter.zero(types[0])? }; types.len()];
+    let mut results =
+        vec![
+            if rewriter.is::<BitCast>(op) { rewriter.poison(types[0]) } else { rewriter.zero(types[0])? };
+            types.len()
+        ];
     for position in positions(&sizes[..outer])? {
         let operands = operands.iter().map(|&operand| rewriter.extract(operand, &position)).collect();
         let result_types = types.iter().map(|&ty| without_outer(ty, outer)).collect();
@@ -152,7 +163,9 @@ fn from_elements(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (ty, elements) = (of_higher_rank(rewriter, rewriter.results(op)[0])?, rewriter.operands(op).to_vec());
     let (start, mut rows) = (rewriter.poison(ty), elements.chunks(elements.len() / ty.shape()[0] as usize));
     let stacked = stack(rewriter, start, |rewriter, _| {
-        Some(FromElements::build().elements(rows.next()?).result(without_outer(ty, 1)).create(rewriter).result(rewriter))
+        Some(
+            FromElements::build().elements(rows.next()?).result(without_outer(ty, 1)).create(rewriter).result(rewriter),
+        )
     })?;
     replace(rewriter, op, &[stacked])
 }
@@ -171,7 +184,8 @@ fn to_elements(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn gather_rows(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     when(facts::masking_op(rewriter, op).is_none())?;
     let (gather, ty) = (Gather(op), of_higher_rank(rewriter, rewriter.results(op)[0])?);
-    let (parts, start) = ([gather.offsets(rewriter), gather.mask(rewriter), gather.value(rewriter)], rewriter.poison(ty));
+    let (parts, start) =
+        ([gather.offsets(rewriter), gather.mask(rewriter), gather.value(rewriter)], rewriter.poison(ty));
     let stacked = stack(rewriter, start, |rewriter, index| {
         let [offsets, mask, value] = parts.map(|part| rewriter.extract(part, &[index]));
         let row = gather.edit(rewriter).offsets(offsets).mask(mask).value(value).result(without_outer(ty, 1));
@@ -182,7 +196,8 @@ fn gather_rows(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn scan(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (scan, source, initial) = (Scan(op), rewriter.operands(op)[0], rewriter.operands(op)[1]);
-    let (ty, dim, is_inclusive) = (rewriter.ty(source), scan.reduction_dim(rewriter) as usize, scan.inclusive(rewriter));
+    let (ty, dim, is_inclusive) =
+        (rewriter.ty(source), scan.reduction_dim(rewriter) as usize, scan.inclusive(rewriter));
     let (mut offsets, mut sizes) = (vec![0; ty.rank()], ty.shape().to_vec());
     sizes[dim] = 1;
     let (mut result, mut last) = (rewriter.zero(ty)?, None);
