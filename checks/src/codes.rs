@@ -13,6 +13,7 @@ macro_rules! codes {
 }
 
 codes![
+    "changed-result",
     "dangling-handle",
     "failed-but-modified",
     "invalid-payload",
@@ -21,6 +22,7 @@ codes![
     "lost-replacement",
     "no-effect",
     "not-a-transform-op",
+    "not-validated",
     "op-name-mismatch",
     "out-of-range",
     "recursion",

@@ -1,6 +1,6 @@
 //! Loads IR and runs scripts on it. Nothing here touches a file.
 
-use handhold_checks::{NoEffect, Sanitizer};
+use handhold_checks::{NoEffect, Sanitizer, Validator};
 use handhold_interp::ops::callable::{NamedSequence, WITH_NAMED_SEQUENCE};
 use handhold_interp::{Binding, DEFAULT_ENTRY, Interpreter, Observer, Output, find_entry, find_tagged, library};
 use handhold_ir::builtin::Module;
@@ -31,13 +31,23 @@ pub struct RunOptions {
     pub checks: Checks,
     /// Warn of matches that find nothing and of steps on empty handles.
     pub warn_no_effect: bool,
+    /// Evaluate the functions that each step touches, and fail if it changes what one computes.
+    pub validate: bool,
     pub limits: Limits,
 }
 
 impl Default for RunOptions {
     fn default() -> RunOptions {
         let (root_tag, bindings, checks, limits) = Default::default();
-        RunOptions { entry: DEFAULT_ENTRY.to_owned(), root_tag, bindings, checks, warn_no_effect: false, limits }
+        RunOptions {
+            entry: DEFAULT_ENTRY.to_owned(),
+            root_tag,
+            bindings,
+            checks,
+            warn_no_effect: false,
+            validate: false,
+            limits,
+        }
     }
 }
 
@@ -185,17 +195,20 @@ impl Session {
     ) -> Result<(), Errors> {
         let tagged = options.root_tag.as_ref().map(|tag| find_tagged(&self.ir, payload, tag));
         let root = tagged.unwrap_or(Ok(payload)).map_err(|error| vec![error])?;
-        let (mut sanitizer, mut no_effect) = (Sanitizer::default(), NoEffect::default());
+        let (mut sanitizer, mut no_effect, mut validator): (Sanitizer, NoEffect, Validator) = Default::default();
         let mut interpreter = Interpreter::new(&mut self.ir, root, options.limits, output);
         observers.iter_mut().for_each(|observer| interpreter.observe(*observer));
         if options.checks == Checks::Full {
             interpreter.observe(&mut sanitizer);
         }
+        if options.validate {
+            interpreter.observe(&mut validator);
+        }
         if options.warn_no_effect {
             interpreter.observe(&mut no_effect);
         }
         let outcome = interpreter.run(entry, &options.bindings);
-        no_effect.warnings().for_each(|warning| output.diagnostic(warning));
+        no_effect.warnings().chain(validator.warnings()).for_each(|warning| output.diagnostic(warning));
         outcome.map_err(|failure| failure.into_diagnostics().collect::<Errors>())?;
         // The sanitizer has verified each change as it came.
         if options.checks == Checks::Basic { self.verify(payload) } else { Ok(()) }

@@ -227,7 +227,14 @@ impl Flow<'_> {
                 if access != Some(Access::Reads) {
                     self.pass_time(consumed.is_empty() && !ir.is::<Annotate>(op));
                 }
-                let mut step = StepNodes { ir, heap: &mut self.heap, op, operands: &operands, consumed: &consumed };
+                let mut step = StepNodes {
+                    ir,
+                    heap: &mut self.heap,
+                    op,
+                    operands: &operands,
+                    consumed: &consumed,
+                    may_fail_quietly: self.is_suppressing,
+                };
                 let declared = |origins: &[Origin], index: usize| {
                     origins.get(index).or(origins.last()).copied().unwrap_or(Origin::Unknown)
                 };

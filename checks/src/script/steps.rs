@@ -20,13 +20,17 @@ pub(super) struct StepNodes<'a> {
     pub(super) op: OpId,
     pub(super) operands: &'a [NodeId],
     pub(super) consumed: &'a [usize],
+    /// If the step fails, the script goes on with empty results.
+    pub(super) may_fail_quietly: bool,
 }
 
 impl StepNodes<'_> {
     /// The results of an op that finds or regroups ops and makes none.
     pub(super) fn navigate(&mut self) -> Option<Vec<NodeId>> {
         let (ir, op, target) = (self.ir, self.op, *self.operands.first()?);
-        let result = if ir.is::<Cast>(op) || ir.is::<GetResult>(op) || ir.is::<GetDefiningOp>(op) {
+        let result = if ir.is::<GetResult>(op) && self.may_fail_quietly {
+            self.heap.add(self.heap.subset(target, false))
+        } else if ir.is::<Cast>(op) || ir.is::<GetResult>(op) || ir.is::<GetDefiningOp>(op) {
             target
         } else if let Some(search) = ir.cast::<Match>(op) {
             self.search(search, target)
@@ -76,11 +80,11 @@ impl StepNodes<'_> {
     fn split(&mut self, split: SplitHandle, whole: NodeId) -> Vec<NodeId> {
         let fills_all = split.fail_on_payload_too_small(self.ir);
         let part = |position: usize| {
-            let subset = self.heap.subset(whole, fills_all || position == 0);
+            let subset = self.heap.subset(whole, (fills_all || position == 0) && !self.may_fail_quietly);
             self.heap.add(Node { split: Some((whole, position)), ..subset })
         };
         match split.results(self.ir).len() {
-            1 => vec![whole],
+            1 if !self.may_fail_quietly => vec![whole],
             count => (0..count).map(part).collect(),
         }
     }
@@ -108,7 +112,7 @@ impl StepNodes<'_> {
         let container = if is_isolated || is_function { heap.root_around(child) } else { heap.isolated_around(child) };
         let parent =
             heap.add(Node { apart_from: Some(child), is_opaque: heap[child].is_opaque, ..Node::new(kinds, container) });
-        if !step.allow_empty_results(ir) {
+        if !step.allow_empty_results(ir) && !self.may_fail_quietly {
             heap.nest(heap[child].nest.filter(|_| is_isolated).unwrap_or(child), parent);
         }
         parent

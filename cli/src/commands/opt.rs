@@ -91,8 +91,8 @@ fn interpret(driver: &mut Driver, op: OpId, options: &PassOptions) -> Result<(),
         } else {
             Checks::Full
         },
-        warn_no_effect: false,
         limits: driver.limits,
+        ..RunOptions::default()
     };
     Ok(driver.session.apply(op, op, &options, driver.console)?)
 }

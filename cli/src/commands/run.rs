@@ -34,6 +34,9 @@ pub struct Arguments {
     /// How much to check
     #[arg(long, value_enum, default_value_t)]
     checks: Checks,
+    /// Evaluate the payload on seeded inputs, and name the first step that changes what a function computes
+    #[arg(long)]
+    validate: bool,
     /// How to write diagnostics, which go to standard error
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -68,6 +71,7 @@ fn transform(arguments: &Arguments, session: &mut Session, console: &mut Console
         bindings: arguments.bind.clone(),
         checks: arguments.checks,
         warn_no_effect: true,
+        validate: arguments.validate,
         limits: arguments.limits.into(),
     };
     session.apply(script, payload, &options, console)?;

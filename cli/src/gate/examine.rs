@@ -13,6 +13,8 @@ use crate::{Errors, RunOptions, Session, Transcript};
 
 /// The findings that only a run gives.
 const RUN_TIME_ONLY: &[&str] = &[
+    "changed-result",
+    "not-validated",
     "dangling-handle",
     "failed-but-modified",
     "invalid-payload",

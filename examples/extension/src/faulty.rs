@@ -1,6 +1,6 @@
 //! Twins of `transform.demo.swap_operands`, and of its pattern, that each make one mistake. The sanitizer names each.
 
-use handhold::dialects::arith;
+use handhold::dialects::{arith, scf};
 use handhold::interp::types::OP_HANDLE;
 use handhold::interp::{Interpreter, Outcome, Patterns, Produced, Step, nothing};
 use handhold::ir::{Op, OpId, Point, Rewriter, ops};
@@ -25,6 +25,17 @@ ops! {
     ThenFail = "transform.demo.swap_operands_then_fail"
         [.with(&Step::writes_each(|run, _, target| swap(run, target, replace).and(Err(run.silenceable("gave up")))))]
     { target: operand(OP_HANDLE) } [.format(" $target attrs : type($target)")]
+
+    /// `changed-result`, under `--validate`: its loop starts one step late.
+    OffByOne = "transform.demo.unroll_off_by_one" { target: operand(OP_HANDLE.consumed()) }
+    [.format(" $target attrs : type($target)").with(&Step::writes_each(|run, _, target| {
+        let Some(for_op) = run.ir.cast::<scf::For>(target) else { return Err(run.silenceable("expected an scf.for")) };
+        let ([lower, _, step], rewriter) = (for_op.bounds(run.ir), &mut run.rewriter());
+        rewriter.focus(target);
+        let late = arith::AddI::build().lhs(lower).rhs(step).create(rewriter).result(rewriter);
+        for_op.edit(rewriter).lower(late).update(rewriter);
+        nothing()
+    }))]
 
     /// `untracked-erase`, which names the pattern.
     DropIdentitiesSilently = "transform.apply_patterns.demo.drop_identities_silently" {}

@@ -41,11 +41,20 @@ pub enum Target {
     Static,
     /// The exit status and the verdicts on stale handles are those of `mlir-opt-22`, which must be installed.
     Differential,
+    /// Each function of the payload computes the same before and after any script.
+    Semantics,
 }
 
 impl Target {
-    pub const ALL: [Target; 6] =
-        [Target::Parse, Target::Interpret, Target::Sanitizer, Target::Faults, Target::Static, Target::Differential];
+    pub const ALL: [Target; 7] = [
+        Target::Parse,
+        Target::Interpret,
+        Target::Sanitizer,
+        Target::Faults,
+        Target::Static,
+        Target::Differential,
+        Target::Semantics,
+    ];
 }
 
 /// Writes a failing case to a new `.mlir` file under `fuzz/artifacts`, and says where.
@@ -108,7 +117,7 @@ impl Fuzzer {
     /// Tries one random case for each seed, with no guidance, up to the first failure.
     pub fn search(&self, target: Target, seeds: std::ops::Range<u64>) -> Option<Counterexample> {
         seeds.into_iter().find_map(|seed| {
-            let mut bytes = [0; 1024];
+            let mut bytes = [0; 4096];
             fastrand::Rng::with_seed(seed).fill(&mut bytes);
             self.check(target, &bytes).err()
         })

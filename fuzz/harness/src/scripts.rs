@@ -29,7 +29,8 @@ const COMMON: &[&str] = &[
     "transform.apply_cse",
     "transform.apply_dce",
     "transform.apply_patterns",
-    "transform.annotate",
+    "transform.structured.tile_using_for",
+    "transform.loop.unroll",
     "transform.merge_handles",
     "transform.get_parent_op",
     "transform.get_operand",
@@ -242,7 +243,7 @@ impl<'a, 'b> Writer<'a, 'b> {
 
     /// Most scripts go on after a step that does not apply, as most random steps do not.
     pub(crate) fn main_steps(&mut self, count: usize) {
-        if self.style.is_flat || self.choices.chance(10) {
+        if self.style.is_flat || self.choices.chance(4) {
             return self.steps(count);
         }
         let root = self.handles[0];
@@ -268,7 +269,7 @@ impl<'a, 'b> Writer<'a, 'b> {
         let faults: Vec<&'static OpDef> = crate::faults::OPS.iter().map(|def| def()).collect();
         let pool = match () {
             () if self.style.has_faults && self.choices.chance(6) => &faults,
-            () if self.choices.chance(35) => &self.menu.steps,
+            () if self.choices.chance(30) => &self.menu.steps,
             () => &self.menu.favourites,
         };
         let Some(def) = self.choices.pick(pool) else { return };
@@ -299,7 +300,7 @@ impl<'a, 'b> Writer<'a, 'b> {
 
     /// Mostly a handle that is fresh and that suits the op; now and then any at all.
     fn handle(&mut self, op: &str, rule: &TypeRule) -> Option<ValueId> {
-        let from = if self.choices.chance(7) { 0 } else { self.suspect };
+        let from = if self.choices.chance(4) { 0 } else { self.suspect };
         let fitting: Vec<ValueId> = self.handles[from.max(1).min(self.handles.len())..]
             .iter()
             .copied()
@@ -307,7 +308,7 @@ impl<'a, 'b> Writer<'a, 'b> {
             .collect();
         let ty = self.menu.types.iter().copied().find(|&ty| (rule.accepts)(ty))?;
         let is_for_ops = ty == any_op() || promised_op(ty).is_some();
-        if !fitting.is_empty() && (from == 0 && self.suspect > 0 || !is_for_ops || self.choices.chance(25)) {
+        if !fitting.is_empty() && (from == 0 && self.suspect > 0 || !is_for_ops || self.choices.chance(15)) {
             return self.choices.pick(&fitting);
         }
         let name = match op.strip_prefix("transform.").unwrap_or(op) {
@@ -321,7 +322,7 @@ impl<'a, 'b> Writer<'a, 'b> {
             {
                 Some("func.func")
             }
-            _ => Some(self.choices.one_of(PAYLOAD_OPS)),
+            _ => Some(self.choices.one_of(PAYLOAD_OPS)).filter(|_| self.choices.chance(60)),
         };
         let is_typed = promised_op(ty).is_some() || self.choices.chance(15);
         is_for_ops.then(|| self.find(name, is_typed))
@@ -335,7 +336,7 @@ impl<'a, 'b> Writer<'a, 'b> {
             let count = match (field.arity, std::mem::take(&mut is_first)) {
                 (Arity::One, _) => 1,
                 (Arity::Many, true) => 2,
-                _ => usize::from(self.choices.chance(10)),
+                _ => usize::from(self.choices.chance(4)),
             };
             (0..count).filter_map(|_| self.handle(def.name, rule)).collect()
         };
@@ -398,9 +399,9 @@ impl<'a, 'b> Writer<'a, 'b> {
         let (kind, yields, name) = (self.choices.below(6), self.choices.chance(40), format!("helper{}", self.lines));
         let (results, mode) =
             (Vec::from_iter(yields.then(any_op)), self.choices.one_of([FailureMode::Suppress, FailureMode::Propagate]));
-        let what = if kind == 0 || self.choices.chance(60) { self.choices.one_of(PAYLOAD_OPS) } else { "func.func" };
+        let what = if self.choices.chance(70) { self.choices.one_of(PAYLOAD_OPS) } else { "func.func" };
         let target = self.find(Some(if kind == 0 { what } else { "func.func" }), false);
-        let target = if kind == 0 || self.choices.chance(10) { target } else { self.one_of_them(target) };
+        let target = if kind == 0 || self.choices.chance(3) { target } else { self.one_of_them(target) };
         let (helper, matcher) = ([Name::new(&name)], [Name::new(&format!("{name}_matcher"))]);
         if (3..=4).contains(&kind) {
             self.named_sequence(&name, yields, Self::few_steps);

@@ -19,6 +19,8 @@ pub struct Statistics {
     pub confirmed: usize,
     /// Scripts on which both Handhold and `mlir-opt` gave a verdict.
     pub compared: usize,
+    /// Times that a changed function was evaluated and compared with its original.
+    pub validated: usize,
     /// For each code, the scripts that gave it.
     pub findings: BTreeMap<&'static str, usize>,
     ran: BTreeSet<&'static str>,
@@ -58,12 +60,12 @@ impl Statistics {
     }
 
     pub(crate) fn report(&self, steps: impl Iterator<Item = &'static str>) -> String {
-        let Statistics { scripts, faults, confirmed, compared, findings, .. } = self;
+        let Statistics { scripts, faults, confirmed, compared, validated, findings, .. } = self;
         let (deep, never): (usize, Vec<&str>) =
             (100 * self.deep / scripts.max(&1), steps.filter(|step| !self.ran.contains(step)).collect());
         format!(
             "{scripts} scripts, {deep}% of which changed the payload in three steps or more\n\
-             {faults} faults caught, {confirmed} certain uses confirmed, {compared} scripts compared with mlir-opt\n\
+             {faults} faults caught, {confirmed} certain uses confirmed, {compared} scripts compared with mlir-opt, {validated} functions validated\n\
              findings: {findings:?}\nnever ran: {never:?}"
         )
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use arbitrary::Unstructured;
 use handhold::Session;
-use handhold::checks::script;
+use handhold::checks::{Validator, script};
 use handhold::interp::{Interpreter, Observer, PlannedStep, StepReport};
 use handhold::ir::syntax::{self, PrintOptions, Source};
 use handhold::ir::{Ir, Loc, Result, Severity, verify};
@@ -30,9 +30,10 @@ pub(crate) fn check(fuzzer: &Fuzzer, target: Target, bytes: &[u8]) -> Result<(),
             case.run(&mut model).map(|said| model.verdict(&said))
         },
         Target::Static => certain_uses,
+        Target::Semantics => semantics,
         Target::Differential => differential::compare,
     };
-    let count = if style.is_flat { 1 + choices.below(5) } else { 6 + choices.below(9) };
+    let count = if style.is_flat { 1 + choices.below(5) } else { 7 + choices.below(8) };
     let Some(mut case) = Case::generate(fuzzer, choices, style, |writer| writer.main_steps(count)) else {
         return Ok(());
     };
@@ -152,4 +153,12 @@ fn certain_uses(fuzzer: &Fuzzer, case: &mut Case) -> Result<Option<String>, Coun
     fuzzer.statistics().confirmed += findings.iter().filter(|finding| Some(finding.loc) == failed_at).count();
     let false_alarm = findings.iter().find(|finding| passed.0.contains(&finding.loc) && Some(finding.loc) != failed_at);
     Ok(false_alarm.map(|finding| format!("`check` is certain of a use that is fine: {}", finding.story[2].message)))
+}
+
+fn semantics(fuzzer: &Fuzzer, case: &mut Case) -> Result<Option<String>, Counterexample> {
+    let mut validator = Validator::default();
+    let said = case.run(&mut validator)?;
+    fuzzer.statistics().validated += validator.confirmations;
+    let changed = said.errors.first().filter(|error| error.code == Some("changed-result"));
+    Ok(changed.map(|error| format!("{}: {}", error.message, error.story[0].message)))
 }

@@ -11,7 +11,7 @@ fn holds(target: Target, bytes: &[u8]) -> Result<(), TestCaseError> {
 }
 
 fn bytes() -> impl Strategy<Value = Vec<u8>> {
-    prop::collection::vec(any::<u8>(), 600)
+    prop::collection::vec(any::<u8>(), 2000)
 }
 
 proptest! {
@@ -38,7 +38,12 @@ proptest! {
     }
 
     #[test]
-    fn certain_uses(bytes in bytes()) {
+fn semantics(bytes in bytes()) {
+holds(Target::Semantics, &bytes)?;
+}
+
+#[test]
+fn certain_uses(bytes in bytes()) {
         holds(Target::Static, &bytes)?;
     }
 }

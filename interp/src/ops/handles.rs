@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use handhold_ir::attributes::codec::{AnyAttr, Bool, I64, Str};
-use handhold_ir::{Attr, Ir, Result, ops, require};
+use handhold_ir::{Attr, Ir, Result, Traits, ops, require};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
@@ -139,7 +139,8 @@ impl Annotate {
             run.rewriter()
                 .attempt(|ir| {
                     ir.set_attr(target, name, value);
-                    if ir.def(target).is_inherent(&name) { handhold_ir::verify_ops(ir, &[target]) } else { Ok(()) }
+                    let is_checked = ir.def(target).is_inherent(&name) || ir.has(target, Traits::SYMBOL_TABLE);
+                    if is_checked { handhold_ir::verify_ops(ir, &[target]) } else { Ok(()) }
                 })
                 .map_err(|error| Failure::definite(error.with_story(run.loc(), "this step would have made it so")))?;
         }

@@ -4,7 +4,8 @@ use super::rewrite_steps;
 use super::split_steps;
 use super::tile_steps;
 use crate::Step;
-use handhold_ir::attributes::codec::{Array, DenseBool, DenseI64, I64, I64List, NonNegative};
+use handhold_dialects::scf::DeviceMapping;
+use handhold_ir::attributes::codec::{DenseBool, DenseI64, I64, I64List, NonNegative};
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
 use handhold_ir::{Attr, DYNAMIC, Ir, OpId, Result, ops, require};
 
@@ -25,7 +26,7 @@ ops! {
         target: operand(CONSUMED), num_threads: operands(SIZE), tile_sizes: operands(SIZE),
         packed_num_threads: optional_operand(SIZE), packed_tile_sizes: optional_operand(SIZE),
         static_num_threads: implied_attr(DenseI64, &[]), static_tile_sizes: implied_attr(DenseI64, &[]),
-        mapping: optional_attr(Array), tiled_op: result(OP_HANDLE), forall_op: result(OP_HANDLE),
+        mapping: optional_attr(DeviceMapping), tiled_op: result(OP_HANDLE), forall_op: result(OP_HANDLE),
     } [.verify(verify_tile_using_forall).with(&Hook { name: "sizes", parse: parse_packed_or_mixed, print: print_packed_or_mixed })
         .format(" $target{* num_threads @sizes($packed_num_threads, $num_threads, $static_num_threads)*}\
         {* tile_sizes @sizes($packed_tile_sizes, $tile_sizes, $static_tile_sizes)*}\
@@ -52,7 +53,7 @@ ops! {
 
     TileReductionUsingForall = "transform.structured.tile_reduction_using_forall" [.with(&Step::writes_each(tile_steps::tile_reduction_using_forall))] {
         target: operand(CONSUMED), reduction_dims: default_attr(I64List, &[]), num_threads: default_attr(DenseI64, &[]),
-        tile_sizes: default_attr(DenseI64, &[]), mapping: optional_attr(Array),
+        tile_sizes: default_attr(DenseI64, &[]), mapping: optional_attr(DeviceMapping),
         fill_op: results(OP_HANDLE), split_op: result(OP_HANDLE), combining_op: result(OP_HANDLE), forall_op: result(OP_HANDLE),
     } [.format(" $target {?reduction_dims = $reduction_dims?} by {?num_threads = $num_threads?} \
         {?tile_sizes = $tile_sizes?} {?mapping = $mapping?} attrs : fn-type(operands, results)")]

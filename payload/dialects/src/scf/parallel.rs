@@ -13,6 +13,13 @@ use crate::common::{Index, verify_mixed_list};
 /// For an op that may stand in `scf.forall.in_parallel`: names the field with the shared outputs that it updates.
 pub struct ParallelUpdate(pub &'static str);
 
+handhold_ir::codecs! {
+    /// The processors that the iterations go to, such as `[#gpu.thread<x>]`.
+    DeviceMapping("array of device mapping attributes"): &'static [Attr], &'a [Attr] =
+        |attr| attr.as_array().filter(|items| items.iter().all(|item| item.as_opaque().is_some())), Array::encode,
+        Array::starts, Array::parse, Array::print;
+}
+
 ops! {
     Forall = "scf.forall" {
         lower: operands(INDEX),
@@ -22,7 +29,7 @@ ops! {
         static_upper as "staticUpperBound": attr(DenseI64),
         static_step as "staticStep": attr(DenseI64),
         inits: operands(RANKED_TENSOR),
-        mapping: optional_attr(Array),
+        mapping: optional_attr(DeviceMapping),
         results: results(ANY),
         body: block(),
     } [.traits(Traits::RECURSIVE_EFFECTS.union(Traits::ALLOCATION_SCOPE)).terminator("scf.forall.in_parallel")
@@ -116,8 +123,6 @@ impl Forall {
         }
         let is_mask = |attr: &&Attr| attr.as_opaque().is_some_and(|text| text.starts_with("gpu.mask"));
         let mapping = self.mapping(ir).unwrap_or_default();
-        let is_mapping = |attr: &Attr| attr.as_opaque().is_some();
-        require!(mapping.iter().all(is_mapping), ir, self, "attribute 'mapping' must hold device mapping attributes");
         let masks = mapping.iter().filter(is_mask).count();
         require!(
             mapping.is_empty() || mapping.len() - masks == rank,

@@ -1,0 +1,3 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| handhold_fuzz::Fuzzer::standard().or_abort(handhold_fuzz::Target::Semantics, bytes));
