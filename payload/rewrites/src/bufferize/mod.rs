@@ -1,0 +1,105 @@
+//! One-shot bufferization: decides which tensor operands may be updated in place, copies the others, and then gives every
+//! tensor a buffer.
+
+mod analysis;
+mod behaviour;
+mod conflicts;
+mod convert;
+mod copies;
+mod functions;
+mod regions;
+
+use handhold_ir::{Diagnostic, Ir, OpId, Result, Rewriter, Traits, ValueId, bail};
+
+use crate::passes::{Pass, PassOptions};
+
+/// The layout of the buffers in function signatures.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum BoundaryLayout {
+    /// Fully dynamic for arguments; for results, whatever the returned buffer has.
+    Infer,
+    Identity,
+    FullyDynamic,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// With a layout, signatures, calls and returns are bufferized too.
+    pub boundaries: Option<BoundaryLayout>,
+    /// Leave ops that cannot be bufferized on tensors.
+    pub allow_unknown_ops: bool,
+    pub allow_return_allocs_from_loops: bool,
+    pub check_parallel_regions: bool,
+    /// Copy with `linalg.copy`, not `memref.copy`.
+    pub linalg_copies: bool,
+}
+
+pub(crate) const PASSES: &[Pass] = &[Pass {
+    options: &[
+        "bufferize-function-boundaries",
+        "function-boundary-type-conversion",
+        "allow-unknown-ops",
+        "allow-return-allocs-from-loops",
+        "check-parallel-regions",
+    ],
+    ..Pass::new("one-shot-bufferize", |rewriter, op, options, _| one_shot_bufferize(rewriter, op, &read_options(rewriter, op, options)?))
+}];
+
+fn read_options(ir: &Ir, op: OpId, options: &PassOptions) -> Result<Options> {
+    let layout = match options.text("function-boundary-type-conversion").unwrap_or("infer-layout-map") {
+        "infer-layout-map" => BoundaryLayout::Infer,
+        "identity-layout-map" => BoundaryLayout::Identity,
+        "fully-dynamic-layout-map" => BoundaryLayout::FullyDynamic,
+        other => bail!(ir.loc(op), "'{other}' is not a valid value for the option function-boundary-type-conversion"),
+    };
+    Ok(Options {
+        boundaries: options.flag("bufferize-function-boundaries", false)?.then_some(layout),
+        allow_unknown_ops: options.flag("allow-unknown-ops", false)?,
+        allow_return_allocs_from_loops: options.flag("allow-return-allocs-from-loops", false)?,
+        check_parallel_regions: options.flag("check-parallel-regions", true)?,
+        linalg_copies: false,
+    })
+}
+
+fn is_tensor(ir: &Ir, value: ValueId) -> bool {
+    ir.ty(value).is_tensor()
+}
+
+fn has_tensors(ir: &Ir, op: OpId) -> bool {
+    ir.operands(op).iter().chain(ir.results(op)).any(|&value| is_tensor(ir, value))
+}
+
+fn check_support(ir: &Ir, op: OpId, options: &Options) -> Result {
+    let unsupported = |what: &str| Err(Diagnostic::unsupported(ir.loc(op), format_args!("bufferizing {what}")));
+    if ir.successors(op).iter().any(|&block| ir.arguments(block).iter().any(|&argument| is_tensor(ir, argument))) {
+        return unsupported("branches that pass tensors");
+    }
+    if ir.operands(op).iter().chain(ir.results(op)).any(|&value| ir.ty(value).encoding().is_some()) {
+        return unsupported("tensors that have an encoding");
+    }
+    let is_at_boundary = ir.def(op).dialect() == "func" && options.boundaries.is_none();
+    match behaviour::is_bufferizable(ir, op, options) || !has_tensors(ir, op) || is_at_boundary || options.allow_unknown_ops || ir.is_dead_if_unused(op) && ir.is_unused(op) {
+        true => Ok(()),
+        false => bail!(ir.loc(op), "op was not bufferized"),
+    }
+}
+
+/// Bufferizes all that `root` holds. If it fails, nothing has changed.
+pub fn one_shot_bufferize(rewriter: &mut Rewriter, root: OpId, options: &Options) -> Result {
+    rewriter.pre_order(root).into_iter().try_for_each(|op| check_support(rewriter, op, options))?;
+    rewriter.attempt(|rewriter| {
+        let mut converter = convert::Converter::new(options);
+        let mut summaries = functions::Summaries::default();
+        let scopes = match rewriter.has(root, Traits::FUNCTION) {
+            true => vec![root],
+            false => functions::callees_first(rewriter, root),
+        };
+        for scope in scopes {
+            let plan = analysis::plan_copies(rewriter, scope, options, &mut summaries)?;
+            copies::insert(rewriter, plan)?;
+            copies::expand_allocating_ops(rewriter, scope)?;
+            converter.convert_scope(rewriter, scope)?;
+        }
+        Ok(())
+    })
+}
