@@ -1,11 +1,14 @@
 //! Transform ops that bufferize, or prepare for it.
 
+use handhold_dialects::bufferization::AllocTensor;
+use handhold_dialects::tensor::Empty;
 use handhold_ir::attributes::codec::{Bool, Str};
-use handhold_ir::{Ir, OpId, Result, enum_attr, ops, require};
+use handhold_ir::{Ir, OpId, Result, Severity, Traits, enum_attr, ops, require};
+use handhold_rewrites::bufferize;
 
-use crate::handle_to;
 use crate::ops::declare::{CONSUMED, FUNCTIONAL, TARGET_ONLY};
 use crate::types::OP_HANDLE;
+use crate::{Interpreter, Outcome, Produced, Step, handle_to, produced};
 
 enum_attr! {
     /// The layout that the memrefs in function signatures get.
@@ -15,7 +18,7 @@ enum_attr! {
 }
 
 ops! {
-    OneShotBufferize = "transform.bufferization.one_shot_bufferize" {
+    OneShotBufferize = "transform.bufferization.one_shot_bufferize" [.with(&Step::writes_each(one_shot_bufferize).dropping_lost_ops())] {
         target: operand(CONSUMED), layout as "function_boundary_type_conversion": optional_attr(BoundaryLayout),
         allow_return_allocs_from_loops: default_attr(Bool, false), allow_unknown_ops: default_attr(Bool, false),
         bufferize_function_boundaries: default_attr(Bool, false), dump_alias_sets: default_attr(Bool, false),
@@ -28,7 +31,7 @@ ops! {
     EliminateEmptyTensors = "transform.bufferization.eliminate_empty_tensors"
     { target: operand(OP_HANDLE) } [.format(TARGET_ONLY)]
 
-    EmptyTensorToAllocTensor = "transform.bufferization.empty_tensor_to_alloc_tensor"
+    EmptyTensorToAllocTensor = "transform.bufferization.empty_tensor_to_alloc_tensor" [.with(&Step::writes_each(empty_to_alloc_tensor))]
     { target: operand(handle_to!("tensor.empty").consumed()), transformed: result(handle_to!("bufferization.alloc_tensor")) }
     [.format(FUNCTIONAL)]
 }
@@ -42,4 +45,50 @@ fn verify_options(ir: &Ir, op: OpId) -> Result {
         require!(!is_set || options.test_analysis_only(ir), ir, op, "'{name}' requires 'test_analysis_only'");
     }
     Ok(())
+}
+
+fn one_shot_bufferize(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (step, ir) = (OneShotBufferize(op), &*cx.ir);
+    if step.test_analysis_only(ir) {
+        return Err(cx.unsupported("`test_analysis_only`"));
+    }
+    let (is_module, boundaries) =
+        (ir.is::<handhold_ir::builtin::Module>(target), step.bufferize_function_boundaries(ir));
+    if !is_module && (boundaries || !ir.has(target, Traits::FUNCTION)) {
+        return Err(cx.silenceable(if boundaries {
+            "expected module target"
+        } else {
+            "expected module or function target"
+        }));
+    }
+    let layout = match step.layout(ir) {
+        Some(BoundaryLayout::Identity) => bufferize::BoundaryLayout::Identity,
+        Some(BoundaryLayout::FullyDynamic) => bufferize::BoundaryLayout::FullyDynamic,
+        _ => bufferize::BoundaryLayout::Infer,
+    };
+    let options = bufferize::Options {
+        boundaries: boundaries.then_some(layout),
+        allow_unknown_ops: step.allow_unknown_ops(ir),
+        allow_return_allocs_from_loops: step.allow_return_allocs_from_loops(ir),
+        check_parallel_regions: step.check_parallel_regions(ir),
+        linalg_copies: step.memcpy_op(ir) == "linalg.copy",
+    };
+    match bufferize::one_shot_bufferize(&mut cx.rewriter(), target, &options) {
+        Ok(()) => Ok(produced![target]),
+        Err(reason) if reason.severity == Severity::Unsupported => Err(reason.into()),
+        Err(reason) => {
+            cx.emit(reason);
+            Err(cx.silenceable("bufferization failed"))
+        }
+    }
+}
+
+fn empty_to_alloc_tensor(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    let (empty, mut rewriter) = (cx.target::<Empty>(target)?, cx.rewriter());
+    rewriter.focus(empty);
+    let builder =
+        AllocTensor::build().dynamic_sizes(empty.dynamic_sizes(&rewriter)).result(rewriter.ty(empty.result(&rewriter)));
+    let new = builder.create(&mut rewriter);
+    rewriter.replace_op_with(empty, new);
+    Ok(produced![new.0])
 }

@@ -3,6 +3,7 @@
 pub mod addresses;
 mod block_arguments;
 pub mod bounds;
+pub mod bufferize;
 pub mod build;
 pub mod canonicalize;
 pub mod cse;

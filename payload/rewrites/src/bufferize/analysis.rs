@@ -62,19 +62,29 @@ impl Analysis<'_> {
 
     /// Follows aliases back from `value`. Gives each value that `stop` accepts, with true, and each dead end, with false.
     pub(super) fn origins(&self, value: ValueId, stop: &dyn Fn(ValueId) -> bool) -> SmallVec<[(ValueId, bool); 2]> {
-        let (mut pending, mut seen, mut found) = (SmallVec::<[_; 4]>::from_slice(&[value]), FxHashSet::default(), SmallVec::new());
+        let (mut pending, mut seen, mut found) =
+            (SmallVec::<[_; 4]>::from_slice(&[value]), FxHashSet::default(), SmallVec::new());
         while let Some(value) = pending.pop() {
             let is_found = stop(value);
-            let sources = self.ir.defining_op(value).filter(|&op| !is_found && self.is_known(op)).map(|_| self.aliased_operands(value)).unwrap_or_default();
+            let sources = self
+                .ir
+                .defining_op(value)
+                .filter(|&op| !is_found && self.is_known(op))
+                .map(|_| self.aliased_operands(value))
+                .unwrap_or_default();
             found.extend(sources.is_empty().then_some((value, is_found)));
-            pending.extend(sources.into_iter().map(|(at, _)| self.ir.operand(at)).filter(|&source| seen.insert(source)));
+            pending
+                .extend(sources.into_iter().map(|(at, _)| self.ir.operand(at)).filter(|&source| seen.insert(source)));
         }
         found
     }
 
     /// The values that gave `value` its contents. None, if those are undefined.
     pub(super) fn definitions(&self, value: ValueId) -> SmallVec<[ValueId; 2]> {
-        self.origins(value, &|value| self.is_definition(value)).into_iter().filter_map(|(value, found)| found.then_some(value)).collect()
+        self.origins(value, &|value| self.is_definition(value))
+            .into_iter()
+            .filter_map(|(value, found)| found.then_some(value))
+            .collect()
     }
 
     pub(super) fn is_read(&self, value: ValueId) -> bool {
@@ -85,7 +95,9 @@ impl Analysis<'_> {
                     return true;
                 }
                 if !self.writes(at) {
-                    pending.extend(self.aliases(at).into_iter().map(|alias| alias.value).filter(|&alias| seen.insert(alias)));
+                    pending.extend(
+                        self.aliases(at).into_iter().map(|alias| alias.value).filter(|&alias| seen.insert(alias)),
+                    );
                 }
             }
         }
@@ -105,14 +117,20 @@ impl Analysis<'_> {
     fn find_equivalence(&mut self, result: ValueId) {
         let sources = self.aliased_operands(result);
         let is_whole = |(at, alias): &(Use, super::behaviour::Alias)| alias.is_equivalent && self.in_place.contains(at);
-        let agree = |first: &&(Use, _)| sources.iter().all(|other| is_whole(other) && self.are_equivalent(self.ir.operand(first.0), self.ir.operand(other.0)));
-        let source = sources.iter().find(|source| is_whole(source) && source.1.is_definite).or(sources.first().filter(agree));
+        let agree = |first: &&(Use, _)| {
+            sources
+                .iter()
+                .all(|other| is_whole(other) && self.are_equivalent(self.ir.operand(first.0), self.ir.operand(other.0)))
+        };
+        let source =
+            sources.iter().find(|source| is_whole(source) && source.1.is_definite).or(sources.first().filter(agree));
         source.into_iter().for_each(|&(at, _)| self.equivalent.unite(result, self.ir.operand(at)));
     }
 
     /// An op that only makes one alias of its operand has that copied instead, which may be smaller.
     fn copy_for(&self, at: Use) -> Copy {
-        let is_sole_alias = |value: ValueId| self.aliased_operands(value).len() == 1 && !self.ir.ty(value).is_unranked();
+        let is_sole_alias =
+            |value: ValueId| self.aliased_operands(value).len() == 1 && !self.ir.ty(value).is_unranked();
         let place = match self.aliases(at)[..] {
             [alias] if !self.writes(at) && is_sole_alias(alias.value) => Place::Result(alias.value),
             _ => Place::Operand(at),
@@ -130,8 +148,15 @@ impl Analysis<'_> {
                 if own.is_some_and(|own| self.are_equivalent(own, ir.operand(at))) {
                     continue;
                 }
-                require!(self.options.allow_return_allocs_from_loops, ir, end, "operand #{number} is not equivalent to the corresponding iter bbArg");
-                let is_local = |&alias: &ValueId| Some(alias) == own || (ir.is_defined_inside(alias, op) && !ir.arguments(block).contains(&alias));
+                require!(
+                    self.options.allow_return_allocs_from_loops,
+                    ir,
+                    end,
+                    "operand #{number} is not equivalent to the corresponding iter bbArg"
+                );
+                let is_local = |&alias: &ValueId| {
+                    Some(alias) == own || (ir.is_defined_inside(alias, op) && !ir.arguments(block).contains(&alias))
+                };
                 if ir.name(op) == "scf.while" || !self.sharing.members(&ir.operand(at)).iter().all(is_local) {
                     copies.push(Copy { place: Place::Operand(at), keeps_contents: true });
                 }
@@ -146,11 +171,17 @@ pub(super) fn plan_copies(ir: &Ir, scope: OpId, options: &Options, summaries: &m
     let (in_place, sharing, equivalent) = Default::default();
     let mut analysis = Analysis { ir, options, summaries, in_place, sharing, equivalent };
     let ops: Vec<OpId> = ir.post_order(scope).into_iter().filter(|&op| super::has_tensors(ir, op)).collect();
-    let (forced, free): (Vec<Use>, Vec<Use>) = ops.iter().rev().flat_map(|&op| analysis.tensor_operands(op)).partition(|&at| analysis.must_be_in_place(at));
+    let (forced, free): (Vec<Use>, Vec<Use>) =
+        ops.iter().rev().flat_map(|&op| analysis.tensor_operands(op)).partition(|&at| analysis.must_be_in_place(at));
     forced.iter().for_each(|&at| analysis.use_in_place(at));
     let mut dominance = Dominance::default();
     for &at in forced.iter().filter(|at| ir.def(at.op).dialect() == "bufferization") {
-        require!(!analysis.has_conflict(at, &mut dominance), ir, at.op, "cannot be bufferized: it must work in place, but that would change what another op reads");
+        require!(
+            !analysis.has_conflict(at, &mut dominance),
+            ir,
+            at.op,
+            "cannot be bufferized: it must work in place, but that would change what another op reads"
+        );
     }
     let mut copied = Vec::new();
     for at in free {
@@ -160,10 +191,15 @@ pub(super) fn plan_copies(ir: &Ir, scope: OpId, options: &Options, summaries: &m
     for &op in &ops {
         let is_unrestricted = ir.cast::<ToTensor>(op).is_some_and(|cast| !cast.restrict(ir) && !ir.is_unused(op));
         require!(!is_unrestricted, ir, op, "to_tensor ops without `restrict` are not supported by One-Shot Analysis");
-        ir.results(op).iter().filter(|&&result| ir.ty(result).is_tensor()).for_each(|&result| analysis.find_equivalence(result));
+        ir.results(op)
+            .iter()
+            .filter(|&&result| ir.ty(result).is_tensor())
+            .for_each(|&result| analysis.find_equivalence(result));
     }
     copies.extend(copied.into_iter().filter(|at| analysis.is_known(at.op)).map(|at| analysis.copy_for(at)));
-    ops.iter().filter(|&&op| matches!(ir.name(op), "scf.for" | "scf.while")).try_for_each(|&op| analysis.loop_copies(op, &mut copies))?;
+    ops.iter()
+        .filter(|&&op| matches!(ir.name(op), "scf.for" | "scf.while"))
+        .try_for_each(|&op| analysis.loop_copies(op, &mut copies))?;
     let summary = analysis.summarize(scope);
     summaries.record(scope, summary);
     Ok(copies)

@@ -30,7 +30,10 @@ pub(super) fn is_bufferizable(ir: &Ir, op: OpId, options: &Options) -> bool {
         "linalg" => Structured::of(ir, op).is_some() || name == "linalg.softmax",
         "arith" => matches!(name, "arith.constant" | "arith.index_cast" | "arith.select"),
         "scf" => !matches!(name, "scf.parallel" | "scf.reduce" | "scf.reduce.return"),
-        "vector" => matches!(name, "vector.transfer_read" | "vector.transfer_write" | "vector.gather" | "vector.mask" | "vector.yield"),
+        "vector" => matches!(
+            name,
+            "vector.transfer_read" | "vector.transfer_write" | "vector.gather" | "vector.mask" | "vector.yield"
+        ),
         "bufferization" => true,
         "func" => options.boundaries.is_some() && matches!(name, "func.func" | "func.call" | "func.return"),
         _ => false,
@@ -46,7 +49,8 @@ pub(super) fn yields_results(ir: &Ir, op: OpId) -> bool {
 pub(super) fn repeats(ir: &Ir, op: OpId) -> bool {
     let Some(forall) = ir.cast::<Forall>(op) else { return ir.is_loop(op) && ir.def(op).dialect() == "scf" };
     let [lower, upper, step] = forall.bounds(ir);
-    let runs_once = |dim: usize| Some(lower[dim].constant(ir)?.saturating_add(step[dim].constant(ir)?) >= upper[dim].constant(ir)?);
+    let runs_once =
+        |dim: usize| Some(lower[dim].constant(ir)?.saturating_add(step[dim].constant(ir)?) >= upper[dim].constant(ir)?);
     !(0..lower.len()).all(|dim| runs_once(dim) == Some(true))
 }
 
@@ -74,11 +78,17 @@ impl Analysis<'_> {
             _ if !self.is_known(op) => true,
             ("tensor.cast" | "tensor.expand_shape" | "tensor.extract_slice" | "tensor.dim" | "tensor.rank", _) => false,
             ("arith.index_cast" | "arith.select" | "bufferization.dealloc_tensor", _) => false,
-            ("linalg.softmax" | "bufferization.materialize_in_destination" | "tensor.parallel_insert_slice", index) => index == 0,
+            ("linalg.softmax" | "bufferization.materialize_in_destination" | "tensor.parallel_insert_slice", index) => {
+                index == 0
+            }
             ("tensor.insert_slice", 1) => !Slice::of(ir, op).is_whole(ir, ir.ty(ir.operand(at)).shape()),
             ("vector.transfer_write", _) => !overwrites_all(ir, TransferWrite(op)),
-            ("scf.for", index) => For(op).trip_count(ir).is_none_or(|trips| trips == 0) || self.is_read(For(op).iter_args(ir)[index - 3]),
-            ("func.call", index) => self.summaries.of_callee(ir, op).is_none_or(|callee| callee.arguments[index].is_read),
+            ("scf.for", index) => {
+                For(op).trip_count(ir).is_none_or(|trips| trips == 0) || self.is_read(For(op).iter_args(ir)[index - 3])
+            }
+            ("func.call", index) => {
+                self.summaries.of_callee(ir, op).is_none_or(|callee| callee.arguments[index].is_read)
+            }
             _ => true,
         }
     }
@@ -90,7 +100,9 @@ impl Analysis<'_> {
             "tensor.parallel_insert_slice" | "bufferization.materialize_in_destination" => at.index() == 1,
             "vector.transfer_write" | "scf.for" | "scf.while" => true,
             "bufferization.to_buffer" => !ToBuffer(op).read_only(ir),
-            "func.call" => self.summaries.of_callee(ir, op).is_none_or(|callee| callee.arguments[at.index()].is_written),
+            "func.call" => {
+                self.summaries.of_callee(ir, op).is_none_or(|callee| callee.arguments[at.index()].is_written)
+            }
             _ => ir.init_range(op).contains(&at.index()),
         }
     }
@@ -103,13 +115,20 @@ impl Analysis<'_> {
 
     pub(super) fn aliases(&self, at: Use) -> Aliases {
         let (ir, op, index) = (self.ir, at.op, at.index());
-        let alias = |value: Option<&ValueId>, is_equivalent, is_definite| value.map(|&value| Alias { value, is_equivalent, is_definite }).into_iter().collect();
-        let (first, any) = (ir.results(op).first(), || ir.results(op).iter().filter(|&&result| ir.ty(result).is_tensor()));
+        let alias = |value: Option<&ValueId>, is_equivalent, is_definite| {
+            value.map(|&value| Alias { value, is_equivalent, is_definite }).into_iter().collect()
+        };
+        let (first, any) =
+            (ir.results(op).first(), || ir.results(op).iter().filter(|&&result| ir.ty(result).is_tensor()));
         let may_alias = |&value: &ValueId| Alias { value, is_equivalent: false, is_definite: false };
         match ir.name(op) {
             _ if !self.is_known(op) => any().map(may_alias).collect(),
             "tensor.extract_slice" => alias(first, false, true),
-            "tensor.cast" | "tensor.expand_shape" | "tensor.collapse_shape" | "arith.index_cast" | "vector.transfer_write" => alias(first, true, true),
+            "tensor.cast"
+            | "tensor.expand_shape"
+            | "tensor.collapse_shape"
+            | "arith.index_cast"
+            | "vector.transfer_write" => alias(first, true, true),
             "tensor.reshape" => alias(first.filter(|_| index == 0), true, true),
             "bufferization.materialize_in_destination" => alias(first.filter(|_| index == 1), true, true),
             "arith.select" => alias(first, true, false),
@@ -124,12 +143,23 @@ impl Analysis<'_> {
             },
             "func.call" => match self.summaries.of_callee(ir, op) {
                 Some(callee) => {
-                    let returned = |&(number, is_equivalent): &(usize, bool)| Alias { value: ir.results(op)[number], is_equivalent, is_definite: is_equivalent };
+                    let returned = |&(number, is_equivalent): &(usize, bool)| Alias {
+                        value: ir.results(op)[number],
+                        is_equivalent,
+                        is_definite: is_equivalent,
+                    };
                     callee.arguments[index].returned_as.iter().map(returned).collect()
                 }
                 None => any().map(may_alias).collect(),
             },
-            _ => alias(index.checked_sub(ir.init_range(op).start).filter(|&number| number < ir.inits(op).len()).and_then(|number| ir.results(op).get(number)), true, true),
+            _ => alias(
+                index
+                    .checked_sub(ir.init_range(op).start)
+                    .filter(|&number| number < ir.inits(op).len())
+                    .and_then(|number| ir.results(op).get(number)),
+                true,
+                true,
+            ),
         }
     }
 
@@ -153,14 +183,20 @@ impl Analysis<'_> {
     }
 
     pub(super) fn tensor_operands(&self, op: OpId) -> impl Iterator<Item = Use> {
-        (0..self.ir.operands(op).len()).map(move |index| Use::new(op, index)).filter(|&at| self.ir.ty(self.ir.operand(at)).is_tensor())
+        (0..self.ir.operands(op).len())
+            .map(move |index| Use::new(op, index))
+            .filter(|&at| self.ir.ty(self.ir.operand(at)).is_tensor())
     }
 
     pub(super) fn is_writable(&self, value: ValueId) -> bool {
-        let (ir, Some(op)) = (self.ir, self.ir.value_owner(value).filter(|&op| self.is_known(op))) else { return false };
+        let (ir, Some(op)) = (self.ir, self.ir.value_owner(value).filter(|&op| self.is_known(op))) else {
+            return false;
+        };
         match ir.name(op) {
             "bufferization.to_tensor" => ToTensor(op).writable(ir),
-            "func.func" => super::functions::argument_attr(ir, op, value, "bufferization.writable").and_then(Attr::as_bool).unwrap_or(true),
+            "func.func" => super::functions::argument_attr(ir, op, value, "bufferization.writable")
+                .and_then(Attr::as_bool)
+                .unwrap_or(true),
             _ => !ir.has(op, Traits::CONSTANT),
         }
     }
@@ -174,8 +210,11 @@ impl Analysis<'_> {
             _ => {}
         }
         let sources = self.aliased_operands(value);
-        let is_written_inside = |inner: ValueId| ir.is_defined_inside(inner, op) && handhold_ir::recurse(|| self.is_definition(inner));
-        let has_inner_definition = |at: Use| at.op != op && self.origins(ir.operand(at), &is_written_inside).into_iter().any(|(_, found)| found);
+        let is_written_inside =
+            |inner: ValueId| ir.is_defined_inside(inner, op) && handhold_ir::recurse(|| self.is_definition(inner));
+        let has_inner_definition = |at: Use| {
+            at.op != op && self.origins(ir.operand(at), &is_written_inside).into_iter().any(|(_, found)| found)
+        };
         sources.is_empty() || sources.iter().any(|&(at, _)| self.writes(at) || has_inner_definition(at))
     }
 }

@@ -11,18 +11,29 @@ use super::behaviour::{repeats, yields_results};
 
 /// Whether `first` has finished whenever `later` starts, within one run of the region around both.
 fn happens_before(ir: &Ir, first: OpId, later: OpId, dominance: &mut Dominance) -> bool {
-    ir.op_and_ancestors(first).take_while(|&outer| !ir.encloses(outer, later)).any(|outer| dominance.op_dominates(ir, outer, later))
+    ir.op_and_ancestors(first)
+        .take_while(|&outer| !ir.encloses(outer, later))
+        .any(|outer| dominance.op_dominates(ir, outer, later))
 }
 
 fn are_in_different_branches(ir: &Ir, a: OpId, b: OpId) -> bool {
-    let Some(own) = ir.op_and_ancestors(a).find(|&inner| ir.parent_op(inner).is_some_and(|outer| ir.encloses(outer, b))) else { return false };
+    let Some(own) =
+        ir.op_and_ancestors(a).find(|&inner| ir.parent_op(inner).is_some_and(|outer| ir.encloses(outer, b)))
+    else {
+        return false;
+    };
     let Some(branching) = ir.parent_op(own).filter(|&outer| yields_results(ir, outer)) else { return false };
-    ir.op_and_ancestors(b).any(|inner| ir.parent_op(inner) == Some(branching) && ir.parent_region(inner) != ir.parent_region(own))
+    ir.op_and_ancestors(b)
+        .any(|inner| ir.parent_op(inner) == Some(branching) && ir.parent_region(inner) != ir.parent_region(own))
 }
 
 /// Whether a loop that does not hold `definition` holds both ops, so that their order in the text says nothing.
 fn share_a_loop(ir: &Ir, read: OpId, write: OpId, definition: ValueId) -> bool {
-    let outermost = ir.ancestors(read).take_while(|&outer| !ir.is_defined_inside(definition, outer)).filter(|&outer| repeats(ir, outer)).last();
+    let outermost = ir
+        .ancestors(read)
+        .take_while(|&outer| !ir.is_defined_inside(definition, outer))
+        .filter(|&outer| repeats(ir, outer))
+        .last();
     outermost.is_some_and(|outer| ir.encloses(outer, write))
 }
 
@@ -43,7 +54,13 @@ fn parallel_loop_around(ir: &Ir, innermost: Option<OpId>) -> Option<OpId> {
 
 /// The source and the destination of an op that writes one tensor into a part of another.
 fn insertion(ir: &Ir, op: OpId) -> Option<(Use, Use)> {
-    let inserts = matches!(ir.name(op), "tensor.insert_slice" | "tensor.parallel_insert_slice" | "bufferization.materialize_in_destination" | "linalg.copy");
+    let inserts = matches!(
+        ir.name(op),
+        "tensor.insert_slice"
+            | "tensor.parallel_insert_slice"
+            | "bufferization.materialize_in_destination"
+            | "linalg.copy"
+    );
     inserts.then(|| (Use::new(op, 0), Use::new(op, 1)))
 }
 
@@ -55,7 +72,8 @@ impl Analysis<'_> {
         roots.push(ir.operand(at));
         let values = || roots.iter().flat_map(|root| self.sharing.members(root)).copied();
         let uses = || values().flat_map(|value| ir.uses(value));
-        let writes: Vec<Use> = uses().filter(|&other| (other == at || self.in_place.contains(&other)) && self.writes(other)).collect();
+        let writes: Vec<Use> =
+            uses().filter(|&other| (other == at || self.in_place.contains(&other)) && self.writes(other)).collect();
         if writes.is_empty() {
             return false;
         }
@@ -82,10 +100,14 @@ impl Analysis<'_> {
         let ir = self.ir;
         let mut follows = |&definition: &ValueId| {
             let is_later = match ir.defining_op(definition) {
-                Some(op) => !happens_before(ir, write.op, op, dominance) && (op == write.op || !ir.encloses(op, write.op)),
+                Some(op) => {
+                    !happens_before(ir, write.op, op, dominance) && (op == write.op || !ir.encloses(op, write.op))
+                }
                 None => ir.value_owner(definition).is_some_and(|owner| {
                     let region = ir.value_block(definition).and_then(|block| ir.block_region(block));
-                    ir.op_and_ancestors(write.op).take_while(|&inner| inner != owner).any(|inner| ir.parent_region(inner) == region)
+                    ir.op_and_ancestors(write.op)
+                        .take_while(|&inner| inner != owner)
+                        .any(|inner| ir.parent_region(inner) == region)
                 }),
             };
             is_later && !matches!(self.aliases(write)[..], [only] if only.value == definition)
@@ -105,20 +127,32 @@ impl Analysis<'_> {
 
     /// Whether one op reads each element just before it writes that very element.
     fn is_elementwise_update(&self, read: Use, write: Use) -> bool {
-        let (ir, Some(op)) = (self.ir, Structured::of(self.ir, read.op).filter(|op| op.0 == write.op)) else { return false };
+        let (ir, Some(op)) = (self.ir, Structured::of(self.ir, read.op).filter(|op| op.0 == write.op)) else {
+            return false;
+        };
         let earlier = |&value: &ValueId| match self.aliased_operands(value)[..] {
-            [(at, alias)] if alias.is_equivalent && (ir.ty(ir.operand(at)) == ir.ty(value) || ir.name(at.op) == "tensor.cast") => Some(ir.operand(at)),
+            [(at, alias)]
+                if alias.is_equivalent
+                    && (ir.ty(ir.operand(at)) == ir.ty(value) || ir.name(at.op) == "tensor.cast") =>
+            {
+                Some(ir.operand(at))
+            }
             _ => None,
         };
-        let stems_from = |a: Use, b: Use| std::iter::successors(Some(ir.operand(a)), earlier).any(|value| value == ir.operand(b));
-        op.is_all_parallel(ir) && [read, write].iter().all(|at| op.maps(ir)[at.index()].is_identity()) && (stems_from(read, write) || stems_from(write, read))
+        let stems_from =
+            |a: Use, b: Use| std::iter::successors(Some(ir.operand(a)), earlier).any(|value| value == ir.operand(b));
+        op.is_all_parallel(ir)
+            && [read, write].iter().all(|at| op.maps(ir)[at.index()].is_identity())
+            && (stems_from(read, write) || stems_from(write, read))
     }
 
     /// Whether the operand is, on every path, the very part of its destination that `insert` writes.
     fn is_the_inserted_part(&self, at: Use, insert: OpId) -> bool {
         let (ir, dest) = (self.ir, self.ir.operands(insert)[1]);
         let is_that_part = |value: ValueId| match ir.def(insert).dialect() {
-            "tensor" => ir.defined_by::<ExtractSlice>(value).is_some_and(|slice| slice.source(ir) == dest && Slice::of(ir, slice).equals(ir, &Slice::of(ir, insert))),
+            "tensor" => ir.defined_by::<ExtractSlice>(value).is_some_and(|slice| {
+                slice.source(ir) == dest && Slice::of(ir, slice).equals(ir, &Slice::of(ir, insert))
+            }),
             _ => value == dest && ir.defining_op(value).is_some(),
         };
         self.origins(ir.operand(at), &is_that_part).into_iter().all(|(_, found)| found)
@@ -128,9 +162,12 @@ impl Analysis<'_> {
     fn touch_other_parts(&self, read: Use, write: Use) -> bool {
         let ir = self.ir;
         let reads_back = |(source, dest): (Use, Use)| {
-            (read == dest && self.is_the_inserted_part(write, read.op)) || (read == source && write == dest && self.is_the_inserted_part(read, read.op))
+            (read == dest && self.is_the_inserted_part(write, read.op))
+                || (read == source && write == dest && self.is_the_inserted_part(read, read.op))
         };
-        let writes_back = |(source, dest): (Use, Use)| write == dest && ir.operand(read) == ir.operand(source) && self.is_the_inserted_part(source, write.op);
+        let writes_back = |(source, dest): (Use, Use)| {
+            write == dest && ir.operand(read) == ir.operand(source) && self.is_the_inserted_part(source, write.op)
+        };
         insertion(ir, read.op).is_some_and(reads_back) || insertion(ir, write.op).is_some_and(writes_back)
     }
 }

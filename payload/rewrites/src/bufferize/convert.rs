@@ -7,8 +7,10 @@ use handhold_dialects::bufferization::{AllocTensor, MaterializeInDestination, To
 use handhold_dialects::common::{Slice, rank_reduction_mask};
 use handhold_dialects::linalg::{CopyOp, create_named};
 use handhold_dialects::{memref, tensor};
-use handhold_ir::{Attr, BlockId, DYNAMIC, Dict, NewOp, Op, OpId, Point, Result, Rewriter, Traits, Type, Use, ValueId, require};
-use rustc_hash::FxHashMap;
+use handhold_ir::{
+    Attr, BlockId, DYNAMIC, Dict, NewOp, Op, OpId, Point, Result, Rewriter, Traits, Type, Use, ValueId, require,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::behaviour::is_bufferizable;
 use super::{Options, has_tensors};
@@ -21,24 +23,34 @@ pub(super) struct Converter<'a> {
     pub(super) options: &'a Options,
     /// The global that holds each constant, by symbol table.
     globals: FxHashMap<(OpId, Attr), OpId>,
+    /// The functions that converted calls rely on the signature of. One that is not converted yet must keep general results.
+    pub(super) called_early: FxHashSet<OpId>,
 }
 
 /// A buffer with the sizes and elements of `ty`, in its memory space if it has one, that may have any layout.
 pub(super) fn with_any_layout(ty: Type) -> Type {
     let layout = Attr::strided(&vec![DYNAMIC; ty.rank()], DYNAMIC);
-    if ty.is_ranked() { Type::memref_with(ty.shape(), ty.element(), Some(layout), ty.memory_space()) } else { contiguous(ty, ty.memory_space()) }
+    if ty.is_ranked() {
+        Type::memref_with(ty.shape(), ty.element(), Some(layout), ty.memory_space())
+    } else {
+        contiguous(ty, ty.memory_space())
+    }
 }
 
 pub(super) fn contiguous(ty: Type, space: Option<Attr>) -> Type {
-    if ty.is_ranked() { Type::memref_with(ty.shape(), ty.element(), None, space) } else { Type::unranked_memref(ty.element(), space) }
+    if ty.is_ranked() {
+        Type::memref_with(ty.shape(), ty.element(), None, space)
+    } else {
+        Type::unranked_memref(ty.element(), space)
+    }
 }
 
 pub(super) fn cast(rewriter: &mut Rewriter, buffer: ValueId, ty: Type) -> ValueId {
-    if rewriter.ty(buffer) == ty { buffer } else { first_result(memref::Cast::build().source(buffer).dest(ty).create(rewriter).0, rewriter) }
-}
-
-fn first_result(op: OpId, rewriter: &Rewriter) -> ValueId {
-    rewriter.results(op)[0]
+    if rewriter.ty(buffer) == ty {
+        buffer
+    } else {
+        memref::Cast::build().source(buffer).result(ty).create(rewriter).result(rewriter)
+    }
 }
 
 fn allocate(rewriter: &mut Rewriter, ty: Type, sizes: &[ValueId]) -> ValueId {
@@ -52,7 +64,9 @@ pub fn subview(rewriter: &mut Rewriter, op: OpId, buffer: ValueId, shape: &[i64]
         let ((strides, offset), dropped) = (full.strides_and_offset()?, rank_reduction_mask(full.shape(), shape)?);
         Some(full.with_shape(shape).with_layout(Some(Attr::strided(&without(&strides, &dropped), offset))))
     };
-    let ty = memref::subview_type(rewriter.ty(buffer), &slice).and_then(reduced).ok_or_else(|| rewriter.op_error(op, "takes a slice of a buffer without strides"))?;
+    let ty = memref::subview_type(rewriter.ty(buffer), &slice)
+        .and_then(reduced)
+        .ok_or_else(|| rewriter.op_error(op, "takes a slice of a buffer without strides"))?;
     let mut builder = memref::SubView::build().source(buffer);
     slice.store(&mut builder.0);
     Ok(builder.result(ty).create(rewriter).result(rewriter))
@@ -68,7 +82,7 @@ fn counterpart(rewriter: &mut Rewriter, op: OpId, name: &str, types: &[Type]) ->
 
 impl<'a> Converter<'a> {
     pub(super) fn new(options: &'a Options) -> Self {
-        Converter { options, globals: FxHashMap::default() }
+        Converter { options, globals: FxHashMap::default(), called_early: FxHashSet::default() }
     }
 
     pub(super) fn convert_scope(&mut self, rewriter: &mut Rewriter, scope: OpId) -> Result {
@@ -79,7 +93,11 @@ impl<'a> Converter<'a> {
         }
         self.convert_op(rewriter, scope)?;
         let mut tensors = FxHashMap::default();
-        for (at, ty) in staying.into_iter().filter(|&(at, _)| rewriter.contains_op(at.op) && rewriter.ty(rewriter.operand(at)).is_memref()).collect::<Vec<_>>() {
+        for (at, ty) in staying
+            .into_iter()
+            .filter(|&(at, _)| rewriter.contains_op(at.op) && rewriter.ty(rewriter.operand(at)).is_memref())
+            .collect::<Vec<_>>()
+        {
             let buffer = rewriter.operand(at);
             let tensor = *tensors.entry((buffer, at.op)).or_insert_with(|| {
                 rewriter.focus(at.op);
@@ -91,11 +109,19 @@ impl<'a> Converter<'a> {
     }
 
     pub(super) fn convert_block(&mut self, rewriter: &mut Rewriter, block: BlockId) -> Result {
-        rewriter.ops_in(block).collect::<Vec<_>>().into_iter().try_for_each(|op| handhold_ir::recurse(|| self.convert_op(rewriter, op)))
+        rewriter
+            .ops_in(block)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .try_for_each(|op| handhold_ir::recurse(|| self.convert_op(rewriter, op)))
     }
 
     pub(super) fn convert_regions(&mut self, rewriter: &mut Rewriter, op: OpId) -> Result {
-        rewriter.child_blocks(op).collect::<Vec<_>>().into_iter().try_for_each(|block| self.convert_block(rewriter, block))
+        rewriter
+            .child_blocks(op)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .try_for_each(|block| self.convert_block(rewriter, block))
     }
 
     /// Gives the op a buffer for each operand that no converted op defines.
@@ -103,7 +129,11 @@ impl<'a> Converter<'a> {
         for (index, tensor) in rewriter.operands(op).to_vec().into_iter().enumerate() {
             if rewriter.ty(tensor).is_tensor() {
                 rewriter.set_after_value(tensor);
-                let buffer = ToBuffer::build().tensor(tensor).result(with_any_layout(rewriter.ty(tensor))).create(rewriter).result(rewriter);
+                let buffer = ToBuffer::build()
+                    .tensor(tensor)
+                    .result(with_any_layout(rewriter.ty(tensor)))
+                    .create(rewriter)
+                    .result(rewriter);
                 rewriter.set_operand(Use::new(op, index), buffer);
             }
         }
@@ -121,17 +151,26 @@ impl<'a> Converter<'a> {
         }
         match rewriter.def(op).dialect() {
             "func" => return self.convert_function_op(rewriter, op),
-            "scf" | "vector" if gives_tensors && !rewriter.regions(op).is_empty() => return self.convert_control_flow(rewriter, op),
+            "scf" | "vector" if gives_tensors && !rewriter.regions(op).is_empty() => {
+                return self.convert_control_flow(rewriter, op);
+            }
             "tensor" | "bufferization" => {}
             _ => self.convert_regions(rewriter, op)?,
         }
         rewriter.focus(op);
         let values = match rewriter.def(op).dialect() {
             "tensor" => self.convert_tensor_op(rewriter, op)?,
-            "bufferization" if !matches!(rewriter.name(op), "bufferization.clone" | "bufferization.dealloc") => self.convert_bridge(rewriter, op)?,
+            "bufferization" if !matches!(rewriter.name(op), "bufferization.clone" | "bufferization.dealloc") => {
+                self.convert_bridge(rewriter, op)?
+            }
             "arith" if gives_tensors => self.convert_arith_op(rewriter, op)?,
             _ if gives_tensors => {
-                let buffers = if rewriter.is_destination_style(op) { rewriter.inits(op) } else { rewriter.field_values(op, "base") }.to_vec();
+                let buffers = if rewriter.is_destination_style(op) {
+                    rewriter.inits(op)
+                } else {
+                    rewriter.field_values(op, "base")
+                }
+                .to_vec();
                 with_result_types(rewriter, op, &[]);
                 buffers
             }
@@ -151,7 +190,13 @@ impl<'a> Converter<'a> {
 
     /// A copy of `buffer` in a new allocation of type `ty`.
     pub(super) fn reallocate(&self, rewriter: &mut Rewriter, buffer: ValueId, ty: Type) -> Result<ValueId> {
-        let size = |dim: usize| memref::Dim::build().source(buffer).index(rewriter.index_value(dim as i64)).create(rewriter).result(rewriter);
+        let size = |dim: usize| {
+            memref::Dim::build()
+                .source(buffer)
+                .index(rewriter.index_value(dim as i64))
+                .create(rewriter)
+                .result(rewriter)
+        };
         let sizes: Vec<ValueId> = (0..ty.rank()).filter(|&dim| ty.shape()[dim] == DYNAMIC).map(size).collect();
         let copy = allocate(rewriter, ty, &sizes);
         self.copy(rewriter, buffer, copy).map(|()| copy)
@@ -163,7 +208,8 @@ impl<'a> Converter<'a> {
             "bufferization.alloc_tensor" if rewriter.is_unused(op) => Vec::new(),
             "bufferization.alloc_tensor" => {
                 let (this, source) = (AllocTensor(op), AllocTensor(op).copy(rewriter));
-                let space = this.memory_space(rewriter).or(source.and_then(|source| rewriter.ty(source).memory_space()));
+                let space =
+                    this.memory_space(rewriter).or(source.and_then(|source| rewriter.ty(source).memory_space()));
                 let ty = contiguous(rewriter.ty(this.result(rewriter)), space);
                 vec![match source {
                     Some(source) => self.reallocate(rewriter, source, ty)?,
@@ -174,23 +220,41 @@ impl<'a> Converter<'a> {
                 self.copy(rewriter, operands[0], operands[1])?;
                 MaterializeInDestination(op).result(rewriter).map(|_| operands[1]).into_iter().collect()
             }
-            "bufferization.to_buffer" => vec![self.convert_layout(rewriter, op, operands[0], rewriter.ty(ToBuffer(op).result(rewriter)))?],
+            "bufferization.to_buffer" => {
+                vec![self.convert_layout(rewriter, op, operands[0], rewriter.ty(ToBuffer(op).result(rewriter)))?]
+            }
             "bufferization.dealloc_tensor" => counterpart(rewriter, op, "memref.dealloc", &[]),
             _ => operands,
         })
     }
 
     /// `buffer` as a `ty`: by a cast if that cannot fail, or else by a copy.
-    pub(super) fn convert_layout(&self, rewriter: &mut Rewriter, user: OpId, buffer: ValueId, ty: Type) -> Result<ValueId> {
+    pub(super) fn convert_layout(
+        &self,
+        rewriter: &mut Rewriter,
+        user: OpId,
+        buffer: ValueId,
+        ty: Type,
+    ) -> Result<ValueId> {
         let from = rewriter.ty(buffer);
         let only_forgets = |((own, own_offset), (wanted, offset)): ((Vec<i64>, i64), (Vec<i64>, i64))| {
-            own.into_iter().zip(wanted).chain([(own_offset, offset)]).all(|(own, wanted)| own == wanted || wanted == DYNAMIC)
+            own.into_iter()
+                .zip(wanted)
+                .chain([(own_offset, offset)])
+                .all(|(own, wanted)| own == wanted || wanted == DYNAMIC)
         };
-        let is_sure = !from.is_ranked() || !ty.is_ranked() || from.strides_and_offset().zip(ty.strides_and_offset()).is_some_and(only_forgets);
+        let is_sure = !from.is_ranked()
+            || !ty.is_ranked()
+            || from.strides_and_offset().zip(ty.strides_and_offset()).is_some_and(only_forgets);
         if from == ty || (is_sure && memref::cast_is_valid(from, ty)) {
             return Ok(cast(rewriter, buffer, ty));
         }
-        require!(ty.is_ranked() && ty.layout().is_none_or(|_| ty.has_static_shape()), rewriter, user, "cannot be given a buffer of type '{from}' as a '{ty}'");
+        require!(
+            ty.is_ranked() && ty.layout().is_none_or(|_| ty.has_static_shape()),
+            rewriter,
+            user,
+            "cannot be given a buffer of type '{from}' as a '{ty}'"
+        );
         self.reallocate(rewriter, buffer, ty)
     }
 
@@ -204,7 +268,9 @@ impl<'a> Converter<'a> {
             "tensor.extract" => counterpart(rewriter, op, "memref.load", &types),
             "tensor.insert" => [counterpart(rewriter, op, "memref.store", &[]), vec![operands[1]]].concat(),
             "tensor.extract_slice" => vec![subview(rewriter, op, operands[0], own.shape())?],
-            "tensor.cast" if first.is_ranked() && own.is_ranked() => vec![cast(rewriter, operands[0], first.with_shape(own.shape()))],
+            "tensor.cast" if first.is_ranked() && own.is_ranked() => {
+                vec![cast(rewriter, operands[0], first.with_shape(own.shape()))]
+            }
             "tensor.cast" => vec![cast(rewriter, operands[0], with_any_layout(fresh(own)))],
             "tensor.insert_slice" | "tensor.parallel_insert_slice" => {
                 if types.is_empty() {
@@ -220,13 +286,21 @@ impl<'a> Converter<'a> {
                 counterpart(rewriter, op, "memref.expand_shape", &[ty])
             }
             _ => {
-                let groups = rewriter.cast::<tensor::CollapseShape>(op).map(|collapse| collapse.reassociation(rewriter));
-                let view_type = groups.as_ref().map_or(first.layout().is_none().then(|| fresh(own)), |groups| memref::collapsed_type(first, groups, true));
+                let groups =
+                    rewriter.cast::<tensor::CollapseShape>(op).map(|collapse| collapse.reassociation(rewriter));
+                let view_type = groups.as_ref().map_or(first.layout().is_none().then(|| fresh(own)), |groups| {
+                    memref::collapsed_type(first, groups, true)
+                });
                 if view_type.is_none() {
                     let copy = self.reallocate(rewriter, operands[0], fresh(first))?;
                     rewriter.set_operand(Use::new(op, 0), copy);
                 }
-                counterpart(rewriter, op, &rewriter.name(op).replace("tensor", "memref"), &[view_type.unwrap_or(fresh(own))])
+                counterpart(
+                    rewriter,
+                    op,
+                    &rewriter.name(op).replace("tensor", "memref"),
+                    &[view_type.unwrap_or(fresh(own))],
+                )
             }
         })
     }
@@ -235,12 +309,22 @@ impl<'a> Converter<'a> {
         let (operands, own) = (rewriter.operands(op).to_vec(), rewriter.ty(rewriter.results(op)[0]));
         if let Some(value) = rewriter.attr(op, "value").filter(|_| rewriter.has(op, Traits::CONSTANT)) {
             let global = self.global_for(rewriter, op, value, contiguous(own, None))?;
-            return Ok(vec![memref::GetGlobal::build().name(global.sym_name(rewriter)).result(global.ty(rewriter)).create(rewriter).result(rewriter)]);
+            return Ok(vec![
+                memref::GetGlobal::build()
+                    .name(global.sym_name(rewriter))
+                    .result(global.ty(rewriter))
+                    .create(rewriter)
+                    .result(rewriter),
+            ]);
         }
         let ty = match operands[..] {
             [condition, yes, no] => {
                 require!(!rewriter.ty(condition).is_shaped(), rewriter, op, "only i1 condition values are supported");
-                let ty = if rewriter.ty(yes) == rewriter.ty(no) { rewriter.ty(yes) } else { with_any_layout(rewriter.ty(yes)) };
+                let ty = if rewriter.ty(yes) == rewriter.ty(no) {
+                    rewriter.ty(yes)
+                } else {
+                    with_any_layout(rewriter.ty(yes))
+                };
                 let choices = [condition, cast(rewriter, yes, ty), cast(rewriter, no, ty)];
                 rewriter.set_operands(op, &choices);
                 ty
@@ -251,13 +335,21 @@ impl<'a> Converter<'a> {
     }
 
     fn global_for(&mut self, rewriter: &mut Rewriter, user: OpId, value: Attr, ty: Type) -> Result<memref::Global> {
-        let table = rewriter.nearest_symbol_table(user).ok_or_else(|| rewriter.op_error(user, "is in no module that could hold its value"))?;
+        let table = rewriter
+            .nearest_symbol_table(user)
+            .ok_or_else(|| rewriter.op_error(user, "is in no module that could hold its value"))?;
         if let Some(&known) = self.globals.get(&(table, value)).filter(|&&known| rewriter.contains_op(known)) {
             return Ok(memref::Global(known));
         }
         let sizes: Vec<String> = ty.shape().iter().map(i64::to_string).collect();
-        let name = rewriter.unique_symbol_name(table, &format!("__constant_{}x{}", sizes.join("x"), ty.element()), &mut 0);
-        let builder = memref::Global::build().sym_name(&name).sym_visibility(Some("private")).ty(ty).initial_value(Some(value)).constant(true);
+        let name =
+            rewriter.unique_symbol_name(table, &format!("__constant_{}x{}", sizes.join("x"), ty.element()), &mut 0);
+        let builder = memref::Global::build()
+            .sym_name(&name)
+            .sym_visibility(Some("private"))
+            .ty(ty)
+            .initial_value(Some(value))
+            .constant(true);
         let start: Point = rewriter.block_start(rewriter.blocks(rewriter.regions(table)[0])[0]);
         let global = rewriter.at(start, |rewriter| builder.alignment(Some(ALIGNMENT)).create(rewriter));
         self.globals.insert((table, value), global.0);

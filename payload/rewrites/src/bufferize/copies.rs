@@ -58,7 +58,9 @@ pub(super) fn insert(rewriter: &mut Rewriter, copies: Vec<Copy>) -> Result {
     for Copy { place, keeps_contents } in copies {
         match place {
             Place::Operand(at) => {
-                rewriter.focus(rewriter.parent_op(at.op).filter(|&parent| rewriter.name(parent) == "vector.mask").unwrap_or(at.op));
+                rewriter.focus(
+                    rewriter.parent_op(at.op).filter(|&parent| rewriter.name(parent) == "vector.mask").unwrap_or(at.op),
+                );
                 let copy = duplicate(rewriter, rewriter.operand(at), keeps_contents)?;
                 rewriter.set_operand(at, copy);
             }
@@ -86,16 +88,23 @@ fn map_into(rewriter: &mut Rewriter, dest: ValueId, element: impl FnOnce(&mut Re
 fn generate(rewriter: &mut Rewriter, ty: Type, sizes: &[ValueId], body: BlockId) -> ValueId {
     let dest = allocate(rewriter, ty, sizes);
     map_into(rewriter, dest, |rewriter| {
-        let indices: Vec<ValueId> = (0..ty.rank() as i64).map(|dim| LoopIndex::build().dim(dim).create(rewriter).result(rewriter)).collect();
+        let indices: Vec<ValueId> =
+            (0..ty.rank() as i64).map(|dim| LoopIndex::build().dim(dim).create(rewriter).result(rewriter)).collect();
         clone_body(rewriter, body, &indices)
     })
 }
 
 fn pad(rewriter: &mut Rewriter, op: Pad) -> ValueId {
-    let (source, ty, low, high) = (op.source(rewriter), rewriter.ty(op.result(rewriter)), op.low_padding(rewriter), op.high_padding(rewriter));
+    let (source, ty, low, high) =
+        (op.source(rewriter), rewriter.ty(op.result(rewriter)), op.low_padding(rewriter), op.high_padding(rewriter));
     let size = |dim: usize| {
-        let terms = [unfolded_dim(rewriter, source, dim), rewriter.index_value(low[dim]), rewriter.index_value(high[dim])];
-        Apply::build().map(AffineMap::new(0, 3, [s(0) + s(1) + s(2)])).operands(&terms).create(rewriter).result(rewriter)
+        let terms =
+            [unfolded_dim(rewriter, source, dim), rewriter.index_value(low[dim]), rewriter.index_value(high[dim])];
+        Apply::build()
+            .map(AffineMap::new(0, 3, [s(0) + s(1) + s(2)]))
+            .operands(&terms)
+            .create(rewriter)
+            .result(rewriter)
     };
     let sizes: Vec<ValueId> = dynamic_dims(ty).map(size).collect();
     let filled = generate(rewriter, ty, &sizes, op.body(rewriter));
@@ -123,7 +132,10 @@ pub(super) fn expand_allocating_ops(rewriter: &mut Rewriter, scope: OpId) -> Res
             }
             "tensor.concat" => {
                 if !rewriter.types(rewriter.operands(op)).iter().chain([&ty]).all(|ty| ty.has_static_shape()) {
-                    return Err(Diagnostic::unsupported(rewriter.loc(op), "bufferizing a `tensor.concat` of dynamic sizes"));
+                    return Err(Diagnostic::unsupported(
+                        rewriter.loc(op),
+                        "bufferizing a `tensor.concat` of dynamic sizes",
+                    ));
                 }
                 insert_pieces(rewriter, op, |rewriter, _: &[Index]| allocate(rewriter, ty, &[]))
             }

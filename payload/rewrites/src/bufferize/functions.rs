@@ -1,14 +1,13 @@
 //! Bufferization across calls: what a function does with its arguments, and its signature on buffers.
 
 use handhold_dialects::func::{Call, Func, Return};
-use handhold_ir::{Attr, Dict, Ir, OpId, Result, Rewriter, Traits, Type, ValueId, require};
+use handhold_ir::{Attr, Dict, Ir, OpId, Result, Rewriter, Traits, Type, ValueId};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::BoundaryLayout;
 use super::analysis::Analysis;
 use super::convert::{Converter, contiguous, with_any_layout};
-use super::regions::{cast_operands, common_types};
 use crate::edit::with_result_types;
 
 pub(super) struct ArgumentSummary {
@@ -66,7 +65,7 @@ pub(super) fn callees_first(ir: &Ir, root: OpId) -> Vec<OpId> {
     let _ = ir.walk(root, &mut |op| {
         has_loose_tensors |= super::has_tensors(ir, op);
         if !ir.has(op, Traits::FUNCTION) {
-            return handhold_ir::Walk::Continue;
+            return handhold_ir::Walk::Enter;
         }
         visit(ir, op, &mut seen, &mut order);
         handhold_ir::Walk::Skip
@@ -77,27 +76,49 @@ pub(super) fn callees_first(ir: &Ir, root: OpId) -> Vec<OpId> {
 impl Analysis<'_> {
     pub(super) fn summarize(&self, op: OpId) -> Option<Summary> {
         let ir = self.ir;
-        let (inputs, ends) = (ir.cast::<Func>(op)?.function_type(ir).as_function()?.0, returns(ir, op));
+        let ((inputs, results), ends) = (ir.cast::<Func>(op)?.function_type(ir).as_function()?, returns(ir, op));
         let summarize = |number: usize| {
             let argument = ir.child_blocks(op).next().map(|entry| ir.arguments(entry)[number]);
             let stated = attrs_of_argument(ir, op, number).get("bufferization.access").and_then(Attr::as_str);
             let is_written = |argument: ValueId| {
-                self.sharing.members(&argument).iter().flat_map(|&alias| ir.uses(alias)).any(|at| self.in_place.contains(&at) && self.writes(at))
+                self.sharing
+                    .members(&argument)
+                    .iter()
+                    .flat_map(|&alias| ir.uses(alias))
+                    .any(|at| self.in_place.contains(&at) && self.writes(at))
             };
             let returned = |position: usize| {
                 let mut values = ends.iter().map(|&end| ir.operands(end)[position]);
-                let is_equivalent = values.clone().all(|value| argument.is_some_and(|argument| self.are_equivalent(argument, value)));
-                values.any(|value| argument.is_some_and(|argument| self.sharing.are_together(argument, value))).then_some((position, is_equivalent))
+                let is_equivalent =
+                    values.clone().all(|value| argument.is_some_and(|argument| self.are_equivalent(argument, value)));
+                let may_alias =
+                    argument.is_none_or(|argument| values.any(|value| self.sharing.are_together(argument, value)));
+                (may_alias && results[position].is_tensor()).then_some((position, is_equivalent && argument.is_some()))
             };
             let is_tensor = inputs[number].is_tensor();
             ArgumentSummary {
-                is_read: is_tensor && stated.map_or_else(|| argument.is_none_or(|argument| self.is_read(argument)), |access| access.contains("read")),
-                is_written: is_tensor && stated.map_or_else(|| argument.is_none_or(is_written), |access| access.contains("write")),
-                returned_as: (0..ends.first().map_or(0, |&end| ir.operands(end).len())).filter_map(returned).collect(),
+                is_read: is_tensor
+                    && stated.map_or_else(
+                        || argument.is_none_or(|argument| self.is_read(argument)),
+                        |access| access.contains("read"),
+                    ),
+                is_written: is_tensor
+                    && stated.map_or_else(|| argument.is_none_or(is_written), |access| access.contains("write")),
+                returned_as: (0..results.len()).filter_map(returned).collect(),
             }
         };
         Some(Summary { arguments: (0..inputs.len()).map(summarize).collect() })
     }
+}
+
+/// If all of `ends` return, at `index`, casts of buffers of one type: has them return those, and gives that type.
+fn return_uncast(ir: &mut Ir, ends: &[OpId], index: usize) -> Option<Type> {
+    let uncast =
+        |value: ValueId| ir.defined_by::<handhold_dialects::memref::Cast>(value).map_or(value, |cast| cast.source(ir));
+    let sources: Vec<ValueId> = ends.iter().map(|&end| uncast(ir.operands(end)[index])).collect();
+    let ty = Some(ir.ty(*sources.first()?)).filter(|&ty| sources.iter().all(|&source| ir.ty(source) == ty))?;
+    ends.iter().zip(sources).for_each(|(&end, source)| ir.set_operand(handhold_ir::Use::new(end, index), source));
+    Some(ty)
 }
 
 impl Converter<'_> {
@@ -113,8 +134,13 @@ impl Converter<'_> {
     /// What the function takes and gives on buffers, unless its body shows that it gives more exact types.
     fn signature(&self, ir: &Ir, function: Func) -> (Vec<Type>, Vec<Type>) {
         let (inputs, results) = function.function_type(ir).as_function().unwrap_or_default();
-        let input = |(number, &ty): (usize, &Type)| self.boundary_type(ty, attrs_of_argument(ir, function.0, number).get("bufferization.buffer_layout"));
-        (inputs.iter().enumerate().map(input).collect(), results.iter().map(|&ty| self.boundary_type(ty, None)).collect())
+        let input = |(number, &ty): (usize, &Type)| {
+            self.boundary_type(ty, attrs_of_argument(ir, function.0, number).get("bufferization.buffer_layout"))
+        };
+        (
+            inputs.iter().enumerate().map(input).collect(),
+            results.iter().map(|&ty| self.boundary_type(ty, None)).collect(),
+        )
     }
 
     pub(super) fn convert_function_op(&mut self, rewriter: &mut Rewriter, op: OpId) -> Result {
@@ -123,6 +149,7 @@ impl Converter<'_> {
         }
         let Some(function) = callee(rewriter, op) else { return Ok(()) };
         let (inputs, results) = self.signature(rewriter, function);
+        self.called_early.insert(function.0);
         for (index, ty) in inputs.into_iter().enumerate() {
             let argument = self.convert_layout(rewriter, op, rewriter.operands(op)[index], ty)?;
             rewriter.set_operand(handhold_ir::Use::new(op, index), argument);
@@ -136,35 +163,29 @@ impl Converter<'_> {
 
     fn convert_function(&mut self, rewriter: &mut Rewriter, function: Func) -> Result {
         let (op, (inputs, mut results)) = (function.0, self.signature(rewriter, function));
-        let stated = function.function_type(rewriter).as_function().unwrap_or_default().1;
-        let is_recursive = rewriter.any_within(op, |inner| callee(rewriter, inner).is_some_and(|callee| callee.function_type(rewriter).as_function().is_some_and(|(_, results)| results.iter().any(|ty| ty.is_tensor()))));
-        match rewriter.child_blocks(op).next() {
-            Some(entry) => rewriter.arguments(entry).to_vec(),
-            None => {
-                require!(stated == results, rewriter, op, "cannot bufferize bodiless function that returns a tensor");
-                Vec::new()
-            }
-        }
-        .into_iter()
-        .zip(&inputs)
-        .for_each(|(argument, &ty)| rewriter.set_type(argument, ty));
+        let entry = rewriter.child_blocks(op).next();
+        let arguments = entry.map_or(Vec::new(), |entry| rewriter.arguments(entry).to_vec());
+        arguments.into_iter().zip(&inputs).for_each(|(argument, &ty)| rewriter.set_type(argument, ty));
         self.convert_regions(rewriter, op)?;
         let ends = returns(rewriter, op);
-        if self.options.boundaries == Some(BoundaryLayout::Infer) && !is_recursive && !ends.is_empty() {
-            results = common_types(rewriter, op, &ends.iter().map(|&end| rewriter.operands(end)).collect::<Vec<_>>())?;
-        }
-        for end in ends {
+        for &end in &ends {
             rewriter.focus(end);
-            let is_castable = |(&value, &ty): (&ValueId, &Type)| rewriter.ty(value) == ty || handhold_dialects::memref::cast_is_valid(rewriter.ty(value), ty);
-            if rewriter.operands(end).iter().zip(&results).all(is_castable) && self.options.boundaries != Some(BoundaryLayout::Identity) {
-                cast_operands(rewriter, end, 0, &results);
-            }
             for (index, &ty) in results.iter().enumerate() {
                 let value = self.convert_layout(rewriter, end, rewriter.operands(end)[index], ty)?;
                 rewriter.set_operand(handhold_ir::Use::new(end, index), value);
             }
         }
-        let attrs = (0..inputs.len()).map(|number| attrs_of_argument(rewriter, op, number).without("bufferization.writable").without("bufferization.buffer_layout"));
+        if self.options.boundaries == Some(BoundaryLayout::Infer) && !self.called_early.contains(&op) {
+            results
+                .iter_mut()
+                .enumerate()
+                .for_each(|(index, ty)| *ty = return_uncast(rewriter, &ends, index).unwrap_or(*ty));
+        }
+        let attrs = (0..inputs.len()).map(|number| {
+            attrs_of_argument(rewriter, op, number)
+                .without("bufferization.writable")
+                .without("bufferization.buffer_layout")
+        });
         let attrs: Vec<Dict> = attrs.collect();
         let attrs = attrs.iter().any(|&attrs| attrs != Dict::EMPTY).then_some(&attrs[..]);
         function.edit(rewriter).function_type(Type::function(inputs, results)).arg_attrs(attrs).update(rewriter);

@@ -42,7 +42,9 @@ pub(crate) const PASSES: &[Pass] = &[Pass {
         "allow-return-allocs-from-loops",
         "check-parallel-regions",
     ],
-    ..Pass::new("one-shot-bufferize", |rewriter, op, options, _| one_shot_bufferize(rewriter, op, &read_options(rewriter, op, options)?))
+    ..Pass::new("one-shot-bufferize", |rewriter, op, options, _| {
+        one_shot_bufferize(rewriter, op, &read_options(rewriter, op, options)?)
+    })
 }];
 
 fn read_options(ir: &Ir, op: OpId, options: &PassOptions) -> Result<Options> {
@@ -78,7 +80,12 @@ fn check_support(ir: &Ir, op: OpId, options: &Options) -> Result {
         return unsupported("tensors that have an encoding");
     }
     let is_at_boundary = ir.def(op).dialect() == "func" && options.boundaries.is_none();
-    match behaviour::is_bufferizable(ir, op, options) || !has_tensors(ir, op) || is_at_boundary || options.allow_unknown_ops || ir.is_dead_if_unused(op) && ir.is_unused(op) {
+    match behaviour::is_bufferizable(ir, op, options)
+        || !has_tensors(ir, op)
+        || is_at_boundary
+        || options.allow_unknown_ops
+        || ir.is_dead_if_unused(op) && ir.is_unused(op)
+    {
         true => Ok(()),
         false => bail!(ir.loc(op), "op was not bufferized"),
     }

@@ -9,7 +9,7 @@ use crate::edit::{drop_arguments, drop_operands, with_result_types, without};
 use crate::loops::loop_with_inits;
 
 /// Casts the operands of `op`, from the one at `first` on, to `types`.
-pub(super) fn cast_operands(rewriter: &mut Rewriter, op: OpId, first: usize, types: &[Type]) {
+fn cast_operands(rewriter: &mut Rewriter, op: OpId, first: usize, types: &[Type]) {
     for (at, &ty) in (first..).map(|index| Use::new(op, index)).zip(types) {
         let value = rewriter.at(Point::Before(op), |rewriter| cast(rewriter, rewriter.operand(at), ty));
         rewriter.set_operand(at, value);
@@ -17,17 +17,27 @@ pub(super) fn cast_operands(rewriter: &mut Rewriter, op: OpId, first: usize, typ
 }
 
 /// For each position, the one type that all `lists` have there, or else a buffer type that each can be cast to.
-pub(super) fn common_types(rewriter: &Rewriter, op: OpId, lists: &[&[ValueId]]) -> Result<Vec<Type>> {
+fn common_types(rewriter: &Rewriter, op: OpId, lists: &[&[ValueId]]) -> Result<Vec<Type>> {
     let common = |position: usize| {
-        let (first, mut types) = (rewriter.ty(lists[0][position]), lists.iter().map(|list| rewriter.ty(list[position])));
-        require!(types.clone().all(|ty| ty.memory_space() == first.memory_space()), rewriter, op, "joins buffers of different memory spaces");
+        let (first, mut types) =
+            (rewriter.ty(lists[0][position]), lists.iter().map(|list| rewriter.ty(list[position])));
+        require!(
+            types.clone().all(|ty| ty.memory_space() == first.memory_space()),
+            rewriter,
+            op,
+            "joins buffers of different memory spaces"
+        );
         Ok(if types.all(|ty| ty == first) { first } else { with_any_layout(first) })
     };
     (0..lists.first().map_or(0, |list| list.len())).map(common).collect()
 }
 
 fn terminators(rewriter: &Rewriter, op: OpId) -> Vec<OpId> {
-    rewriter.child_blocks(op).filter_map(|block| rewriter.last_op(block)).filter(|&end| rewriter.successors(end).is_empty()).collect()
+    rewriter
+        .child_blocks(op)
+        .filter_map(|block| rewriter.last_op(block))
+        .filter(|&end| rewriter.successors(end).is_empty())
+        .collect()
 }
 
 fn set_types(rewriter: &mut Rewriter, values: &[ValueId], types: &[Type]) {
@@ -45,7 +55,12 @@ impl Converter<'_> {
         if let Some(forall) = rewriter.cast::<Forall>(op) {
             let (buffers, shared) = (forall.inits(rewriter).to_vec(), forall.shared_outs(rewriter).to_vec());
             shared.iter().zip(&buffers).for_each(|(&shared, &buffer)| rewriter.replace_uses(shared, buffer));
-            drop_arguments(rewriter, forall.body(rewriter), forall.induction_vars(rewriter).len(), &vec![true; shared.len()]);
+            drop_arguments(
+                rewriter,
+                forall.body(rewriter),
+                forall.induction_vars(rewriter).len(),
+                &vec![true; shared.len()],
+            );
             let new = loop_with_inits(rewriter, op, &[]);
             rewriter.replace_op(op, &buffers);
             return self.convert_regions(rewriter, new);
@@ -67,12 +82,15 @@ impl Converter<'_> {
 
     /// Tries the types of the inits first. If an iteration hands on another layout, starts over with one that fits both.
     fn convert_loop(&mut self, rewriter: &mut Rewriter, op: OpId) -> Result {
-        let (inits, carried) = (rewriter.operands(op)[rewriter.loop_inits(op)].to_vec(), rewriter.loop_arguments(op).1.to_vec());
+        let (inits, carried) =
+            (rewriter.operands(op)[rewriter.loop_inits(op)].to_vec(), rewriter.loop_arguments(op).1.to_vec());
         let mut types = rewriter.types(&inits).to_vec();
         let (end, results) = loop {
             let transaction = rewriter.begin();
             set_types(rewriter, &carried, &types);
-            let outcome = self.convert_iteration(rewriter, op).and_then(|(end, results)| Ok((common_types(rewriter, op, &[&carried, rewriter.operands(end)])?, end, results)));
+            let outcome = self.convert_iteration(rewriter, op).and_then(|(end, results)| {
+                Ok((common_types(rewriter, op, &[&carried, rewriter.operands(end)])?, end, results))
+            });
             match outcome {
                 Ok((joined, end, results)) if joined == types => {
                     rewriter.commit(transaction);
@@ -110,6 +128,10 @@ fn drop_masked_buffers(rewriter: &mut Rewriter, op: OpId, end: OpId) {
     drop_operands(rewriter, end, 0, &dropped);
     let new = with_result_types(rewriter, op, &without(&rewriter.types(&yielded), &dropped));
     let mut kept = rewriter.results(new).iter().copied();
-    let values: Vec<ValueId> = yielded.into_iter().zip(dropped).filter_map(|(value, dropped)| if dropped { Some(value) } else { kept.next() }).collect();
+    let values: Vec<ValueId> = yielded
+        .into_iter()
+        .zip(dropped)
+        .filter_map(|(value, dropped)| if dropped { Some(value) } else { kept.next() })
+        .collect();
     rewriter.replace_op(op, &values);
 }

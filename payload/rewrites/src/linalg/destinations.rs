@@ -41,9 +41,10 @@ pub fn fill_with_padding(rewriter: &mut Rewriter, pad: Pad, dest: ValueId) -> Re
     Ok(Fill::new(rewriter, value, dest)?.results(rewriter).first().copied().unwrap_or(dest))
 }
 
-fn insert_elements(rewriter: &mut Rewriter, op: FromElements) -> ValueId {
+/// Writes the elements of `op` into `tensor`, one by one.
+pub fn insert_elements(rewriter: &mut Rewriter, op: FromElements, mut tensor: ValueId) -> ValueId {
     let ty = rewriter.ty(op.result(rewriter));
-    let mut tensor = Empty::build().result(ty).create(rewriter).result(rewriter);
+
     let elements = op.elements(rewriter).to_vec();
     let longest = ty.shape().iter().copied().max().filter(|_| !elements.is_empty()).unwrap_or(0);
     let (constants, strides) = (
@@ -81,7 +82,8 @@ fn insert_into_padding(rewriter: &mut Rewriter, pad: Pad) -> Result<ValueId> {
 pub fn rewrite_in_destination_passing_style(rewriter: &mut Rewriter, op: OpId) -> Result<OpId> {
     rewriter.focus(op);
     let result = if let Some(list) = rewriter.cast::<FromElements>(op) {
-        insert_elements(rewriter, list)
+        let empty = Empty::build().result(rewriter.ty(list.result(rewriter))).create(rewriter).result(rewriter);
+        insert_elements(rewriter, list, empty)
     } else if let Some(generate) = rewriter.cast::<Generate>(op) {
         let builder = Empty::build()
             .dynamic_sizes(generate.dynamic_sizes(rewriter))

@@ -32,10 +32,16 @@ impl Pass {
 }
 
 pub(crate) fn register(builder: &mut RegistryBuilder) {
-    for pass in
-        [cleanup::PASSES, symbols::PASSES, crate::linalg::PASSES, crate::lower::PASSES, crate::memref::aliases::PASSES]
-            .into_iter()
-            .flatten()
+    for pass in [
+        cleanup::PASSES,
+        symbols::PASSES,
+        crate::bufferize::PASSES,
+        crate::linalg::PASSES,
+        crate::lower::PASSES,
+        crate::memref::aliases::PASSES,
+    ]
+    .into_iter()
+    .flatten()
     {
         builder.provide(pass);
     }

@@ -2,7 +2,7 @@
 
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::tensor::{CollapseShape, Concat, Empty, ExpandShape, ExtractSlice, InsertSlice, Pad};
-use handhold_ir::{DYNAMIC, OpId, Rewriter};
+use handhold_ir::{DYNAMIC, OpId, Rewriter, ValueId};
 
 use crate::Pattern;
 use crate::build::{Build, d};
@@ -47,6 +47,17 @@ fn rearranged_empty(rewriter: &mut Rewriter, op: OpId, single_use_only: bool) ->
 }
 
 fn decompose_concat(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let element = rewriter.ty(Concat(op).result(rewriter)).element();
+    let joined = insert_pieces(rewriter, op, |rewriter, sizes| rewriter.empty_tensor(sizes, element));
+    replace_with_casts(rewriter, op, &[joined])
+}
+
+/// Writes the inputs of a `tensor.concat` side by side into the tensor that `dest` makes for their total sizes.
+pub fn insert_pieces(
+    rewriter: &mut Rewriter,
+    op: OpId,
+    dest: impl FnOnce(&mut Rewriter, &[Index]) -> ValueId,
+) -> ValueId {
     let (axis, mut pieces, mut total) = (Concat(op).dim(rewriter) as usize, Vec::new(), None::<Vec<Index>>);
     for input in rewriter.operands(op).to_vec() {
         let mut place = Slice::at_origin(rewriter.dims(input));
@@ -59,11 +70,10 @@ fn decompose_concat(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         }
         pieces.push((input, place));
     }
-    let empty = rewriter.empty_tensor(&total?, rewriter.ty(pieces[0].0).element());
-    let joined = pieces
+    let empty = dest(rewriter, &total.unwrap_or_default());
+    pieces
         .into_iter()
-        .fold(empty, |dest, (input, place)| InsertSlice::new(rewriter, input, dest, &place).result(rewriter));
-    replace_with_casts(rewriter, op, &[joined])
+        .fold(empty, |dest, (input, place)| InsertSlice::new(rewriter, input, dest, &place).result(rewriter))
 }
 
 fn decompose_pad(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
