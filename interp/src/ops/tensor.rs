@@ -13,12 +13,18 @@ ops! {
     { target: operand(CONSUMED), num_loops: attr(I64), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 }
 
-fn make_loop_independent(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
-    let count = MakeLoopIndependent(op).num_loops(cx.ir).max(0) as usize;
+/// The induction variables of the innermost `count` loops around `target`.
+pub(super) fn enclosing_variables(cx: &Interpreter, target: OpId, count: i64) -> Outcome<Vec<ValueId>> {
+    let count = count.max(0) as usize;
     let loops = cx.ir.ancestors(target).filter_map(|outer| cx.ir.cast::<For>(outer));
     let varying: Vec<ValueId> = loops.take(count).map(|outer| outer.induction_var(cx.ir)).collect();
     if varying.len() < count {
         return Err(cx.refuse(target, format!("could not find {}-th enclosing loop", varying.len())));
     }
+    Ok(varying)
+}
+
+fn make_loop_independent(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let varying = enclosing_variables(cx, target, MakeLoopIndependent(op).num_loops(cx.ir))?;
     Ok(produced![handhold_rewrites::tensor::make_independent(&mut cx.rewriter(), target, &varying)?])
 }

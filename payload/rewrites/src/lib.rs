@@ -1,6 +1,5 @@
 //! Rewrites of a payload, usable without a script.
 
-pub mod addresses;
 mod block_arguments;
 pub mod bounds;
 pub mod bufferize;

@@ -8,8 +8,8 @@ use handhold_rewrites::{canonicalize, linalg, tensor};
 
 ops! {
     EraseUnnecessaryInputs = "transform.apply_patterns.linalg.erase_unnecessary_inputs" [.with(&sets!(linalg::patterns::ERASE_UNNECESSARY_INPUTS))],
-    DecomposePackUnpack = "transform.apply_patterns.linalg.decompose_pack_unpack",
-    DecomposePad = "transform.apply_patterns.linalg.decompose_pad" [.with(&sets!(tensor::patterns::DECOMPOSE_PAD)).with(&sets![padding::DECOMPOSITION])],
+    DecomposePackUnpack = "transform.apply_patterns.linalg.decompose_pack_unpack" [.with(&sets![linalg::one_tile::DECOMPOSE])],
+    DecomposePad = "transform.apply_patterns.linalg.decompose_pad" [.with(&sets!(tensor::patterns::DECOMPOSE_PAD))],
     FoldUnitExtentDimsViaReshapes = "transform.apply_patterns.linalg.fold_unit_extent_dims_via_reshapes",
     FoldUnitExtentDimsViaSlices = "transform.apply_patterns.linalg.fold_unit_extent_dims_via_slices",
     TilingCanonicalization = "transform.apply_patterns.linalg.tiling_canonicalization" [.with(&Patterns(|_, _, set| {

@@ -10,6 +10,7 @@ use crate::ops::declare::{CONSUMED, FUNCTIONAL, verify_permutation, verify_sizes
 use crate::types::{OP_HANDLE, OP_HANDLE_OR_PARAM, VALUE_HANDLE};
 
 const MATERIALIZE: &str = "bufferization.materialize_in_destination";
+use crate::{Interpreter, Outcome, Produced, produced};
 
 ops! {
     Pack = "transform.structured.pack" [.with(&Step::writes(layout_steps::pack))] {
@@ -81,7 +82,7 @@ ops! {
     } [.format(" $target above $outer_loop{?, transpose by $transpose?} attrs : fn-type(operands, results)")
         .verify(|ir, op| verify_permutation(ir, op, "transpose", BuildPackingLoopNest(op).transpose(ir)))]
 
-    Promote = "transform.structured.promote" {
+    Promote = "transform.structured.promote" [.with(&Step::writes_each(promote))] {
         target: operand(CONSUMED), operands_to_promote: default_attr(I64List, &[]),
         use_full_tile_buffers: default_attr(BoolList, &[]), use_full_tiles_by_default: flag(),
         use_original_subview_size: flag(), use_alloca: flag(), memory_space: optional_attr(AnyAttr),
@@ -139,4 +140,28 @@ fn verify_pad(ir: &Ir, op: OpId) -> Result {
         .try_for_each(|order| verify_permutation(ir, op, "transpose_paddings", order))?;
     require!(matches!(Pad(op).copy_back_op(ir), MATERIALIZE | "linalg.copy" | "none"), ir, op, "invalid copy_back_op");
     Ok(())
+}
+
+fn promote(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (op, structured, ir) = (Promote(op), run.structured(target)?, &*run.ir);
+    if op.mapping(ir).is_some_and(|mapping| !mapping.is_empty()) {
+        return Err(run.unsupported("promotion to the memory of a GPU"));
+    }
+    let options = handhold_rewrites::linalg::PromoteOptions {
+        operands: op.operands_to_promote(ir).to_vec(),
+        full_tiles: op.use_full_tile_buffers(ir),
+        full_tiles_by_default: op.use_full_tiles_by_default(ir),
+        exact_sizes: op.use_original_subview_size(ir),
+        on_stack: op.use_alloca(ir),
+        memory_space: op.memory_space(ir),
+        alignment: op.alignment(ir),
+    };
+    if options.alignment.is_some_and(|alignment| alignment.count_ones() != 1 || alignment < 0) {
+        return Err(run.definite("expected the alignment to be a power of two"));
+    }
+    let done = handhold_rewrites::linalg::promote(&mut run.rewriter(), structured, &options);
+    done.ok_or_else(|| {
+        run.definite("found no subview to promote").with_note(run.ir.loc(target), "attempted to apply to this op")
+    })?;
+    Ok(produced![target])
 }

@@ -25,8 +25,15 @@ ops! {
     DecomposeWinogradOp = "transform.structured.decompose_winograd_op",
     ConvertToLoops = "transform.structured.convert_to_loops" [.with(&Step::writes(rewrite_steps::convert_to_loops))],
     FlattenElementwise = "transform.structured.flatten_elementwise" [.with(&Step::writes_each(rewrite_steps::flatten_elementwise))],
-    InsertSliceToCopy = "transform.structured.insert_slice_to_copy",
-    LinalgCopyToMemref = "transform.structured.linalg_copy_to_memref",
+    InsertSliceToCopy = "transform.structured.insert_slice_to_copy" [.with(&Step::writes_each(|run, _, target| {
+        let copy = handhold_rewrites::linalg::copy_before_inserting(&mut run.rewriter(), target);
+        Ok(crate::produced![copy.ok_or_else(|| run.wrong_kind(target))?])
+    }))],
+    LinalgCopyToMemref = "transform.structured.linalg_copy_to_memref" [.with(&Step::writes_each(|run, _, target| {
+        let copy = run.target(target)?;
+        let new = handhold_rewrites::linalg::to_memref_copy(&mut run.rewriter(), copy);
+        Ok(crate::produced![new.ok_or_else(|| run.refuse(target, "expected a copy between memrefs of one element type"))?.0])
+    }))],
     RewriteInDestinationPassingStyle = "transform.structured.rewrite_in_destination_passing_style" [.with(&Step::writes_each(rewrite_steps::destination_passing_style))],
     TransposeConv2D = "transform.structured.transpose_conv2d" [.with(&Step::writes_each(|cx, _, target| rewrite_steps::one_for_one(cx, target, handhold_rewrites::linalg::transpose_conv2d)))]
     { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]

@@ -91,7 +91,7 @@ impl VectorizeChildrenAndApplyPatterns {
             (unroll::STEPS, true),
             (to_contract::EXTENSIONS, self.fold_type_extensions_into_contract(ir)),
             (vectorize::padding::PATTERNS, self.vectorize_padding(ir)),
-            (vectorize::padding::DECOMPOSITION, self.vectorize_padding(ir)),
+            (handhold_rewrites::tensor::patterns::DECOMPOSE_PAD, self.vectorize_padding(ir)),
         ];
         sets.into_iter().filter(|&(_, wanted)| wanted).for_each(|(set, _)| patterns.add(set));
         let config = greedy::Config::new(run.limits);

@@ -44,7 +44,8 @@ pub fn build_upper_bound(
     }))
 }
 
-fn independent(rewriter: &mut Rewriter, list: &[Index], varying: &[ValueId]) -> Option<Vec<Index>> {
+/// An upper bound of each of `list` that does not depend on `varying`.
+pub fn independent_bounds(rewriter: &mut Rewriter, list: &[Index], varying: &[ValueId]) -> Option<Vec<Index>> {
     list.iter()
         .map(|&index| build_upper_bound(rewriter, index, &|ir, quantity| !depends_on(ir, quantity.value(), varying)))
         .collect()
@@ -54,7 +55,8 @@ fn enlarge_pad(rewriter: &mut Rewriter, pad: Pad, varying: &[ValueId]) -> Option
     let (value, source, ty) =
         (pad.constant_padding(rewriter)?, pad.source(rewriter), rewriter.ty(pad.result(rewriter)));
     let (old_low, old_high) = (pad.low_padding(rewriter), pad.high_padding(rewriter));
-    let (low, high) = (independent(rewriter, &old_low, varying)?, independent(rewriter, &old_high, varying)?);
+    let (low, high) =
+        (independent_bounds(rewriter, &old_low, varying)?, independent_bounds(rewriter, &old_high, varying)?);
     if (&low, &high) == (&old_low, &old_high) {
         return Some(pad.result(rewriter));
     }
@@ -84,7 +86,7 @@ fn enlarge_pad(rewriter: &mut Rewriter, pad: Pad, varying: &[ValueId]) -> Option
 
 fn enlarge_empty(rewriter: &mut Rewriter, empty: Empty, varying: &[ValueId]) -> Option<ValueId> {
     let (old, result) = (empty.sizes(rewriter), empty.result(rewriter));
-    let Some(sizes) = Some(independent(rewriter, &old, varying)?).filter(|sizes| *sizes != old) else {
+    let Some(sizes) = Some(independent_bounds(rewriter, &old, varying)?).filter(|sizes| *sizes != old) else {
         return Some(result);
     };
     let large = rewriter.empty_tensor(&sizes, rewriter.ty(result).element());

@@ -12,6 +12,7 @@ use crate::bounds::Facts;
 use crate::edit::when;
 use crate::invariants;
 use crate::loops::{loop_with_inits, with_more_inits};
+use crate::memref::{origin, viewed};
 
 /// Hoists invariant reads of memory in `scope`. If the loop writes the same place back, it carries the vector instead.
 ///
@@ -122,16 +123,8 @@ fn first_dependent_write(ir: &Ir, read: TransferRead) -> Option<TransferWrite> {
     None
 }
 
-/// The memref that the result of `op` is another view of.
-fn viewed(ir: &Ir, op: OpId) -> Option<ValueId> {
-    let (&source, &result) = (ir.operands(op).first()?, ir.results(op).first()?);
-    let is_view = matches!(ir.def(op).dialect(), "memref" | "vector") && !ir.is::<memref::Load>(op);
-    (is_view && ir.ty(source).is_memref() && ir.ty(result).is_memref()).then_some(source)
-}
-
 fn is_only_read_in(ir: &Ir, buffer: ValueId, loop_op: OpId) -> bool {
-    let origin = std::iter::successors(Some(buffer), |&view| viewed(ir, ir.defining_op(view)?)).last();
-    let mut views = Vec::from_iter(origin);
+    let mut views = vec![origin(ir, buffer)];
     while let Some(view) = views.pop() {
         for user in ir.users(view) {
             if viewed(ir, user) == Some(view) {

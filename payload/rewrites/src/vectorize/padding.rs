@@ -1,6 +1,5 @@
 //! Vectorizes `tensor.pad` and `tensor.insert_slice`, alone or together with the transfers that use a pad.
 
-use handhold_dialects::arith;
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::Fill;
 use handhold_dialects::tensor::{self, ExtractSlice, InsertSlice, Pad};
@@ -11,7 +10,7 @@ use handhold_ir::{DYNAMIC, Ir, OpId, Rewriter, ValueId};
 use super::{Guard, covers, fixed, read_all, static_sizes, vector_of, write_all};
 use crate::Pattern;
 use crate::build::Build;
-use crate::edit::{replace_with, replace_with_cast_op, when};
+use crate::edit::{replace_with, when};
 use crate::vector::build::BuildVector;
 
 /// Has the users of a pad do its padding.
@@ -21,9 +20,6 @@ pub static PATTERNS: &[Pattern] = &[
         .benefit(2),
     Pattern::on::<Pad>("pad while inserting", |rewriter, op| for_users(rewriter, Pad(op), pad_in_insertion)).benefit(2),
 ];
-
-/// Makes a pad the insertion of its source into a tensor of the padding.
-pub static DECOMPOSITION: &[Pattern] = &[Pattern::on::<Pad>("insert into the padding", decompose)];
 
 pub(super) fn pad(rewriter: &mut Rewriter, op: Pad, sizes: &[(i64, bool)]) -> Option<ValueId> {
     let (result, padding) = (op.result(rewriter), op.constant_padding(rewriter)?);
@@ -164,34 +160,4 @@ fn pad_in_insertion(rewriter: &mut Rewriter, op: Pad, padding: ValueId, user: Op
     let write = rewriter.defining_op(written)?;
     TransferWrite(write).edit(rewriter).in_bounds(&vec![true; ty.rank()]).update(rewriter);
     replace_with(rewriter, insert, write)
-}
-
-fn decompose(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let (op, ty) = (Pad(op), rewriter.ty(Pad(op).result(rewriter)));
-    let (source, low, high) = (op.source(rewriter), op.low_padding(rewriter), op.high_padding(rewriter));
-    let mut sizes = Index::from_statics(ty.shape());
-    for dim in (0..ty.rank()).filter(|&dim| ty.shape()[dim] == DYNAMIC) {
-        let mut size = rewriter.dim_value(source, dim);
-        for amount in [low[dim], high[dim]] {
-            let amount = rewriter.index_value(amount);
-            let sum = arith::AddI::build().lhs(size).rhs(amount).create(rewriter);
-            size = rewriter.folded(sum);
-        }
-        sizes[dim] = Index::Dynamic(size);
-    }
-    let background = match op.constant_padding(rewriter) {
-        Some(padding) => {
-            let (padding, empty) = (outside(rewriter, op, padding), tensor::Empty::new(rewriter, &sizes, ty.element()));
-            Fill::new(rewriter, padding, empty.result(rewriter)).ok()?.0
-        }
-        None => {
-            let generate =
-                tensor::Generate::build().dynamic_sizes(&Index::values(&sizes)).result(ty).create(rewriter).0;
-            rewriter.move_blocks(rewriter.regions(op.0)[0], rewriter.regions(generate)[0]);
-            generate
-        }
-    };
-    let slice = Slice::new(low, rewriter.dims(source));
-    let insert = InsertSlice::new(rewriter, source, rewriter.results(background)[0], &slice);
-    replace_with_cast_op(rewriter, op, insert)
 }

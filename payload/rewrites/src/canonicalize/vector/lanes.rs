@@ -6,9 +6,10 @@ use handhold_dialects::vector::*;
 use handhold_ir::affine::permute;
 use handhold_ir::{OpId, Rewriter, Type, ValueId};
 
-use super::{extract, replace, replace_by_broadcast, replace_by_shape_cast, result_type, source};
+use super::{replace, replace_by_broadcast, replace_by_shape_cast, result_type, source};
 use crate::Pattern;
 use crate::build::Build;
+use crate::vector::build::BuildVector;
 
 /// A vector of more lanes is not taken apart into scalars.
 const MOST_LANES_LISTED: i64 = 1 << 16;
@@ -169,7 +170,7 @@ fn contiguous_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     while indexed + 1 < sizes.len() && sizes[indexed] == 1 {
         indexed += 1;
     }
-    let part = extract(rewriter, source(rewriter, op), &slice.offsets(rewriter)[..indexed]);
+    let part = rewriter.extract(source(rewriter, op), &slice.offsets(rewriter)[..indexed]);
     replace_by_shape_cast(rewriter, op, part)
 }
 
@@ -209,7 +210,7 @@ fn extracted_elements(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let lanes_from = |dim: usize| Type::vector(&shape[dim..], Type::i1()).element_count();
     let indexed = (0..=shape.len()).rev().find(|&dim| lanes_from(dim) == Some(count))?;
     (lanes[0] % count == 0 && lanes.iter().copied().eq(lanes[0]..lanes[0] + count)).then_some(())?;
-    let part = extract(rewriter, vector, start.get(..indexed)?);
+    let part = rewriter.extract(vector, start.get(..indexed)?);
     let part = rewriter.folded(rewriter.defining_op(part)?);
     replace_by_shape_cast(rewriter, op, part)
 }

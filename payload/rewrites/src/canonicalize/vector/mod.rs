@@ -5,8 +5,10 @@ pub(super) mod masks;
 pub(super) mod memory;
 pub(super) mod reductions;
 
-use handhold_dialects::vector::{Broadcast, Extract, ShapeCast, can_broadcast};
+use handhold_dialects::vector::can_broadcast;
 use handhold_ir::{Ir, OpId, Rewriter, Type, ValueId};
+
+use crate::vector::build::BuildVector;
 
 fn source(ir: &Ir, op: OpId) -> ValueId {
     ir.operands(op)[0]
@@ -23,7 +25,7 @@ fn replace(rewriter: &mut Rewriter, op: OpId, value: ValueId) -> Option<()> {
 
 fn replace_by_broadcast(rewriter: &mut Rewriter, op: OpId, source: ValueId) -> Option<()> {
     let ty = Some(result_type(rewriter, op)).filter(|&ty| ty.is_vector() && can_broadcast(rewriter.ty(source), ty))?;
-    let broadcast = Broadcast::build().source(source).result(ty).create(rewriter).result(rewriter);
+    let broadcast = rewriter.broadcast(source, ty);
     replace(rewriter, op, broadcast)
 }
 
@@ -33,16 +35,8 @@ fn have_same_lanes(a: Type, b: Type) -> bool {
     a.is_vector() && b.is_vector() && a.element_count() == b.element_count() && scalable(a) == scalable(b)
 }
 
-fn shape_cast(rewriter: &mut Rewriter, source: ValueId, ty: Type) -> ValueId {
-    ShapeCast::build().source(source).result(ty).create(rewriter).result(rewriter)
-}
-
 fn replace_by_shape_cast(rewriter: &mut Rewriter, op: OpId, source: ValueId) -> Option<()> {
     let ty = Some(result_type(rewriter, op)).filter(|&ty| have_same_lanes(rewriter.ty(source), ty))?;
-    let cast = shape_cast(rewriter, source, ty);
+    let cast = rewriter.shape_cast(source, ty);
     replace(rewriter, op, cast)
-}
-
-fn extract(rewriter: &mut Rewriter, source: ValueId, position: &[i64]) -> ValueId {
-    Extract::build().source(source).static_position(position).create(rewriter).result(rewriter)
 }

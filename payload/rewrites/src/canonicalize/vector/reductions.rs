@@ -1,14 +1,13 @@
 //! Patterns for reductions and contractions.
 
-use handhold_dialects::arith::{self, FastMath, Select};
-use handhold_dialects::linalg::create_scalar_op;
+use handhold_dialects::arith::{self, FastMath};
 use handhold_dialects::vector::facts::masking_op;
 use handhold_dialects::vector::*;
-use handhold_ir::attributes::codec::AttrCodec;
-use handhold_ir::{Attr, Dict, OpId, Rewriter, Type, ValueId};
+use handhold_ir::{Attr, OpId, Rewriter, Type, ValueId};
 
-use super::{extract, replace, result_type, shape_cast, source};
+use super::{replace, result_type, source};
 use crate::Pattern;
+use crate::vector::build::BuildVector;
 
 pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
     Pattern::on::<Reduction>("combine the only lane", |rewriter, op| {
@@ -28,45 +27,21 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
     Pattern::on::<arith::AddF>("accumulate in the contraction", add_to_contraction),
 ];
 
-/// `value` combined with `acc`, lane by lane.
-pub fn combine(
-    rewriter: &mut Rewriter,
-    kind: CombiningKind,
-    value: ValueId,
-    acc: ValueId,
-    fastmath: FastMath,
-) -> Option<ValueId> {
-    let ty = rewriter.ty(acc);
-    let is_float = ty.element().is_float();
-    let suffix = match kind {
-        CombiningKind::Add | CombiningKind::Mul if is_float => "f",
-        CombiningKind::Add | CombiningKind::Mul | CombiningKind::And | CombiningKind::Or | CombiningKind::Xor => "i",
-        _ => "",
-    };
-    let attrs = if is_float { Dict::EMPTY.with("fastmath", FastMath::encode(fastmath)) } else { Dict::EMPTY };
-    kind.accepts(ty.element()).then(|| {
-        create_scalar_op(rewriter, &format!("arith.{}{suffix}", kind.keyword()), &[value, acc], ty, attrs).ok()
-    })?
-}
-
 /// For a reduction, perhaps under a mask, whose reduced dimensions all have one lane.
 fn combine_only_lane(rewriter: &mut Rewriter, op: OpId, kind: CombiningKind, fastmath: FastMath) -> Option<()> {
     let (masking, ty) = (masking_op(rewriter, op), result_type(rewriter, op));
     let root = masking.map_or(op, |masking| masking.0);
     rewriter.set_before(root);
     let squeeze = |rewriter: &mut Rewriter, vector: ValueId| match ty.is_vector() {
-        true => shape_cast(rewriter, vector, ty.with_element(rewriter.ty(vector).element())),
-        false => extract(rewriter, vector, &vec![0; rewriter.ty(vector).rank()]),
+        true => rewriter.shape_cast(vector, ty.with_element(rewriter.ty(vector).element())),
+        false => rewriter.extract(vector, &vec![0; rewriter.ty(vector).rank()]),
     };
     let mask = masking.map(|masking| squeeze(rewriter, masking.mask(rewriter)));
     let mut result = squeeze(rewriter, source(rewriter, op));
     if let Some(&acc) = rewriter.operands(op).get(1) {
         let (a, b) = if rewriter.is::<MultiReduction>(op) { (acc, result) } else { (result, acc) };
-        result = combine(rewriter, kind, a, b, fastmath)?;
-        if let Some(mask) = mask {
-            result =
-                Select::build().condition(mask).true_value(result).false_value(acc).create(rewriter).result(rewriter);
-        }
+        result = rewriter.combine(kind, a, b, fastmath)?;
+        result = rewriter.select(mask, result, acc);
     }
     replace(rewriter, root, result)
 }

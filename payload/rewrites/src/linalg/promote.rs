@@ -1,0 +1,121 @@
+//! Has a structured op work on copies of the subviews that it is given.
+
+use handhold_dialects::common::{Index, Slice};
+use handhold_dialects::linalg::{Fill, Generic, Structured};
+use handhold_dialects::memref::{Alloc, Alloca, Dealloc, SubView, View};
+use handhold_dialects::{arith, complex};
+use handhold_ir::{Attr, DYNAMIC, Rewriter, Type, Use, ValueId};
+
+use crate::bounds::constant_upper_bound;
+use crate::build::Build;
+use crate::edit::{when, without};
+use crate::vector::build::BuildVector;
+
+#[derive(Clone, Default, Debug)]
+pub struct PromoteOptions {
+    /// The operands to copy. If empty, all that are subviews.
+    pub operands: Vec<i64>,
+    /// For each operand, whether the op sees all of the buffer, filled up with zeros.
+    pub full_tiles: Vec<bool>,
+    pub full_tiles_by_default: bool,
+    /// Size each buffer like its subview, and not by a constant bound of that.
+    pub exact_sizes: bool,
+    pub on_stack: bool,
+    pub memory_space: Option<Attr>,
+    pub alignment: Option<i64>,
+}
+
+/// Fails, and changes nothing, if no operand can be promoted.
+pub fn promote(rewriter: &mut Rewriter, op: Structured, options: &PromoteOptions) -> Option<()> {
+    rewriter.focus(op.0);
+    rewriter.attempt(|rewriter| promote_operands(rewriter, op, options).ok_or(())).ok()
+}
+
+fn promote_operands(rewriter: &mut Rewriter, op: Structured, options: &PromoteOptions) -> Option<()> {
+    let (operands, mut promoted) = (rewriter.operands(op.0).to_vec(), Vec::new());
+    for (number, &operand) in operands.iter().enumerate() {
+        let is_wanted = options.operands.is_empty() || options.operands.contains(&(number as i64));
+        let Some(view) = rewriter.defined_by::<SubView>(operand).filter(|_| is_wanted) else { continue };
+        let (bytes, full) = allocate(rewriter, view, options)?;
+        let sizes = Vec::from_iter((0..rewriter.ty(operand).rank()).map(|dim| rewriter.dim_value(operand, dim).into()));
+        let part = rewriter.slice(full, &Slice::at_origin(sizes));
+        let is_full = *options.full_tiles.get(number).unwrap_or(&options.full_tiles_by_default);
+        if is_full {
+            let zero = zero(rewriter, rewriter.ty(full).element())?;
+            Fill::new(rewriter, zero, full).ok()?;
+        }
+        rewriter.set_operand(Use::new(op.0, number), if is_full { full } else { part });
+        promoted.push((number, bytes, part));
+    }
+    when(op.has_buffer_semantics(rewriter) && !promoted.is_empty())?;
+    for &(number, _, part) in &promoted {
+        if !rewriter.is::<Generic>(op.0) || op.reads_operand(rewriter, number) {
+            super::copy(rewriter, operands[number], part).ok()?;
+        }
+    }
+    let (after, inputs) = (rewriter.point_after(op.0)?, op.inputs(rewriter).len());
+    rewriter.at(after, |rewriter| {
+        for &(number, _, part) in promoted.iter().filter(|promoted| promoted.0 >= inputs) {
+            super::copy(rewriter, part, operands[number]).ok()?;
+        }
+        for &(_, bytes, _) in promoted.iter().filter(|_| !options.on_stack) {
+            Dealloc::build().memref(bytes).create(rewriter);
+        }
+        Some(())
+    })
+}
+
+fn zero(rewriter: &mut Rewriter, ty: Type) -> Option<ValueId> {
+    let Some(part) = ty.complex_part() else { return rewriter.zero(ty) };
+    let zero = rewriter.zero(part)?;
+    Some(complex::Create::build().real(zero).imaginary(zero).result(ty).create(rewriter).result(rewriter))
+}
+
+fn byte_size(element: Type) -> Option<i64> {
+    match element.complex_part() {
+        Some(part) => Some(2 * byte_size(part)?),
+        None => Some(i64::from(Some(element).filter(|element| element.is_scalar())?.storage_width()?.div_ceil(8))),
+    }
+}
+
+/// Bytes enough for a copy of `view`, and those as a memref of its elements.
+fn allocate(rewriter: &mut Rewriter, view: SubView, options: &PromoteOptions) -> Option<(ValueId, ValueId)> {
+    let (element, sizes) = (rewriter.ty(view.result(rewriter)).element(), Slice::of(rewriter, view).sizes);
+    let bound = |size: Index| {
+        constant_upper_bound(rewriter, size)
+            .filter(|&most| most >= 0 && !options.exact_sizes)
+            .map_or(size, Index::Static)
+    };
+    let sizes: Vec<Index> = without(&sizes, &view.dropped_dims(rewriter)?).into_iter().map(bound).collect();
+    let (sizes, width) = (rewriter.index_values(&sizes), rewriter.index_value(byte_size(element)?));
+    let multiply = |rewriter: &mut Rewriter, lhs: ValueId, rhs: ValueId| {
+        let product = arith::MulI::build().lhs(lhs).rhs(rhs).create(rewriter);
+        rewriter.folded(product)
+    };
+    let length = sizes.iter().copied().chain([width]).reduce(|length, size| multiply(rewriter, length, size))?;
+    let length = [Index::Dynamic(length).folded_from(rewriter, 0)];
+    let (ty, length) =
+        (Type::memref_with(&Index::statics(&length), Type::int(8), None, options.memory_space), Index::values(&length));
+    let bytes = match options.on_stack {
+        true => Alloca::build()
+            .dynamic_sizes(&length)
+            .symbols(&[])
+            .alignment(options.alignment)
+            .result(ty)
+            .create(rewriter)
+            .result(rewriter),
+        false => Alloc::build()
+            .dynamic_sizes(&length)
+            .symbols(&[])
+            .alignment(options.alignment)
+            .result(ty)
+            .create(rewriter)
+            .result(rewriter),
+    };
+    let (ty, start) =
+        (Type::memref_with(&vec![DYNAMIC; sizes.len()], element, None, options.memory_space), rewriter.index_value(0));
+    Some((
+        bytes,
+        View::build().source(bytes).byte_shift(start).sizes(&sizes).result(ty).create(rewriter).result(rewriter),
+    ))
+}

@@ -1,0 +1,158 @@
+//! Spells out the offsets, sizes and strides of views, so that only `reinterpret_cast` makes any.
+
+use handhold_dialects::common::{Index, Slice};
+use handhold_dialects::memref::*;
+use handhold_ir::affine::AffineExpr;
+use handhold_ir::{Attr, DYNAMIC, OpId, Rewriter, Type, ValueId};
+
+use crate::Pattern;
+use crate::build::{Build, s};
+use crate::edit::{replace, when, without};
+use crate::vector::build::BuildVector;
+
+pub static METADATA: &[Pattern] = &[
+    Pattern::on::<SubView>("spell out a subview", spell_out),
+    Pattern::on::<ExpandShape>("spell out an expansion", spell_out),
+    Pattern::on::<CollapseShape>("spell out a collapse", spell_out),
+    Pattern::on::<ExtractStridedMetadata>("take metadata from where it is made", from_definition),
+    Pattern::on::<ExtractAlignedPointerAsIndex>("take the pointer of the source", |rewriter, op| {
+        let source = super::viewed(rewriter, rewriter.defining_op(rewriter.operands(op)[0])?)?;
+        rewriter.set_operands(op, &[source]);
+        Some(())
+    }),
+];
+
+pub static RESHAPES: &[Pattern] = &[Pattern::on::<Reshape>("spell out a reshape", reshape)];
+
+/// A buffer without dimensions, and how a view lies in it. The slice has one offset.
+struct Layout(ValueId, Slice);
+
+fn static_or(numbers: &[i64], values: &[ValueId]) -> Vec<Index> {
+    numbers
+        .iter()
+        .zip(values)
+        .map(|(&number, &value)| if number == DYNAMIC { value.into() } else { Index::Static(number) })
+        .collect()
+}
+
+fn layout_of(rewriter: &mut Rewriter, buffer: ValueId) -> Option<Layout> {
+    let (ty, (strides, offset)) = (rewriter.ty(buffer), rewriter.ty(buffer).strides_and_offset()?);
+    let op = ExtractStridedMetadata::build().source(buffer).create(rewriter);
+    let (offsets, sizes) = (static_or(&[offset], &[op.offset(rewriter)]), static_or(ty.shape(), op.sizes(rewriter)));
+    Some(Layout(op.base_buffer(rewriter), Slice { offsets, sizes, strides: static_or(&strides, op.strides(rewriter)) }))
+}
+
+fn product(rewriter: &mut Rewriter, factors: &[Index]) -> Index {
+    rewriter.apply((0..factors.len()).map(s).fold(AffineExpr::constant(1), |all, factor| all * factor), factors)
+}
+
+/// The strides of a row-major array with these sizes, whose elements are `unit` apart.
+fn row_major(rewriter: &mut Rewriter, sizes: &[Index], unit: Index) -> Vec<Index> {
+    (1..=sizes.len()).map(|inner| product(rewriter, &[&sizes[inner..], &[unit]].concat())).collect()
+}
+
+fn view_layout(rewriter: &mut Rewriter, op: OpId) -> Option<Layout> {
+    let Layout(base, Slice { mut offsets, sizes: extents, strides: steps }) =
+        layout_of(rewriter, rewriter.operands(op)[0])?;
+    let (mut sizes, mut strides) = (Vec::new(), Vec::new());
+    if let Some(view) = rewriter.cast::<SubView>(op) {
+        let (slice, dropped) = (Slice::of(rewriter, op), view.dropped_dims(rewriter)?);
+        strides.extend(slice.strides.iter().zip(&steps).map(|(&stride, &step)| product(rewriter, &[stride, step])));
+        offsets.extend(slice.offsets.iter().zip(&steps).flat_map(|(&offset, &step)| [offset, step]));
+        offsets = vec![
+            rewriter.apply((0..steps.len()).fold(s(0), |sum, dim| sum + s(2 * dim + 1) * s(2 * dim + 2)), &offsets),
+        ];
+        (sizes, strides) = (without(&slice.sizes, &dropped), without(&strides, &dropped));
+    } else if let Some(expand) = rewriter.cast::<ExpandShape>(op) {
+        sizes = Index::join(expand.static_output_shape(rewriter), expand.output_shape(rewriter));
+        for (group, &step) in expand.reassociation(rewriter).iter().zip(&steps) {
+            strides.extend(row_major(rewriter, &sizes[group[0]..][..group.len()], step));
+        }
+        strides.resize(sizes.len(), Index::Static(1));
+    } else {
+        for group in CollapseShape(op).reassociation(rewriter) {
+            sizes.push(product(rewriter, &extents[group[0]..][..group.len()]));
+            strides.push(steps[*group.iter().rfind(|&&dim| extents[dim] != Index::Static(1)).unwrap_or(group.last()?)]);
+        }
+    }
+    Some(Layout(base, Slice { offsets, sizes, strides }))
+}
+
+/// `slice` with the numbers that `ty` knows.
+fn refined(mut slice: Slice, ty: Type) -> Option<Slice> {
+    let (strides, offset) = ty.strides_and_offset()?;
+    for (list, known) in
+        [(&mut slice.offsets, &[offset][..]), (&mut slice.sizes, ty.shape()), (&mut slice.strides, &strides)]
+    {
+        list.iter_mut()
+            .zip(known)
+            .filter(|(_, known)| **known != DYNAMIC)
+            .for_each(|(entry, &known)| *entry = Index::Static(known));
+    }
+    Some(slice)
+}
+
+fn reinterpret(rewriter: &mut Rewriter, Layout(base, slice): Layout, ty: Type) -> Option<ValueId> {
+    let mut cast = ReinterpretCast::build().source(base).result(ty);
+    refined(slice, ty)?.store(&mut cast.0);
+    Some(cast.create(rewriter).result(rewriter))
+}
+
+fn spell_out(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (layout, ty) = (view_layout(rewriter, op)?, rewriter.ty(rewriter.results(op)[0]));
+    let view = reinterpret(rewriter, layout, ty)?;
+    replace(rewriter, op, &[view])
+}
+
+fn from_definition(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (buffer, base_type) = (rewriter.operands(op)[0], rewriter.ty(rewriter.results(op)[0]));
+    let (maker, ty) = (rewriter.defining_op(buffer)?, rewriter.ty(buffer));
+    let scalar = || Slice { offsets: vec![Index::ZERO], sizes: Vec::new(), strides: Vec::new() };
+    let Layout(base, slice) = match rewriter.name(maker) {
+        "memref.subview" | "memref.expand_shape" | "memref.collapse_shape" => view_layout(rewriter, maker)?,
+        "memref.reinterpret_cast" => {
+            Layout(layout_of(rewriter, rewriter.operands(maker)[0])?.0, Slice::of(rewriter, maker))
+        }
+        "memref.assume_alignment" => layout_of(rewriter, rewriter.operands(maker)[0])?,
+        "memref.cast" if rewriter.ty(rewriter.operands(maker)[0]).is_memref() => {
+            let Layout(base, slice) = layout_of(rewriter, rewriter.operands(maker)[0])?;
+            Layout(base, refined(slice, ty)?)
+        }
+        "memref.extract_strided_metadata" => Layout(buffer, scalar()),
+        "memref.alloc" | "memref.alloca" | "memref.get_global" if ty.has_identity_layout() => {
+            let sizes = Index::join(ty.shape(), rewriter.operands(maker));
+            let strides = row_major(rewriter, &sizes, Index::Static(1));
+            let base =
+                if ty == base_type { buffer } else { reinterpret(rewriter, Layout(buffer, scalar()), base_type)? };
+            Layout(base, Slice { sizes, strides, ..scalar() })
+        }
+        _ => return None,
+    };
+    let numbers = rewriter.index_values(&[slice.offsets, slice.sizes, slice.strides].concat());
+    replace(rewriter, op, &[vec![base], numbers].concat())
+}
+
+fn reshape(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (source, shape, ty) =
+        (Reshape(op).source(rewriter), Reshape(op).shape(rewriter), rewriter.ty(Reshape(op).result(rewriter)));
+    when(rewriter.ty(shape).has_static_shape() && ty.strides_and_offset().is_some())?;
+    let mut slice = Slice { offsets: vec![Index::ZERO], ..Slice::at_origin(Index::from_statics(ty.shape())) };
+    for dim in (0..ty.rank()).rev() {
+        if ty.shape()[dim] == DYNAMIC {
+            let position = rewriter.constant_value(Attr::index(dim as i64));
+            let size = Load::build().memref(shape).indices(&[position]).create(rewriter).result(rewriter);
+            slice.sizes[dim] = if rewriter.ty(size).is_index() {
+                size
+            } else {
+                rewriter.arith("index_cast", &[size], Type::index())?
+            }
+            .into();
+        }
+        if dim > 0 {
+            let factors = rewriter.index_values(&[slice.strides[dim], slice.sizes[dim]]);
+            slice.strides[dim - 1] = rewriter.arith("muli", &factors, Type::index())?.into();
+        }
+    }
+    let view = reinterpret(rewriter, Layout(source, slice), ty)?;
+    replace(rewriter, op, &[view])
+}
