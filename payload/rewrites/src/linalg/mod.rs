@@ -20,8 +20,8 @@ mod winograd;
 
 pub use combiners::{combiner, neutral_element};
 pub use convolutions::{downscale, img2col, transpose_conv2d, transpose_matmul};
-pub use destinations::{fill_by_index, fill_with_padding, insert_elements, rewrite_in_destination_passing_style};
 pub use copies::{copy, copy_before_inserting, to_memref_copy};
+pub use destinations::{fill_by_index, fill_with_padding, insert_elements, rewrite_in_destination_passing_style};
 pub use flatten::flatten_elementwise;
 pub(crate) use generalize::PASSES;
 pub use generalize::{generalize, interchange};
