@@ -3,14 +3,15 @@
 use crate::Patterns;
 use handhold_ir::attributes::codec::Bool;
 use handhold_ir::ops;
-use handhold_rewrites::tensor::patterns;
+use handhold_rewrites::tensor::{patterns, subsets};
+use handhold_rewrites::vector::slices;
 
 ops! {
     DecomposeConcat = "transform.apply_patterns.tensor.decompose_concat" [.with(&sets!(patterns::DECOMPOSE_CONCAT))],
     DropRedundantInsertSliceRankExpansion = "transform.apply_patterns.tensor.drop_redundant_insert_slice_rank_expansion",
-    FoldTensorSubsetOps = "transform.apply_patterns.tensor.fold_tensor_subset_ops",
-    FoldTensorSubsetOpsIntoVectorTransfers = "transform.apply_patterns.tensor.fold_tensor_subset_ops_into_vector_transfers" [.with(&sets![handhold_rewrites::vector::slices::PATTERNS])],
-    MergeConsecutiveInsertExtractSlice = "transform.apply_patterns.tensor.merge_consecutive_insert_extract_slice",
+    FoldTensorSubsetOps = "transform.apply_patterns.tensor.fold_tensor_subset_ops" [.with(&sets![slices::PATTERNS, subsets::INSERTIONS])],
+    FoldTensorSubsetOpsIntoVectorTransfers = "transform.apply_patterns.tensor.fold_tensor_subset_ops_into_vector_transfers" [.with(&sets![slices::PATTERNS])],
+    MergeConsecutiveInsertExtractSlice = "transform.apply_patterns.tensor.merge_consecutive_insert_extract_slice" [.with(&sets![subsets::EXTRACTIONS, subsets::INSERTIONS])],
     ReassociativeReshapeFolding = "transform.apply_patterns.tensor.reassociative_reshape_folding",
     BubbleUpExtractSlice = "transform.apply_patterns.tensor.bubble_up_extract_slice",
     FoldIntoPackAndUnpack = "transform.apply_patterns.tensor.fold_into_pack_and_unpack"

@@ -8,9 +8,10 @@ use handhold_ir::affine::AffineMap;
 use handhold_ir::attributes::codec::{AttrCodec, BoolList};
 use handhold_ir::{Attr, Ir, OpDef, OpId, OpState, Rewriter, Type, ValueId};
 
-use crate::build::{Build, s};
+use crate::build::Build;
 use crate::edit::{replace_with, when, without};
 use crate::passes::Pass;
+use crate::tensor::subsets::{compose_slices, through_slice};
 use crate::{Pattern, PatternSet, greedy};
 
 pub const PATTERNS: &[Pattern] = &[
@@ -31,16 +32,6 @@ fn is_access(def: &'static OpDef) -> bool {
 /// Which dimensions of its source the subview lacks.
 fn dropped_dims(ir: &Ir, view: SubView) -> Option<Vec<bool>> {
     subview_dropped_dims(subview_type(ir.ty(view.source(ir)), &Slice::of(ir, view))?, ir.ty(view.result(ir)))
-}
-
-/// Where `indices` of a view by `slice` are in its source.
-fn through_slice(rewriter: &mut Rewriter, slice: &Slice, dropped: &[bool], indices: &[Index]) -> Vec<Index> {
-    let mut indices = indices.iter().copied();
-    let place = |dim: usize| {
-        let index = if dropped[dim] { Index::ZERO } else { indices.next().unwrap_or(Index::ZERO) };
-        rewriter.apply(s(0) + s(1) * s(2), &[slice.offsets[dim], index, slice.strides[dim]])
-    };
-    (0..dropped.len()).map(place).collect()
 }
 
 fn through_expansion(
@@ -146,17 +137,10 @@ fn access_through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn subview_of_subview(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let earlier = rewriter.defined_by::<SubView>(SubView(op).source(rewriter))?;
-    let (inner, mut outer, dropped) =
+    let (inner, outer, dropped) =
         (Slice::of(rewriter, op), Slice::of(rewriter, earlier), dropped_dims(rewriter, earlier)?);
     when(inner.has_unit_strides(rewriter) && outer.has_unit_strides(rewriter))?;
-    outer.offsets = through_slice(rewriter, &outer, &dropped, &inner.offsets);
-    outer
-        .sizes
-        .iter_mut()
-        .zip(&dropped)
-        .filter(|(_, dropped)| !**dropped)
-        .zip(inner.sizes)
-        .for_each(|((size, _), new)| *size = new);
+    let outer = compose_slices(rewriter, outer, &dropped, &inner);
     let mut builder = SubView(op).edit(rewriter).source(earlier.source(rewriter));
     outer.store(&mut builder.0);
     let new = builder.create(rewriter);
