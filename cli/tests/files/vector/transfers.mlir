@@ -90,3 +90,20 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @columns(%m: memref<?x?xf32>, %i: index, %pad: f32) -> vector<2x4xf32> {
+  %r = vector.transfer_read %m[%i, %i], %pad {permutation_map = affine_map<(i, j) -> (j, i)>} : memref<?x?xf32>, vector<2x4xf32>
+  return %r : vector<2x4xf32>
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %target = transform.structured.match ops{["func.func"]} in %root : (!transform.any_op) -> !transform.any_op
+    transform.apply_patterns to %target {
+      transform.apply_patterns.vector.transfer_to_scf
+    } : !transform.any_op
+    transform.yield
+  }
+}

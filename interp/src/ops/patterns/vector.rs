@@ -104,10 +104,9 @@ ops! {
     { max_transfer_rank: default_attr(I64, 1), full_unroll: default_attr(Bool, false) }
     [.format(" {*max_transfer_rank = $max_transfer_rank*} {*full_unroll = $full_unroll*} attrs")
         .with(&Patterns(|ir, op, set| {
-            if !TransferToScf(op).full_unroll(ir) {
-                return Err(unsupported(ir, op, "`transfer_to_scf` without `full_unroll = true`"));
-            }
-            set.add(transfers::unrolled(TransferToScf(op).max_transfer_rank(ir) as usize));
+            let most_dims = TransferToScf(op).max_transfer_rank(ir) as usize;
+            set.add(if TransferToScf(op).full_unroll(ir) { to_scf::unrolled(most_dims) } else { to_scf::looped(most_dims) });
+            set.add(if most_dims == 1 { to_scf::STRIDED } else { &[] });
             Ok(())
         }))]
 

@@ -36,7 +36,6 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
             .or_else(|| slice_of_insertion(ir, ExtractStridedSlice(op)))
             .or_else(|| slice_of_constant(ir, op))
     }));
-    builder.attach::<MultiReduction>(&Fold(|ir, op| (ir.ty(source(ir, op)).rank() == 1).then(|| unchanged(ir, op))?));
     builder.attach::<ConstantMask>(&Fold(|ir, op| {
         Folded::to(Attr::splat(result_type(ir, op), Attr::bool(uniform_mask(ir, ir.results(op)[0])?)))
     }));

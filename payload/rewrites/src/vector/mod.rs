@@ -9,6 +9,7 @@ pub mod reductions;
 pub mod sink;
 pub mod slices;
 pub mod to_contract;
+pub mod to_scf;
 pub mod transfers;
 pub mod transposes;
 pub mod unit_dims;

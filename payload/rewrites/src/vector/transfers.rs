@@ -1,4 +1,4 @@
-//! Lowers transfers: to loads and stores, to transfers of fewer dimensions, or to a fast and a slow path.
+//! Lowers transfers to loads and stores, or to a fast and a slow path.
 
 use handhold_dialects::arith::IntPredicate;
 use handhold_dialects::common::{Index, Slice};
@@ -9,12 +9,11 @@ use handhold_dialects::{memref, scf};
 use handhold_ir::{Attr, DYNAMIC, Ir, OpId, Point, Rewriter, Traits, Type, ValueId};
 
 use super::build::BuildVector;
-use super::{unrollable, without_outer};
 use crate::Pattern;
 use crate::build::{Build, d};
 use crate::edit::{replace, replace_with, when};
 
-const fn on_transfers(name: &'static str, rewrite: fn(&mut Rewriter, OpId) -> Option<()>) -> [Pattern; 2] {
+pub(super) const fn on_transfers(name: &'static str, rewrite: fn(&mut Rewriter, OpId) -> Option<()>) -> [Pattern; 2] {
     [Pattern::on::<TransferRead>(name, rewrite), Pattern::on::<TransferWrite>(name, rewrite)]
 }
 
@@ -25,16 +24,11 @@ macro_rules! by_limit {
         [$(on_transfers($name, $rewrite::<$limit>),)+ on_transfers($name, $rewrite::<{ usize::MAX }>)]
     };
 }
+pub(super) use by_limit;
 
 /// Makes loads and stores of the transfers with at most `most_dims` dimensions. A limit above 8 is none.
 pub fn to_loads_and_stores(most_dims: usize) -> &'static [Pattern] {
     static ALL: [[Pattern; 2]; 10] = by_limit!("load or store directly", to_load_or_store);
-    &ALL[most_dims.min(ALL.len() - 1)]
-}
-
-/// Unrolls transfers until they have at most `most_dims` dimensions. A limit above 8 is none.
-pub fn unrolled(most_dims: usize) -> &'static [Pattern] {
-    static ALL: [[Pattern; 2]; 10] = by_limit!("transfer row by row", unroll);
     &ALL[most_dims.min(ALL.len() - 1)]
 }
 
@@ -45,7 +39,7 @@ pub static SPLIT_BY_COPIES: &[Pattern] =
 pub static FORCE_IN_BOUNDS: &[Pattern] =
     &on_transfers("assume a transfer in bounds", |rewriter, op| split(rewriter, op, SlowPath::Unreachable));
 
-fn unmasked(ir: &Ir, op: OpId) -> Option<Transfer> {
+pub(super) fn unmasked(ir: &Ir, op: OpId) -> Option<Transfer> {
     Transfer::of(ir, op).filter(|_| masking_op(ir, op).is_none())
 }
 
@@ -83,15 +77,16 @@ fn to_load_or_store<const MOST_DIMS: usize>(rewriter: &mut Rewriter, op: OpId) -
     replace(rewriter, op, &[result])
 }
 
-/// An `scf.if` whose branches yield what `branch` makes for `true` and for `false`. Without results it has no else.
-fn choose(
+/// An `scf.if` whose branches yield what `branch` makes for `true` and for `false`.
+pub(super) fn choose(
     rewriter: &mut Rewriter,
     condition: ValueId,
     types: &[Type],
+    has_else: bool,
     mut branch: impl FnMut(&mut Rewriter, bool) -> Option<Vec<ValueId>>,
 ) -> Option<Vec<ValueId>> {
     let op = scf::If::build().condition(condition).results(types).create(rewriter).0;
-    for (region, holds) in [(0, true), (1, false)].into_iter().filter(|&(_, holds)| holds || !types.is_empty()) {
+    for (region, holds) in [(0, true), (1, false)].into_iter().filter(|&(_, holds)| holds || has_else) {
         let block = rewriter.add_block(rewriter.regions(op)[region], &[]);
         rewriter.at(Point::End(block), |rewriter| {
             let values = branch(rewriter, holds)?;
@@ -101,52 +96,7 @@ fn choose(
     Some(rewriter.results(op).to_vec())
 }
 
-/// Makes a transfer of more than `MOST_DIMS` dimensions one for each row, under a test where that may be out of bounds.
-fn unroll<const MOST_DIMS: usize>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let Transfer { base, indices, map, in_bounds, mask, vector_type } = unmasked(rewriter, op)?;
-    when(vector_type.rank() > MOST_DIMS.max(1) && rewriter.ty(base).is_memref())?;
-    when(rewriter.ty(base).element() == vector_type.element())?;
-    let (dim, row_map) = (map.results()[0].as_dim(), map.with_results(map.results()[1..].iter().copied()));
-    // The outermost dimension of a mask is the one that is outermost in memory.
-    when(mask.is_none() || dim.is_none() || map.results().iter().filter_map(|result| result.as_dim()).min() == dim)?;
-    let (read, row_type) = (rewriter.cast::<TransferRead>(op), without_outer(vector_type, 1));
-    let mut state = Vec::from_iter(read.map(|read| rewriter.broadcast(read.padding(rewriter), vector_type)));
-    for index in unrollable(dims(vector_type)[0])? {
-        let mut indices = indices.clone();
-        let mut tests = Vec::new();
-        if let Some(dim) = dim {
-            indices[dim] = rewriter.apply_op(d(0) + index, &[indices[dim].into()]);
-            if !in_bounds[0] {
-                let extent = rewriter.dim_value(base, dim);
-                tests.push(rewriter.compare(IntPredicate::Sgt, extent, indices[dim]));
-            }
-        }
-        let is_lane_mask = dim.is_some() && mask.is_some_and(|mask| rewriter.ty(mask).rank() == 1);
-        tests.extend(mask.filter(|_| is_lane_mask).map(|mask| rewriter.extract(mask, &[index])));
-        let row = |rewriter: &mut Rewriter| {
-            let row_mask = |mask| if dim.is_some() { rewriter.extract(mask, &[index]) } else { mask };
-            let (mask, in_bounds) = (mask.filter(|_| !is_lane_mask).map(row_mask), &in_bounds[1..]);
-            let Some(read) = read else {
-                let row = rewriter.extract(TransferWrite(op).vector(rewriter), &[index]);
-                let write = TransferWrite(op).edit(rewriter).vector(row).indices(&indices).permutation_map(row_map);
-                write.mask(mask).in_bounds(in_bounds).create(rewriter);
-                return Vec::new();
-            };
-            let row = read.edit(rewriter).indices(&indices).permutation_map(row_map).mask(mask).in_bounds(in_bounds);
-            let row = row.vector(row_type).create(rewriter).vector(rewriter);
-            vec![rewriter.insert_at(row, state[0], &[index])]
-        };
-        state = match all_of(rewriter, &tests) {
-            Some(test) => choose(rewriter, test, &rewriter.types(&state), |rewriter, holds| {
-                Some(if holds { row(rewriter) } else { state.clone() })
-            })?,
-            None => row(rewriter),
-        };
-    }
-    replace(rewriter, op, &state)
-}
-
-fn all_of(rewriter: &mut Rewriter, tests: &[ValueId]) -> Option<ValueId> {
+pub(super) fn all_of(rewriter: &mut Rewriter, tests: &[ValueId]) -> Option<ValueId> {
     tests.get(1..)?.iter().try_fold(tests[0], |all, &test| rewriter.arith("andi", &[all, test], Type::i1()))
 }
 
@@ -185,13 +135,13 @@ fn split(rewriter: &mut Rewriter, op: OpId, slow_path: SlowPath) -> Option<()> {
             fits = all_of(rewriter, &Vec::from_iter(fits.into_iter().chain([test])));
         }
     }
-    let (fits, buffer) = (fits?, stack_buffer(rewriter, op, buffer_type)?);
+    let (fits, buffer) = (fits?, stack_buffer(rewriter, op, buffer_type, Some(32))?);
     let origin = vec![rewriter.index_value(0); ty.rank()];
     let as_vector = |rewriter: &mut Rewriter| {
         TypeCast::build().source(buffer).result(Type::memref(&[], ty)).create(rewriter).result(rewriter)
     };
     let types = [&[common][..], &rewriter.types(&indices)].concat();
-    let view = choose(rewriter, fits, &types, |rewriter, fits| {
+    let view = choose(rewriter, fits, &types, true, |rewriter, fits| {
         match read.filter(|_| !fits) {
             Some(read) if slow_path == SlowPath::Copy => {
                 Fill::new(rewriter, read.padding(rewriter), buffer).ok()?;
@@ -215,7 +165,7 @@ fn split(rewriter: &mut Rewriter, op: OpId, slow_path: SlowPath) -> Option<()> {
     write.edit(rewriter).base(view[0]).indices(&view[1..]).in_bounds(&vec![true; ty.rank()]).create(rewriter);
     let yes = rewriter.constant_value(Attr::bool(true));
     let overruns = rewriter.arith("xori", &[fits, yes], Type::i1())?;
-    choose(rewriter, overruns, &[], |rewriter, _| {
+    choose(rewriter, overruns, &[], false, |rewriter, _| {
         if slow_path == SlowPath::Copy {
             let [outside, inside] = overlap(rewriter, &transfer, buffer);
             memref::Copy::build().source(inside).target(outside).create(rewriter);
@@ -254,11 +204,11 @@ fn cast(rewriter: &mut Rewriter, mut buffer: ValueId, ty: Type) -> ValueId {
 }
 
 /// Allocates at the start of the nearest allocation scope that is no sequential loop.
-fn stack_buffer(rewriter: &mut Rewriter, op: OpId, ty: Type) -> Option<ValueId> {
+pub(super) fn stack_buffer(rewriter: &mut Rewriter, op: OpId, ty: Type, alignment: Option<i64>) -> Option<ValueId> {
     let scope = rewriter.ancestors(op).find(|&op| {
         rewriter.has(op, Traits::ALLOCATION_SCOPE) && !matches!(rewriter.name(op), "scf.for" | "affine.for")
     })?;
-    let alloca = memref::Alloca::build().dynamic_sizes(&[]).symbols(&[]).alignment(Some(32)).result(ty);
+    let alloca = memref::Alloca::build().dynamic_sizes(&[]).symbols(&[]).alignment(alignment).result(ty);
     let first = rewriter.children(scope).next()?;
     Some(rewriter.at(Point::Before(first), |rewriter| alloca.create(rewriter).result(rewriter)))
 }
