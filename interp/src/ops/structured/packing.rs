@@ -89,7 +89,7 @@ ops! {
         mapping: optional_attr(Array), alignment: optional_attr(I64), transformed: result(OP_HANDLE),
     } [.format(FUNCTIONAL)]
 
-    PromoteTensor = "transform.structured.promote_tensor"
+    PromoteTensor = "transform.structured.promote_tensor" [.with(&Step::writes(promote_tensor))]
     { tensor: operand(VALUE_HANDLE), memory_space: optional_attr(AnyAttr), promoted: result(VALUE_HANDLE.same_as("tensor")) }
     [.format(" {?to $memory_space?} $tensor attrs : type($tensor)")]
 }
@@ -164,4 +164,17 @@ fn promote(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
         run.definite("found no subview to promote").with_note(run.ir.loc(target), "attempted to apply to this op")
     })?;
     Ok(produced![target])
+}
+
+fn promote_tensor(run: &mut Interpreter, op: OpId) -> Outcome {
+    let (op, mut promoted) = (PromoteTensor(op), Vec::new());
+    let memory_space = op.memory_space(run.ir);
+    for tensor in run.values(op.tensor(run.ir)) {
+        let new = handhold_rewrites::linalg::promote_tensor(&mut run.rewriter(), tensor, memory_space);
+        promoted.push(new.ok_or_else(|| {
+            run.silenceable("expected a ranked tensor").with_note(run.ir.value_loc(tensor), "target value")
+        })?);
+    }
+    run.set(op.promoted(run.ir), promoted);
+    Ok(())
 }

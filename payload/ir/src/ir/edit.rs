@@ -55,6 +55,7 @@ impl Ir {
             }
         });
         (0..operand_count).for_each(|index| self.link_use(Use::new(op, index), None));
+        self.index_branch(op);
         self.record(Change::OpCreated(op));
         op
     }
@@ -136,7 +137,7 @@ impl Ir {
     }
 
     pub fn set_successors(&mut self, op: OpId, successors: &[BlockId]) {
-        let old = std::mem::replace(&mut self.ops[op].nested.get_or_insert_default().successors, successors.into());
+        let old = self.store_successors(op, successors.into());
         self.record(Change::SuccessorsSet { op, old });
     }
 }

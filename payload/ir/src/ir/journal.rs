@@ -197,7 +197,7 @@ impl Ir {
             Change::OpRenamed { op, old, .. } => self.ops[op].def = old,
             Change::AttrsSet { op, old } => drop(self.store_attrs(op, old)),
             Change::LocSet { op, old } => self.ops[op].loc = old,
-            Change::SuccessorsSet { op, old } => self.ops[op].nested.get_or_insert_default().successors = old,
+            Change::SuccessorsSet { op, old } => drop(self.store_successors(op, old)),
             Change::OperandsSet { op, old } => drop(self.store_operands(op, old)),
             Change::UseAdded(at) => drop(self.unlink_use(at)),
             Change::UseDropped { at, value, previous } => {
@@ -230,6 +230,7 @@ impl Ir {
     }
 
     fn uncreate(&mut self, op: OpId) {
+        self.unindex_branch(op);
         for index in 0..self.operands(op).len() {
             self.unlink_use(Use::new(op, index));
         }
@@ -268,6 +269,7 @@ impl Ir {
         match change {
             Change::OpErased { op, .. } => {
                 self.unindex_symbol(op);
+                self.unindex_branch(op);
                 let Some(data) = self.ops.remove(op) else { return };
                 data.results.into_iter().for_each(|result| self.reclaim_value(result));
                 for region in data.nested.into_iter().flat_map(|nested| nested.regions) {

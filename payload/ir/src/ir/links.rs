@@ -65,6 +65,29 @@ impl Ir {
         old
     }
 
+    pub(super) fn store_successors(&mut self, op: OpId, successors: Box<[BlockId]>) -> Box<[BlockId]> {
+        self.unindex_branch(op);
+        let old = std::mem::replace(&mut self.ops[op].nested.get_or_insert_default().successors, successors);
+        self.index_branch(op);
+        old
+    }
+
+    pub(super) fn index_branch(&mut self, op: OpId) {
+        for &block in self.ops[op].nested.iter().flat_map(|nested| &nested.successors) {
+            self.branches.entry(block).or_default().insert(op);
+        }
+    }
+
+    pub(super) fn unindex_branch(&mut self, op: OpId) {
+        for block in
+            self.ops.get(op).and_then(|data| data.nested.as_ref()).into_iter().flat_map(|nested| &nested.successors)
+        {
+            if self.branches.get_mut(block).is_some_and(|ops| ops.remove(&op) && ops.is_empty()) {
+                self.branches.remove(block);
+            }
+        }
+    }
+
     fn index_symbol(&mut self, op: OpId) {
         if let Some(key) = self.parent_block(op).zip(name_among(self.attrs(op))) {
             self.symbols.entry(key).or_default().push(op);

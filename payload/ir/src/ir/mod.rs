@@ -12,7 +12,7 @@ mod walk;
 
 use std::any::Any;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slotmap::SlotMap;
 use smallvec::SmallVec;
 
@@ -124,6 +124,8 @@ pub struct Ir {
     values: SlotMap<ValueId, ValueData>,
     /// The ops of each block that have a `sym_name`. More than one under a key is a redefinition.
     symbols: FxHashMap<(BlockId, Name), SmallVec<[OpId; 1]>>,
+    /// The ops that name each block as a successor, erased ones included until their slots are freed.
+    branches: FxHashMap<BlockId, FxHashSet<OpId>>,
     source_names: FxHashMap<ValueId, Name>,
     pub(crate) external_resources: Vec<crate::syntax::ExternalResource>,
     journal: journal::Journal,
@@ -138,6 +140,7 @@ impl Ir {
             regions: SlotMap::default(),
             values: SlotMap::default(),
             symbols: FxHashMap::default(),
+            branches: FxHashMap::default(),
             source_names: FxHashMap::default(),
             external_resources: Vec::new(),
             journal: journal::Journal::default(),
@@ -347,6 +350,12 @@ impl Ir {
 
     pub fn block_owner(&self, block: BlockId) -> Option<OpId> {
         self.region_owner(self.block_region(block)?)
+    }
+
+    /// The ops that branch to `block`, each once, in no particular order.
+    pub fn branches_to(&self, block: BlockId) -> impl Iterator<Item = OpId> {
+        let ops = self.branches.get(&block).into_iter().flatten().copied();
+        ops.filter(|&op| self.contains_op(op) && self.parent_block(op).is_some())
     }
 
     pub fn block_successors(&self, block: BlockId) -> &[BlockId] {

@@ -3,7 +3,7 @@
 use handhold_dialects::arith::Select;
 use handhold_dialects::cf::{Assert, Branch, CondBranch, Edge, Switch, edges, set_edges};
 use handhold_dialects::{func, ub};
-use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Rewriter, Type, ValueId};
+use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Rewriter, Type, Use, ValueId};
 
 use crate::Pattern;
 use crate::build::Build;
@@ -64,8 +64,7 @@ fn only_edge_to(ir: &Ir, block: BlockId) -> Option<(OpId, usize)> {
 }
 
 fn edges_to(ir: &Ir, block: BlockId) -> impl Iterator<Item = (OpId, usize)> {
-    let blocks = ir.block_region(block).map_or(&[][..], |region| ir.blocks(region));
-    blocks.iter().filter_map(|&other| ir.last_op(other)).flat_map(move |branch| {
+    ir.branches_to(block).flat_map(move |branch| {
         ir.successors(branch)
             .iter()
             .enumerate()
@@ -137,10 +136,12 @@ fn same_test_before(ir: &Ir, op: OpId) -> Option<(OpId, usize)> {
 fn propagate_condition(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (condition, mut changed) = (CondBranch(op).condition(rewriter), None);
     for (block, value) in [(CondBranch(op).true_dest(rewriter), true), (CondBranch(op).false_dest(rewriter), false)] {
-        let is_there = |ir: &Ir, user: OpId| ir.parent_block(user) == Some(block);
-        if rewriter.users(condition).any(|user| is_there(rewriter, user)) && only_edge_to(rewriter, block).is_some() {
+        let uses_in = |user: OpId| (0..rewriter.operands(user).len()).map(move |index| Use::new(user, index));
+        let uses = only_edge_to(rewriter, block).into_iter().flat_map(|_| rewriter.ops_in(block)).flat_map(uses_in);
+        let uses: Vec<Use> = uses.filter(|&at| rewriter.operand(at) == condition).collect();
+        if !uses.is_empty() {
             let constant = rewriter.constant_value(Attr::bool(value));
-            rewriter.replace_uses_if(condition, constant, |ir, at| is_there(ir, at.op));
+            uses.into_iter().for_each(|at| rewriter.set_operand(at, constant));
             changed = Some(());
         }
     }

@@ -29,7 +29,7 @@ pub use hoist_pad::{PackedTiles, build_packing_loops, hoist_pad};
 pub use lower_pack::{lower_pack, lower_unpack};
 pub use pack::{pack, pack_matmul, transpose_packing};
 pub use pad::{CopyBack, PadOptions, Padded, pad, pad_loops};
-pub use promote::{PromoteOptions, promote};
+pub use promote::{PromoteOptions, promote, promote_tensor};
 pub use specialize::specialize;
 pub use split_reduction::{SplitReductionOptions, split_reduction};
 pub use winograd::winograd_conv2d;

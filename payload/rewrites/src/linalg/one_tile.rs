@@ -51,9 +51,7 @@ fn pack(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         source = pad_with(rewriter, source, [&vec![Index::ZERO; plain.rank()], &high], Some(ty), padding, false)
             .result(rewriter);
     }
-    let order = Vec::from_iter(
-        untiled.iter().map(|&(dim, _)| dim as i64).chain(packing.tiled_dims.iter().map(|&dim| dim as i64)),
-    );
+    let order = Vec::from_iter(untiled.iter().map(|&(dim, _)| dim as i64).chain(packing.tiled_dims.iter().copied()));
     let source = rewriter.cast_tensor(source, plain.with_shape(&Index::statics(&sizes)));
     let (tile, slice) = (transposed(rewriter, source, &sizes, &order)?, whole(rewriter, dest, &packing));
     let insert = InsertSlice::new(rewriter, tile, dest, &slice);
