@@ -35,6 +35,8 @@ module attributes {transform.with_named_sequence} {
     %1 = transform.func.cast_and_call @others(%v) -> %v after %a {
       transform.type_conversion.tensor.cast_shape_dynamic_dims ignore_dynamic_info
     } : (!op, !value, !value) -> !op
+    %2:4 = transform.structured.tile_reduction_using_forall %1 by num_threads = [0, 4] mapping = [#gpu.thread<x>]
+      : (!op) -> (!op, !op, !op, !op)
     transform.apply_patterns to %a {
       transform.apply_patterns.vector.transfer_to_scf full_unroll = true max_transfer_rank = 2
       transform.apply_patterns.vector.split_transfer_full_partial split_transfer_strategy = "vector-transfer"

@@ -6,6 +6,8 @@ use crate::{Attr, AttrKind};
 
 /// Larger constants are written in hexadecimal.
 const MAX_DECIMAL_ELEMENTS: usize = 100;
+/// The size in bytes from which a constant is taken for weights.
+const LARGE: usize = 1 << 18;
 
 impl Printer {
     pub(super) fn elements(&mut self, attr: Attr, allow_hex: bool) {
@@ -56,7 +58,10 @@ impl Printer {
             bytes = &packed;
         }
         self.text("\"0x");
-        self.out.reserve(2 * bytes.len());
+        if bytes.len() >= LARGE && self.out.capacity() - self.out.len() < 2 * bytes.len() {
+            // Weights come in numbers. Room that stays untouched costs no memory, while each doubling leaves a copy.
+            _ = self.out.try_reserve(self.out.len().max((32 * bytes.len()).min(1 << 30)));
+        }
         let mut pairs = [[0; 2]; 2048];
         for chunk in bytes.chunks(pairs.len()) {
             for (pair, &byte) in pairs.iter_mut().zip(chunk) {
