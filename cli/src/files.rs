@@ -137,21 +137,27 @@ pub fn write_stderr(text: &str) {
 
 /// Writes to standard output, or replaces the file at `path` whole or not at all.
 pub fn write_output(path: Option<&Path>, text: &str) -> Result<(), Abort> {
+    write_pieces(path, &[text])
+}
+
+/// As [`write_output`], for a text that is too large to join.
+pub fn write_pieces(path: Option<&Path>, pieces: &[impl AsRef<str>]) -> Result<(), Abort> {
     match path.filter(|&path| path != Path::new("-")) {
-        Some(path) => replace_file(path, text).map_err(|error| Abort::io("write", path, error)),
-        None => write_stdout(text),
+        Some(path) => replace_file(path, pieces).map_err(|error| Abort::io("write", path, error)),
+        None => pieces.iter().try_for_each(|piece| write_stdout(piece.as_ref())),
     }
 }
 
-fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+fn replace_file(path: &Path, pieces: &[impl AsRef<str>]) -> io::Result<()> {
+    let fill = |mut file: &fs::File| pieces.iter().try_for_each(|piece| file.write_all(piece.as_ref().as_bytes()));
     let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fs::write(path, text);
+        return fill(&fs::File::create(path)?);
     }
     let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-    let mut draft =
+    let draft =
         tempfile::Builder::new().make_in(target.parent().unwrap_or(&target), |path| fs::File::create_new(path))?;
-    draft.write_all(text.as_bytes())?;
+    fill(draft.as_file())?;
     existing.map_or(Ok(()), |existing| draft.as_file().set_permissions(existing.permissions()))?;
     draft.persist(target).map(drop).map_err(|error| error.error)
 }

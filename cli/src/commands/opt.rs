@@ -12,7 +12,7 @@ use handhold_rewrites::passes::{Pass, PassCall, PassOptions};
 use super::console::{Console, Stop};
 use super::opt_flags::Flags;
 use crate::expectations::Expectations;
-use crate::files::{SPLIT_MARKER, write_output, write_stdout};
+use crate::files::{SPLIT_MARKER, write_pieces, write_stdout};
 use crate::render::Format;
 use crate::status::{Abort, Status};
 use crate::{Checks, RunOptions, Session};
@@ -139,7 +139,7 @@ pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abor
     let read = console.read(flags.input.as_deref().unwrap_or(Path::new("-")));
     let Some(file) = console.settle(read)? else { return Ok(console.status()) };
     let chunks: Vec<Source> = flags.split_marker.as_ref().map_or(vec![file.whole()], |marker| file.chunks(marker));
-    let mut kept = String::new();
+    let mut kept = Vec::new();
     for (index, &chunk) in chunks.iter().enumerate() {
         let mut text = process_chunk(chunk, &flags, registry, &mut console, index + 1 == chunks.len())?;
         if index + 1 < chunks.len() {
@@ -152,7 +152,7 @@ pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abor
         }
     }
     if flags.output.is_some() && console.status() == Status::Fine {
-        write_output(flags.output.as_deref(), &kept)?;
+        write_pieces(flags.output.as_deref(), &kept)?;
     }
     Ok(console.status())
 }
