@@ -6,9 +6,11 @@ mod commands;
 mod expectations;
 mod files;
 mod gate;
+mod reduce;
 mod render;
 mod session;
 mod status;
+mod trace;
 
 pub use commands::main;
 pub use handhold_checks as checks;

@@ -44,8 +44,9 @@ pub struct Console {
     /// While it is set, diagnostics go to it and are not shown.
     pub expectations: Option<Expectations>,
     format: Format,
-    /// For a format that is one document.
-    held: Vec<Diagnostic>,
+    /// Filled for a format that is one document, and while `holds_all` is set.
+    pub held: Vec<Diagnostic>,
+    pub holds_all: bool,
     status: Status,
     write_failure: Option<Abort>,
 }
@@ -53,7 +54,16 @@ pub struct Console {
 impl Console {
     pub fn new(format: Format) -> Console {
         let (files, print_options, status) = Default::default();
-        Console { files, print_options, expectations: None, format, held: Vec::new(), status, write_failure: None }
+        Console {
+            files,
+            print_options,
+            expectations: None,
+            format,
+            held: Vec::new(),
+            holds_all: false,
+            status,
+            write_failure: None,
+        }
     }
 
     pub fn read(&mut self, path: &Path) -> Result<Arc<File>, Stop> {
@@ -88,7 +98,9 @@ impl Console {
 
     /// Writes what was held back.
     pub fn finish(&self) {
-        write_stderr(&self.format.render(&self.held, &self.files, &Coverage::default(), false));
+        if self.format.is_document() {
+            write_stderr(&self.format.render(&self.held, &self.files, &Coverage::default(), false));
+        }
     }
 
     pub fn status(&self) -> Status {
@@ -105,14 +117,17 @@ impl Output for Console {
             }
             _ => {
                 self.status = self.status.max(Status::of(&diagnostic));
-                match self.format.is_document() {
-                    true => self.held.push(diagnostic),
-                    false => write_stderr(&self.format.render(
-                        &[diagnostic],
+                if !self.format.is_document() {
+                    let diagnostics = std::slice::from_ref(&diagnostic);
+                    write_stderr(&self.format.render(
+                        diagnostics,
                         &self.files,
                         &Coverage::default(),
                         is_coloured(stderr()),
-                    )),
+                    ));
+                }
+                if self.format.is_document() || self.holds_all {
+                    self.held.push(diagnostic);
                 }
             }
         }

@@ -25,6 +25,7 @@ Flags take one dash or two:
   -o OUT  --pass-pipeline=PIPELINE  --split-input-file[=MARKER]  --output-split-marker=MARKER
   --verify-diagnostics[=only-expected]  --allow-unregistered-dialect
   --mlir-print-op-generic  --mlir-print-debuginfo  --mlir-print-local-scope  --mlir-print-skip-regions
+  --pass-tool=PROGRAM  --pass-tool-timeout=SECONDS
   --max-…=N, the limits that `handhold run --help` lists
 
 Passes, as --NAME or --NAME='OPTION=VALUE …':
@@ -33,7 +34,7 @@ Passes, as --NAME or --NAME='OPTION=VALUE …':
 #[derive(clap::Args)]
 pub struct Arguments {
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-    flags: Vec<String>,
+    pub flags: Vec<String>,
 }
 
 struct Driver<'a> {

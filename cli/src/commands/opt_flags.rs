@@ -6,7 +6,7 @@ use clap::Parser;
 use handhold_ir::syntax::PrintOptions;
 use handhold_ir::{Diagnostic, Loc, Registry};
 use handhold_rewrites::Limits;
-use handhold_rewrites::passes::{Pass, PassCall, PassOptions, Pipeline};
+use handhold_rewrites::passes::{Pass, PassCall, PassOptions, PassTool, Pipeline};
 
 use super::limits::LimitFlags;
 use super::opt::DriverPass;
@@ -82,7 +82,10 @@ impl Flags {
             "mlir-disable-threading" | "mlir-print-op-on-diagnostic" | "mlir-print-assume-verified" | "verify-each" => {
                 is_on().map(drop)?
             }
-            _ if DriverPass::find(name).is_some() || Pass::find(registry, name).is_some() => {
+            _ if DriverPass::find(name).is_some()
+                || Pass::find(registry, name).is_some()
+                || registry.provided::<PassTool>().next().is_some() && !name.starts_with("mlir-") =>
+            {
                 let options = PassOptions::parse(value.unwrap_or_default());
                 let (call, anchor) = (
                     PassCall { name: name.to_owned(), options },

@@ -7,6 +7,8 @@ use handhold_ir::Registry;
 
 use super::console::{Console, Stop};
 use super::limits::LimitFlags;
+use super::pass_tool::PassToolFlags;
+use super::watch::{WatchFlags, Watchers};
 use crate::files::write_output;
 use crate::render::Format;
 use crate::status::{Abort, Status};
@@ -44,15 +46,24 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    pub pass_tool: PassToolFlags,
+    #[command(flatten)]
+    watch: WatchFlags,
+    #[command(flatten)]
     limits: LimitFlags,
 }
 
 pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abort> {
     let mut console = Console::new(arguments.format);
     let mut session = Session::new(registry);
-    let outcome = transform(&arguments, &mut session, &mut console);
+    let inputs: Vec<_> = [&arguments.payload].into_iter().chain(&arguments.script).chain(&arguments.library).collect();
+    let mut watchers = Watchers::new(&arguments.watch, &inputs)?;
+    console.holds_all = arguments.watch.report.is_some();
+    let outcome = transform(&arguments, &mut session, &mut console, &mut watchers);
+    watchers.end_run();
     let text = console.settle(outcome)?;
     console.finish();
+    watchers.finish(&console)?;
     if let Some(text) = text.filter(|_| console.status() == Status::Fine) {
         write_output(arguments.output.as_deref(), &text)?;
     }
@@ -61,7 +72,12 @@ pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abor
     Ok(console.status())
 }
 
-fn transform(arguments: &Arguments, session: &mut Session, console: &mut Console) -> Result<String, Stop> {
+fn transform(
+    arguments: &Arguments,
+    session: &mut Session,
+    console: &mut Console,
+    watchers: &mut Watchers,
+) -> Result<String, Stop> {
     let payload = console.load(session, &arguments.payload)?;
     let script = arguments.script.as_ref().map_or(Ok(payload), |path| console.load(session, path))?;
     arguments.library.iter().try_for_each(|path| console.load_library(session, path))?;
@@ -74,7 +90,17 @@ fn transform(arguments: &Arguments, session: &mut Session, console: &mut Console
         validate: arguments.validate,
         limits: arguments.limits.into(),
     };
-    session.apply(script, payload, &options, console)?;
+    let entry = session.entry(script, &options.entry)?;
+    let observers = &mut watchers.observers(session.ir.loc(entry));
+    let outcome = session.run_entry(entry, payload, &options, console, observers);
+    let handles = watchers.stop.take().and_then(|stop| stop.handles);
+    match (&handles, arguments.watch.stop_after) {
+        (Some(_), _) => session.verify(payload)?,
+        (None, Some(line)) if outcome.is_ok() => {
+            return Err(Abort::usage(format_args!("no step that starts on line {line} ran")).into());
+        }
+        _ => outcome?,
+    }
     session.erase_scripts(payload);
-    Ok(session.print(payload))
+    Ok(session.print(payload) + &handles.unwrap_or_default())
 }

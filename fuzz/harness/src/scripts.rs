@@ -268,7 +268,7 @@ impl<'a, 'b> Writer<'a, 'b> {
     fn step(&mut self) {
         let faults: Vec<&'static OpDef> = crate::faults::OPS.iter().map(|def| def()).collect();
         let pool = match () {
-            () if self.style.has_faults && self.choices.chance(6) => &faults,
+            () if self.style.has_faults && self.choices.chance(9) => &faults,
             () if self.choices.chance(30) => &self.menu.steps,
             () => &self.menu.favourites,
         };

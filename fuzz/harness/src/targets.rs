@@ -33,7 +33,7 @@ pub(crate) fn check(fuzzer: &Fuzzer, target: Target, bytes: &[u8]) -> Result<(),
         Target::Semantics => semantics,
         Target::Differential => differential::compare,
     };
-    let count = if style.is_flat { 1 + choices.below(5) } else { 7 + choices.below(8) };
+    let count = if style.is_flat { 1 + choices.below(5) } else { 9 + choices.below(8) };
     let Some(mut case) = Case::generate(fuzzer, choices, style, |writer| writer.main_steps(count)) else {
         return Ok(());
     };
@@ -85,8 +85,10 @@ impl Observer for Inspector {
         let has_one_target = run.ir.operands(report.step.op).first().is_some_and(|&target| {
             run.handle(target).is_some_and(|handle| handle.bound_len == 1 && handle.contents.len() == 1)
         });
+        // Patterns that do not settle have done sound work up to then.
         if has_changed
             && has_one_target
+            && report.step.name != "transform.apply_patterns"
             && report.failure.as_ref().is_some_and(|failure| failure.diagnostic().code.is_none())
         {
             self.complaint.get_or_insert(format!(
@@ -159,6 +161,8 @@ fn semantics(fuzzer: &Fuzzer, case: &mut Case) -> Result<Option<String>, Counter
     let mut validator = Validator::default();
     let said = case.run(&mut validator)?;
     fuzzer.statistics().validated += validator.confirmations;
-    let changed = said.errors.first().filter(|error| error.code == Some("changed-result"));
+    // A script that runs a reduction in parallel asks for a race, and is told so.
+    let is_race = said.warnings.iter().any(|warning| warning.message.contains("not thread safe"));
+    let changed = said.errors.first().filter(|error| error.code == Some("changed-result") && !is_race);
     Ok(changed.map(|error| format!("{}: {}", error.message, error.story[0].message)))
 }

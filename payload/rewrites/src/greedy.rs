@@ -214,7 +214,8 @@ impl<'a, 'ir> Driver<'a, 'ir> {
         applied.map(|pattern| pattern.name)
     }
 
-    fn spend_rewrite(&mut self, loc: Loc, actor: &str) -> Result {
+    fn spend_rewrite(&mut self, loc: Loc, actor: &'static str) -> Result {
+        self.rewriter.note_rewrite(actor);
         self.rewrites_left = self.rewrites_left.and_then(|left| left.checked_sub(1));
         let flag = match self.rewrites_left {
             None => "--max-rewrites-per-op",

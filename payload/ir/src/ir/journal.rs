@@ -32,6 +32,8 @@ pub enum Change {
         values: SmallVec<[ValueId; 2]>,
         heir: Option<OpId>,
     },
+    /// A notice, which changes nothing: the changes before it were those of this pattern.
+    Rewrote(&'static str),
     OpRenamed {
         op: OpId,
         old: &'static OpDef,
@@ -144,7 +146,9 @@ impl Ir {
                 self.block_owner(block)
             }
             Change::BlockInserted { region, .. } | Change::BlockRemoved { region, .. } => self.region_owner(region),
-            Change::PlaceholderCreated(_) | Change::RegionCreated(_) | Change::BlockCreated(_) => None,
+            Change::Rewrote(_) | Change::PlaceholderCreated(_) | Change::RegionCreated(_) | Change::BlockCreated(_) => {
+                None
+            }
         }
     }
 
@@ -164,6 +168,10 @@ impl Ir {
     /// Names the pattern or pass that makes the next changes, for the entries that assign blame. Returns the last one.
     pub fn set_actor(&mut self, actor: Option<&'static str>) -> Option<&'static str> {
         std::mem::replace(&mut self.journal.actor, actor)
+    }
+
+    pub fn note_rewrite(&mut self, pattern: &'static str) {
+        self.record(Change::Rewrote(pattern));
     }
 
     pub fn begin(&mut self) -> Transaction {
@@ -193,7 +201,7 @@ impl Ir {
             Change::OpInserted(op) => self.unlink_op(op),
             Change::OpRemoved { op, block, next } => self.link_op(op, block, next),
             Change::OpErased { op, .. } => self.mark_op(op, false),
-            Change::OpReplaced { .. } => {}
+            Change::OpReplaced { .. } | Change::Rewrote(_) => {}
             Change::OpRenamed { op, old, .. } => self.ops[op].def = old,
             Change::AttrsSet { op, old } => drop(self.store_attrs(op, old)),
             Change::LocSet { op, old } => self.ops[op].loc = old,

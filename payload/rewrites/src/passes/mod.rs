@@ -3,11 +3,13 @@
 mod cleanup;
 mod pipeline;
 mod symbols;
+mod tool;
 
 use handhold_ir::{Diagnostic, Ir, Loc, OpId, Registry, RegistryBuilder, Result, Rewriter, Traits};
 
 pub use pipeline::{PassCall, PassOptions, Pipeline};
 pub use symbols::rename_references;
+pub use tool::PassTool;
 
 use crate::Limits;
 
@@ -48,12 +50,14 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
 }
 
 impl PassCall {
-    /// The pass that is called, if it exists and takes these options. Errors point at `loc`.
-    pub fn resolve(&self, registry: &Registry, loc: Loc) -> Result<&'static Pass> {
-        let unsupported = || Diagnostic::unsupported(loc, format_args!("the pass `{}`", self.name));
-        let pass = Pass::find(registry, &self.name).ok_or_else(unsupported)?;
-        self.options.allow_only(pass.options, loc)?;
-        Ok(pass)
+    /// The pass that is called, if it takes these options; or nothing, if the [`PassTool`] is to run it. Errors point at `loc`.
+    pub fn resolve(&self, registry: &Registry, loc: Loc) -> Result<Option<&'static Pass>> {
+        match Pass::find(registry, &self.name) {
+            Some(pass) => self.options.allow_only(pass.options, loc).map(|()| Some(pass)),
+            None if registry.provided::<PassTool>().next().is_some() => Ok(None),
+            None => Err(Diagnostic::unsupported(loc, format_args!("the pass `{}`", self.name))
+                .with_help("`--pass-tool mlir-opt` runs such a pass in that program")),
+        }
     }
 
     /// Runs the pass on `op`. The result is not verified.
@@ -65,6 +69,10 @@ impl PassCall {
         if !ir.has(op, Traits::ISOLATED) {
             return Err(ir.op_error(op, "trying to schedule a pass on an operation not marked as 'IsolatedFromAbove'"));
         }
+        let Some(pass) = pass else {
+            let tool = ir.registry().provided::<PassTool>().next();
+            return tool.map_or(Ok(()), |tool| tool.run(&mut Rewriter::new(ir), op, self));
+        };
         if let Some((_, title)) = pass.anchor.filter(|&(anchor, _)| anchor != ir.name(op)) {
             return Err(ir.op_error(op, format_args!("trying to schedule pass '{title}' on an unsupported operation")));
         }

@@ -9,10 +9,12 @@ mod metadata;
 mod names;
 mod ops;
 mod parts;
+mod steady;
 mod types;
 
 pub use file::{print, print_in_pieces};
 pub use ops::{OpPrinter, PrintOptions, RegionStyle};
+pub use steady::{Line, SteadyPrinter};
 
 use std::fmt::{self, Write};
 

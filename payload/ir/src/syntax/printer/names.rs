@@ -95,6 +95,21 @@ impl Names {
         names
     }
 
+    /// Calls each value that `ops` define or use by the number that it is given.
+    pub(super) fn numbered(ir: &Ir, ops: &[OpId], mut number: impl FnMut(ValueId) -> u32) -> Names {
+        let mut names = Names::default();
+        for &op in ops {
+            let arguments = ir.child_blocks(op).flat_map(|block| ir.arguments(block));
+            for &value in ir.operands(op).iter().chain(ir.results(op)).chain(arguments) {
+                names.set(value, Label::Number(number(value)), ALONE);
+            }
+            names
+                .blocks
+                .extend(ir.regions(op).iter().flat_map(|&region| ir.blocks(region).iter().copied().zip(0..).skip(1)));
+        }
+        names
+    }
+
     /// Forgets all names, and names what is in `op` as if nothing were around it.
     pub(super) fn start_at(&mut self, ir: &Ir, op: OpId) {
         match &mut self.values {

@@ -47,6 +47,8 @@ pub struct OpPrinter<'a> {
     pub(super) misnumbered: bool,
     /// A block whose ops others write, and where in the buffer they belong once that is known.
     pub(super) hollow: Option<(BlockId, usize)>,
+    /// Where each op starts in the buffer, if that is wanted.
+    pub(super) starts: Option<Vec<(usize, OpId)>>,
 }
 
 impl Deref for OpPrinter<'_> {
@@ -76,6 +78,7 @@ impl<'a> OpPrinter<'a> {
             collecting: false,
             misnumbered: false,
             hollow: None,
+            starts: None,
         }
     }
 
@@ -138,6 +141,9 @@ impl<'a> OpPrinter<'a> {
     }
 
     pub(super) fn operation(&mut self, op: OpId) {
+        if let Some(starts) = &mut self.starts {
+            starts.push((self.printer.out.len(), op));
+        }
         if self.options.debug_info {
             // The alias of an op's location comes before any that the op itself uses.
             let length = self.out.len();
