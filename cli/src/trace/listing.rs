@@ -1,6 +1,7 @@
 //! The text of `--trace` and `--diff`.
 
 use handhold_ir::syntax::Line;
+use handhold_ir::{Ir, ValueId};
 use similar::{Algorithm, ChangeTag, capture_diff_slices};
 
 use super::history::{Delta, History};
@@ -10,6 +11,8 @@ use crate::render::visible;
 pub fn short_name(step: &str) -> &str {
     step.strip_prefix("transform.").unwrap_or(step)
 }
+
+pub fn bare_name(ir: &Ir, handle: ValueId) -> String { handhold_interp::handle_name(ir, handle).replace('`', "") }
 
 fn mentions(mentions: &[Mention]) -> String {
     let show = |mention: &Mention| {

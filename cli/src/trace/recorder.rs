@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use handhold_interp::{Entity, HandleId, Interpreter, Observer, PlannedStep, StepReport, handle_name};
+use handhold_interp::{Entity, HandleId, Interpreter, Observer, PlannedStep, StepReport};
 use handhold_ir::{Change, Loc, OpId, Result, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::history::{Delta, History};
-use super::listing;
+use super::listing::{self, bare_name};
 use crate::files::write_stderr;
 
 #[derive(Clone, Copy, Default)]
@@ -83,7 +83,7 @@ impl Recorder {
     }
 
     fn mention(&mut self, run: &Interpreter, value: ValueId, is_consumed: bool) -> Mention {
-        let (name, now) = (handle_name(run.ir, value).to_string(), self.records.len() - 1);
+        let (name, now) = (bare_name(run.ir, value), self.records.len() - 1);
         let life = run.handle_id(value).filter(|_| self.wanted.report).map(|handle| {
             *self.lives.entry(handle).or_insert_with(|| {
                 self.lifelines.push(Lifeline {

@@ -1,8 +1,9 @@
 //! `--stop-after`: ends the run at a line, and describes the live handles.
 
-use handhold_interp::{Entity, Handle, Interpreter, Observer, StepReport, handle_name};
+use handhold_interp::{Entity, Handle, Interpreter, Observer, StepReport};
 use handhold_ir::{Diagnostic, Loc, Result};
 
+use super::listing::bare_name;
 use crate::render::visible;
 
 const LISTED_ENTRIES: usize = 20;
@@ -37,7 +38,7 @@ fn describe(run: &Interpreter, handle: &Handle) -> Option<(u32, String)> {
         .chain((size > LISTED_ENTRIES).then(|| "…".to_owned()));
     let contents =
         if handle.contents.stale.is_some() { "stale".to_owned() } else { Vec::from_iter(entries).join(", ") };
-    let text = visible(&format!("{}[{size}]: {contents}", handle_name(run.ir, value))).replace('\n', " ");
+    let text = visible(&format!("{}[{size}]: {contents}", bare_name(run.ir, value))).replace('\n', " ");
     Some((run.ir.value_loc(value).line(), format!("// {text}\n")))
 }
 

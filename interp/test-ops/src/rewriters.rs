@@ -4,6 +4,9 @@ use handhold_interp::types::OP_HANDLE;
 use handhold_interp::{Entity, Interpreter, Outcome, Patterns, Step, nothing, produced};
 use handhold_ir::attributes::codec::Str;
 use handhold_ir::{ANY, Attr, NewOp, OpId, Rewriter, ops, require};
+use handhold_interp::ops::conversion::{ConversionPatterns, ConvertedTypes};
+use handhold_ir::Type;
+use handhold_rewrites::conversion::{ConversionPattern, TypeConverter};
 use handhold_rewrites::Pattern;
 
 use crate::consumers::Extension;
@@ -71,8 +74,14 @@ ops! {
         Ok(())
     }))]
 
-    TestConversionPatterns = "transform.apply_conversion_patterns.transform.test_conversion_patterns",
-    TestTypeConverter = "transform.apply_conversion_patterns.transform.test_type_converter" {} [.format(" attrs")]
+    TestConversionPatterns = "transform.apply_conversion_patterns.transform.test_conversion_patterns"
+    [.with(&ConversionPatterns(|_, _| Some(CONVERSION_PATTERNS)))],
+    TestTypeConverter = "transform.apply_conversion_patterns.transform.test_type_converter"
+    [.with(&ConvertedTypes(|_, _| {
+        let buffer_for = |ty: Type| Ok(if ty.is_ranked_tensor() { Type::memref(ty.shape(), ty.element()) } else { ty });
+        Some(TypeConverter { convert: Box::new(buffer_for), materialize: None })
+    }))]
+    {} [.format(" attrs")]
 }
 
 const PATTERNS: &[Pattern] = &[
@@ -83,6 +92,13 @@ const PATTERNS: &[Pattern] = &[
     ),
     Pattern::on_any("replace-with-new-op", |_| true, replace_with_new_op),
 ];
+
+const CONVERSION_PATTERNS: &[ConversionPattern] = &[ConversionPattern {
+name: "test-foo-to-new-op",
+applies: |ir, op| ir.name(op) == "test.foo",
+retyped: None,
+rewrite: |converter, op| converter.rename(op, "test.new_op", handhold_ir::Dict::EMPTY),
+}];
 
 fn replace_with_new_op(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let def = rewriter.registry().op_or_unregistered(rewriter.attr(op, "replace_with_new_op")?.as_str()?);

@@ -5,6 +5,7 @@ pub mod bounds;
 pub mod bufferize;
 pub mod build;
 pub mod canonicalize;
+pub mod conversion;
 pub mod cse;
 pub mod dce;
 pub mod edit;

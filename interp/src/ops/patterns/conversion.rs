@@ -2,10 +2,14 @@
 
 use handhold_ir::attributes::codec::{Bool, I64, Str};
 use handhold_ir::ops;
+use handhold_rewrites::conversion::{llvm, structural};
+
+use crate::ops::conversion::{ConversionPatterns, ConvertedTypes};
 
 ops! {
     FuncToLlvm = "transform.apply_conversion_patterns.func.func_to_llvm",
-    ScfStructuralConversions = "transform.apply_conversion_patterns.scf.structural_conversions",
+    ScfStructuralConversions = "transform.apply_conversion_patterns.scf.structural_conversions"
+    [.with(&ConversionPatterns(|_, _| Some(structural::SCF)))],
     ScfToControlFlow = "transform.apply_conversion_patterns.scf.scf_to_control_flow"
     {} [.format(" attrs")]
 
@@ -18,7 +22,10 @@ ops! {
         use_aligned_alloc: implied_attr(Bool, false), index_bitwidth: implied_attr(I64, 64),
         use_generic_functions: implied_attr(Bool, false), use_bare_ptr_call_conv: implied_attr(Bool, false),
         data_layout: optional_attr(Str),
-    } [.format(" attrs")]
+    } [.format(" attrs").with(&ConvertedTypes(|ir, op| {
+        let width = MemrefToLlvmTypeConverter(op).index_bitwidth(ir).try_into().ok().filter(|width| (1..=128).contains(width));
+        width.filter(|_| MemrefToLlvmTypeConverter(op).data_layout(ir).is_none()).map(llvm::types)
+    }))]
 
     CastShapeDynamicDims = "transform.type_conversion.tensor.cast_shape_dynamic_dims"
     { ignore_dynamic_info: flag() } [.format(" {?ignore_dynamic_info$ignore_dynamic_info?} attrs")]

@@ -35,7 +35,7 @@ impl Pass {
 
 pub(crate) fn register(builder: &mut RegistryBuilder) {
     for pass in [
-        cleanup::PASSES,
+        cleanup::PASSES, crate::conversion::PASSES,
         symbols::PASSES,
         crate::bufferize::PASSES,
         crate::linalg::PASSES,
