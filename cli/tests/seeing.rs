@@ -42,7 +42,11 @@ fn a_rollback_shows_as_the_reverse_diff() {
 fn stopping_prints_the_payload_and_the_handles_of_that_moment() {
     let folder = folder_with(&[FIND, CLEAN]);
     let done = folder.handhold("run in.mlir --stop-after 6");
-    assert!(done.stdout.contains("arith.addi") && done.stdout.contains("// %f[1]: func.func (line 1)"), "{}", done.stdout);
+    assert!(
+        done.stdout.contains("arith.addi") && done.stdout.contains("// %f[1]: func.func (line 1)"),
+        "{}",
+        done.stdout
+    );
     assert_eq!((done.status, folder.handhold("run in.mlir --stop-after 2").status), (0, 2));
 }
 
@@ -100,8 +104,13 @@ fn a_pass_tool_replaces_the_target_or_leaves_it_whole() {
         folder.handhold("run in.mlir --pass-tool ./tool --pass-tool-timeout 2")
     };
     assert!(with_tool("sed s/muli/subi/").stdout.contains("arith.subi"));
-    for (body, said) in [("kill -9 $$", "signal"), ("echo nonsense", "not valid"), ("exec sleep 60", "took more than")] {
+    for (body, said) in [("kill -9 $$", "signal"), ("echo nonsense", "not valid"), ("exec sleep 60", "took more than")]
+    {
         let done = with_tool(body);
-        assert!(done.status == 1 && done.stderr.contains(said) && done.stderr.contains("in.mlir:1:1"), "{}", done.stderr);
+        assert!(
+            done.status == 1 && done.stderr.contains(said) && done.stderr.contains("in.mlir:1:1"),
+            "{}",
+            done.stderr
+        );
     }
 }

@@ -135,7 +135,8 @@ impl Machine<'_> {
             return self.unknown(op);
         };
         let lanes =
-            field("vector")?.or(field("value")?).or(field("padding")?).unwrap_or(Datum::Scalar(Scalar::Undefined));
+            if writes { field("vector")?.or(field("value")?) } else { field("padding")?.or(field("pass_thru")?) };
+        let lanes = lanes.unwrap_or(Datum::Scalar(Scalar::Undefined));
         let shape = if writes { lanes.shape() } else { ir.ty(ir.results(op)[0]).shape() }.to_vec();
         let map = ir
             .attr(op, "permutation_map")

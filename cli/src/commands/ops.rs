@@ -21,7 +21,7 @@ fn support(registry: &Registry, def: &'static OpDef) -> &'static str {
     let is_structural = def.traits.intersects(Traits::TERMINATOR | Traits::FUNCTION);
     match def.dialect() == "transform" {
         _ if has::<Step>(registry, def) || has::<Patterns>(registry, def) => "runs",
-_ if has::<ConversionPatterns>(registry, def) || has::<ConvertedTypes>(registry, def) => "runs",
+        _ if has::<ConversionPatterns>(registry, def) || has::<ConvertedTypes>(registry, def) => "runs",
         true if is_structural => "runs",
         true => "parses only",
         false => "payload",

@@ -12,7 +12,9 @@ pub fn short_name(step: &str) -> &str {
     step.strip_prefix("transform.").unwrap_or(step)
 }
 
-pub fn bare_name(ir: &Ir, handle: ValueId) -> String { handhold_interp::handle_name(ir, handle).replace('`', "") }
+pub fn bare_name(ir: &Ir, handle: ValueId) -> String {
+    handhold_interp::handle_name(ir, handle).replace('`', "")
+}
 
 fn mentions(mentions: &[Mention]) -> String {
     let show = |mention: &Mention| {

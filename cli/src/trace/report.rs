@@ -24,7 +24,7 @@ type Handle = (usize, usize, bool);
 struct Step<'a> {
     name: &'a str,
     place: Place,
-    
+
     inputs: Vec<Handle>,
     outputs: Vec<Handle>,
     micros: u128,
@@ -76,7 +76,7 @@ fn step(record: &Record) -> Step<'_> {
     Step {
         name: short_name(record.name),
         place: record.loc.and_then(place),
-        
+
         inputs: handles(&record.inputs),
         outputs: handles(&record.outputs),
         micros: record.time.as_micros(),
@@ -108,7 +108,7 @@ pub fn page(recorder: &Recorder, findings: &[Diagnostic], files: &Files) -> Stri
         let text = Format::default().render(std::slice::from_ref(diagnostic), files, &Coverage::default(), false);
         let step = last_at.get(&place).copied().unwrap_or(steps.len() - 1);
         let (title, text) = text.split_once('\n').unwrap_or((&text, ""));
-Finding { title: title.to_owned(), text: text.to_owned(), step }
+        Finding { title: title.to_owned(), text: text.to_owned(), step }
     };
     let findings = findings.iter().map(finding).collect();
     let scripts = last_at.keys().flatten().filter_map(|(name, _)| files.get(name));

@@ -34,6 +34,7 @@ const COMMON: &[&str] = &[
     "transform.merge_handles",
     "transform.get_parent_op",
     "transform.get_operand",
+    "transform.annotate",
 ];
 
 /// These change nothing and end nearly every run, or they break the payload on purpose.
@@ -300,7 +301,7 @@ impl<'a, 'b> Writer<'a, 'b> {
 
     /// Mostly a handle that is fresh and that suits the op; now and then any at all.
     fn handle(&mut self, op: &str, rule: &TypeRule) -> Option<ValueId> {
-        let from = if self.choices.chance(4) { 0 } else { self.suspect };
+        let from = if self.choices.chance(3) { 0 } else { self.suspect };
         let fitting: Vec<ValueId> = self.handles[from.max(1).min(self.handles.len())..]
             .iter()
             .copied()
@@ -336,6 +337,8 @@ impl<'a, 'b> Writer<'a, 'b> {
             let count = match (field.arity, std::mem::take(&mut is_first)) {
                 (Arity::One, _) => 1,
                 (Arity::Many, true) => 2,
+                // With nothing to replicate, it has no text that `mlir-opt` reads.
+                _ if def.name == "transform.replicate" => 1,
                 _ => usize::from(self.choices.chance(4)),
             };
             (0..count).filter_map(|_| self.handle(def.name, rule)).collect()

@@ -30,33 +30,38 @@ ops! {
 }
 
 impl ApplyConversionPatterns {
-fn run(self, run: &mut Interpreter) -> Outcome {
-let ir = &*run.ir;
-let ops_of = |regions: &[_]| Vec::from_iter(regions.iter().flat_map(|&region| ir.blocks(region)).flat_map(|&block| ir.ops_in(block)));
-let lacking = |op| Failure::definite(Diagnostic::unsupported(ir.loc(op), format_args!("running this `{}`", ir.name(op))));
-let mut patterns = Vec::new();
-for op in ops_of(&[self.patterns(ir)]) {
-patterns.extend(ir.interface(op).and_then(|ConversionPatterns(named)| named(ir, op)).ok_or_else(|| lacking(op))?);
-}
-let types = match ops_of(self.type_converter(ir)).first() {
+    fn run(self, run: &mut Interpreter) -> Outcome {
+        let ir = &*run.ir;
+        let ops_of = |regions: &[_]| {
+            Vec::from_iter(regions.iter().flat_map(|&region| ir.blocks(region)).flat_map(|&block| ir.ops_in(block)))
+        };
+        let lacking =
+            |op| Failure::definite(Diagnostic::unsupported(ir.loc(op), format_args!("running this `{}`", ir.name(op))));
+        let mut patterns = Vec::new();
+        for op in ops_of(&[self.patterns(ir)]) {
+            patterns.extend(
+                ir.interface(op).and_then(|ConversionPatterns(named)| named(ir, op)).ok_or_else(|| lacking(op))?,
+            );
+        }
+        let types = match ops_of(self.type_converter(ir)).first() {
 Some(&op) => ir.interface(op).and_then(|ConvertedTypes(named)| named(ir, op)).ok_or_else(|| lacking(op))?,
 None if patterns.is_empty() => TypeConverter { convert: Box::new(Ok), materialize: None },
 None => return Err(run.definite("pattern descriptor does not specify type converter and apply_conversion_patterns op has no default type converter")),
 };
-let target = Target {
-legal_ops: self.legal_ops(ir).into_iter().flatten().collect(),
-illegal_ops: self.illegal_ops(ir).into_iter().flatten().collect(),
-legal_dialects: self.legal_dialects(ir).into_iter().flatten().collect(),
-illegal_dialects: self.illegal_dialects(ir).into_iter().flatten().collect(),
-is_partial: self.partial_conversion(ir),
-};
-let conversion = Conversion { target, patterns, types: &types, limits: run.limits };
-run.each(self.target(run.ir), |run, target| {
-run.keep_apart_from_script(target)?;
-let Err(error) = convert(&mut run.rewriter(), target, &conversion) else { return nothing() };
-Err(super::passes::step_failure(run, error, "dialect conversion failed", target))
-})
-}
+        let target = Target {
+            legal_ops: self.legal_ops(ir).into_iter().flatten().collect(),
+            illegal_ops: self.illegal_ops(ir).into_iter().flatten().collect(),
+            legal_dialects: self.legal_dialects(ir).into_iter().flatten().collect(),
+            illegal_dialects: self.illegal_dialects(ir).into_iter().flatten().collect(),
+            is_partial: self.partial_conversion(ir),
+        };
+        let conversion = Conversion { target, patterns, types: &types, limits: run.limits };
+        run.each(self.target(run.ir), |run, target| {
+            run.keep_apart_from_script(target)?;
+            let Err(error) = convert(&mut run.rewriter(), target, &conversion) else { return nothing() };
+            Err(super::passes::step_failure(run, error, "dialect conversion failed", target))
+        })
+    }
 
     fn verify(self, ir: &Ir) -> Result {
         const PREFIX: &str = "transform.apply_conversion_patterns.";

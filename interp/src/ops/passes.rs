@@ -148,13 +148,17 @@ impl ApplyRegisteredPass {
 fn apply_pass(run: &mut Interpreter, call: &PassCall, target: OpId) -> Outcome<Produced> {
     run.keep_apart_from_script(target)?;
     let limits = run.limits;
-call.run(run.ir, target, &limits).map(|()| produced![target]).map_err(|error| step_failure(run, error, "pass pipeline failed", target))
+    call.run(run.ir, target, &limits)
+        .map(|()| produced![target])
+        .map_err(|error| step_failure(run, error, "pass pipeline failed", target))
 }
 
 /// Reports `error` itself, and gives the failure of the step that met it, which a script may suppress.
 pub(super) fn step_failure(run: &mut Interpreter, error: Diagnostic, message: &str, target: OpId) -> Failure {
-let cause = Failure::from(error);
-if !cause.is_silenceable() { return cause; }
-cause.into_diagnostics().for_each(|error| run.emit(error));
-run.silenceable(message).with_note(run.ir.loc(target), "target op")
+    let cause = Failure::from(error);
+    if !cause.is_silenceable() {
+        return cause;
+    }
+    cause.into_diagnostics().for_each(|error| run.emit(error));
+    run.silenceable(message).with_note(run.ir.loc(target), "target op")
 }

@@ -1,13 +1,13 @@
 //! Test ops and patterns that change the payload.
 
+use handhold_interp::ops::conversion::{ConversionPatterns, ConvertedTypes};
 use handhold_interp::types::OP_HANDLE;
 use handhold_interp::{Entity, Interpreter, Outcome, Patterns, Step, nothing, produced};
+use handhold_ir::Type;
 use handhold_ir::attributes::codec::Str;
 use handhold_ir::{ANY, Attr, NewOp, OpId, Rewriter, ops, require};
-use handhold_interp::ops::conversion::{ConversionPatterns, ConvertedTypes};
-use handhold_ir::Type;
-use handhold_rewrites::conversion::{ConversionPattern, TypeConverter};
 use handhold_rewrites::Pattern;
+use handhold_rewrites::conversion::{ConversionPattern, TypeConverter};
 
 use crate::consumers::Extension;
 
@@ -94,10 +94,10 @@ const PATTERNS: &[Pattern] = &[
 ];
 
 const CONVERSION_PATTERNS: &[ConversionPattern] = &[ConversionPattern {
-name: "test-foo-to-new-op",
-applies: |ir, op| ir.name(op) == "test.foo",
-retyped: None,
-rewrite: |converter, op| converter.rename(op, "test.new_op", handhold_ir::Dict::EMPTY),
+    name: "test-foo-to-new-op",
+    applies: |ir, op| ir.name(op) == "test.foo",
+    retyped: None,
+    rewrite: |converter, op| converter.rename(op, "test.new_op", handhold_ir::Dict::EMPTY),
 }];
 
 fn replace_with_new_op(rewriter: &mut Rewriter, op: OpId) -> Option<()> {

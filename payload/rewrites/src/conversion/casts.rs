@@ -23,7 +23,8 @@ impl Converter<'_, '_> {
         let sole = |values: &[ValueId]| Some(*values.first()?).filter(|&only| values.len() == 1 && self.ty(only) == ty);
         let source = self.defined_by::<Cast>(value).and_then(|cast| sole(cast.inputs(self)));
         // Ours come right after the value, so they reach every use of it.
-        let next = self.defining_op(value).map_or_else(|| self.first_op(self.value_block(value)?), |op| self.next_op(op));
+        let next =
+            self.defining_op(value).map_or_else(|| self.first_op(self.value_block(value)?), |op| self.next_op(op));
         let casts = std::iter::successors(next, |&op| self.next_op(op)).map_while(|op| self.cast::<Cast>(op));
         let existing = || casts.filter(|cast| cast.inputs(self) == [value]).find_map(|cast| sole(cast.outputs(self)));
         sole(&[value]).or(source).or_else(existing).unwrap_or_else(|| self.new_cast(value, ty).outputs(self)[0])
@@ -61,8 +62,16 @@ impl Converter<'_, '_> {
             false => [(handhold_ir::syntax::PROPERTIES.into(), Attr::dict(properties))].into_iter().collect(),
         };
         let operands = self.converted(&old.operands)?.into();
-        let result_types = self.results(op).iter().map(|&result| self.converted_type(result)).collect::<Result<_, _>>()?;
-        let new = self.create(NewOp { def, operands, result_types, attrs, successors: old.successors, ..NewOp::new(def, old.loc) });
+        let result_types =
+            self.results(op).iter().map(|&result| self.converted_type(result)).collect::<Result<_, _>>()?;
+        let new = self.create(NewOp {
+            def,
+            operands,
+            result_types,
+            attrs,
+            successors: old.successors,
+            ..NewOp::new(def, old.loc)
+        });
         handhold_ir::verify_ops(self, &[new]).map_err(|error| Refusal::Because(error.message.clone()))?;
         self.name_heir(op, new);
         for (old, new) in self.results(op).to_vec().into_iter().zip(self.results(new).to_vec()) {
@@ -76,14 +85,19 @@ impl Converter<'_, '_> {
 
 /// The values that a chain of casts ending in `cast` starts from, if they have the types that it ends in.
 fn round_trip(ir: &Ir, cast: Cast, most_links: usize) -> Option<Vec<ValueId>> {
-    let earlier = |link: &Cast| ir.defined_by::<Cast>(*link.inputs(ir).first()?).filter(|it| it.outputs(ir) == link.inputs(ir));
+    let earlier =
+        |link: &Cast| ir.defined_by::<Cast>(*link.inputs(ir).first()?).filter(|it| it.outputs(ir) == link.inputs(ir));
     let chain = std::iter::successors(Some(cast), earlier).take(most_links).map(|link| link.inputs(ir));
-    chain.into_iter().find(|&inputs| inputs != cast.outputs(ir) && ir.types(inputs) == ir.types(cast.outputs(ir))).map(<[_]>::to_vec)
+    chain
+        .into_iter()
+        .find(|&inputs| inputs != cast.outputs(ir) && ir.types(inputs) == ir.types(cast.outputs(ir)))
+        .map(<[_]>::to_vec)
 }
 
 /// Of `ops`, erases the casts that cancel out or are unused.
 pub(super) fn reconcile(rewriter: &mut Rewriter, ops: &[OpId]) {
-    let mut casts: Vec<Cast> = ops.iter().filter(|&&op| rewriter.contains_op(op)).filter_map(|&op| rewriter.cast(op)).collect();
+    let mut casts: Vec<Cast> =
+        ops.iter().filter(|&&op| rewriter.contains_op(op)).filter_map(|&op| rewriter.cast(op)).collect();
     for &cast in &casts {
         round_trip(rewriter, cast, casts.len() + 1).into_iter().for_each(|values| rewriter.replace_op(cast, &values));
     }

@@ -31,7 +31,8 @@ struct Legalizer<'a, 'ir> {
 /// Converts `scope` and all that it holds, or changes nothing. The error's story leads to the cause.
 pub fn convert(rewriter: &mut Rewriter, scope: OpId, conversion: &Conversion) -> Result {
     rewriter.attempt(|rewriter| {
-        let (ops, most_ops) = (rewriter.pre_order(scope), rewriter.op_count().saturating_add(conversion.limits.new_ops));
+        let (ops, most_ops) =
+            (rewriter.pre_order(scope), rewriter.op_count().saturating_add(conversion.limits.new_ops));
         let converter = Converter { rewriter, types: conversion.types, casts: Vec::new() };
         let mut legalizer = Legalizer { converter, conversion, active: Vec::new(), most_ops };
         for op in ops {
@@ -40,7 +41,8 @@ pub fn convert(rewriter: &mut Rewriter, scope: OpId, conversion: &Conversion) ->
             if error.severity == Severity::Unsupported || error.code.is_some() {
                 return Err(error);
             } else if is_illegal || !conversion.target.is_partial {
-                error.message += if is_illegal && conversion.target.is_partial { " that was explicitly marked illegal" } else { "" };
+                error.message +=
+                    if is_illegal && conversion.target.is_partial { " that was explicitly marked illegal" } else { "" };
                 return Err(error);
             }
         }
@@ -55,10 +57,15 @@ impl Conversion<'_> {
             true => Some(false),
             false => legal.contains(&word).then_some(true),
         };
-        let retyped = self.patterns.iter().filter(|pattern| (pattern.applies)(ir, op)).find_map(|pattern| pattern.retyped);
+        let retyped =
+            self.patterns.iter().filter(|pattern| (pattern.applies)(ir, op)).find_map(|pattern| pattern.retyped);
         let is_kept = |&value: &_| (self.types.convert)(ir.ty(value)).is_ok_and(|ty| ty == ir.ty(value));
         let by_types = retyped.map(|values| values(ir, op).iter().all(is_kept));
-        by_types.or(listed(&target.legal_ops, &target.illegal_ops, name)).or(listed(&target.legal_dialects, &target.illegal_dialects, dialect))
+        by_types.or(listed(&target.legal_ops, &target.illegal_ops, name)).or(listed(
+            &target.legal_dialects,
+            &target.illegal_dialects,
+            dialect,
+        ))
     }
 }
 
@@ -91,7 +98,11 @@ impl Legalizer<'_, '_> {
                 error.story.extend(cause.story.iter().cloned());
             }
         }
-        Err(if error.story.is_empty() { error.with_story(loc, format!("`{name}` is not legal, and no pattern is for it")) } else { error })
+        Err(if error.story.is_empty() {
+            error.with_story(loc, format!("`{name}` is not legal, and no pattern is for it"))
+        } else {
+            error
+        })
     }
 
     /// An error's message says what the pattern did.
@@ -111,7 +122,9 @@ impl Legalizer<'_, '_> {
         let made: Vec<OpId> = made.chain([op]).collect();
         self.converter.unwatch(watch);
         outcome.map_err(|refusal| match refusal {
-            Refusal::NoConversion(ty) => Diagnostic::error(loc, format!("needs a conversion of the type `{ty}`, which has none")),
+            Refusal::NoConversion(ty) => {
+                Diagnostic::error(loc, format!("needs a conversion of the type `{ty}`, which has none"))
+            }
             Refusal::Because(reason) => Diagnostic::error(loc, reason),
             Refusal::Unsupported(what) => Diagnostic::unsupported(loc, what),
         })?;
@@ -137,9 +150,16 @@ impl Legalizer<'_, '_> {
             let (from, to) = (rewriter.ty(input), rewriter.ty(output));
             rewriter.focus(cast);
             // What it builds is not converted in turn, so it cannot come to need itself.
-            let Some(value) = materialize(rewriter, input, to).filter(|&value| value != output && rewriter.ty(value) == to) else {
-                let error = Diagnostic::error(rewriter.loc(cast.0), format!("failed to legalize the cast from '{from}' to '{to}'"));
-                let blame = |error: Diagnostic, user| error.with_story(rewriter.loc(user), format!("`{}` still takes the `{to}`", rewriter.name(user)));
+            let Some(value) =
+                materialize(rewriter, input, to).filter(|&value| value != output && rewriter.ty(value) == to)
+            else {
+                let error = Diagnostic::error(
+                    rewriter.loc(cast.0),
+                    format!("failed to legalize the cast from '{from}' to '{to}'"),
+                );
+                let blame = |error: Diagnostic, user| {
+                    error.with_story(rewriter.loc(user), format!("`{}` still takes the `{to}`", rewriter.name(user)))
+                };
                 return Err(rewriter.users(output).take(3).fold(error, blame));
             };
             rewriter.replace_op(cast, &[value]);

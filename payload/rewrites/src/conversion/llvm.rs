@@ -21,14 +21,47 @@ pub fn types(index_width: u32) -> TypeConverter {
 
 /// Each op's name after `arith.`, and after `llvm.`.
 const COUNTERPARTS: &[(&str, &str)] = &[
-    ("constant", "mlir.constant"), ("addi", "add"), ("subi", "sub"), ("muli", "mul"), ("divsi", "sdiv"), ("divui", "udiv"),
-    ("remsi", "srem"), ("remui", "urem"), ("andi", "and"), ("ori", "or"), ("xori", "xor"), ("shli", "shl"),
-    ("shrsi", "ashr"), ("shrui", "lshr"), ("maxsi", "intr.smax"), ("maxui", "intr.umax"), ("minsi", "intr.smin"),
-    ("minui", "intr.umin"), ("addf", "fadd"), ("subf", "fsub"), ("mulf", "fmul"), ("divf", "fdiv"), ("remf", "frem"),
-    ("negf", "fneg"), ("maximumf", "intr.maximum"), ("minimumf", "intr.minimum"), ("maxnumf", "intr.maxnum"),
-    ("minnumf", "intr.minnum"), ("cmpi", "icmp"), ("cmpf", "fcmp"), ("select", "select"), ("extsi", "sext"),
-    ("extui", "zext"), ("trunci", "trunc"), ("extf", "fpext"), ("truncf", "fptrunc"), ("sitofp", "sitofp"),
-    ("uitofp", "uitofp"), ("fptosi", "fptosi"), ("fptoui", "fptoui"), ("bitcast", "bitcast"),
+    ("constant", "mlir.constant"),
+    ("addi", "add"),
+    ("subi", "sub"),
+    ("muli", "mul"),
+    ("divsi", "sdiv"),
+    ("divui", "udiv"),
+    ("remsi", "srem"),
+    ("remui", "urem"),
+    ("andi", "and"),
+    ("ori", "or"),
+    ("xori", "xor"),
+    ("shli", "shl"),
+    ("shrsi", "ashr"),
+    ("shrui", "lshr"),
+    ("maxsi", "intr.smax"),
+    ("maxui", "intr.umax"),
+    ("minsi", "intr.smin"),
+    ("minui", "intr.umin"),
+    ("addf", "fadd"),
+    ("subf", "fsub"),
+    ("mulf", "fmul"),
+    ("divf", "fdiv"),
+    ("remf", "frem"),
+    ("negf", "fneg"),
+    ("maximumf", "intr.maximum"),
+    ("minimumf", "intr.minimum"),
+    ("maxnumf", "intr.maxnum"),
+    ("minnumf", "intr.minnum"),
+    ("cmpi", "icmp"),
+    ("cmpf", "fcmp"),
+    ("select", "select"),
+    ("extsi", "sext"),
+    ("extui", "zext"),
+    ("trunci", "trunc"),
+    ("extf", "fpext"),
+    ("truncf", "fptrunc"),
+    ("sitofp", "sitofp"),
+    ("uitofp", "uitofp"),
+    ("fptosi", "fptosi"),
+    ("fptoui", "fptoui"),
+    ("bitcast", "bitcast"),
 ];
 
 pub const ARITH: &[ConversionPattern] = &[ConversionPattern {
@@ -41,7 +74,10 @@ pub const ARITH: &[ConversionPattern] = &[ConversionPattern {
         }
         let name = converter.name(op);
         let unsupported = || Refusal::Unsupported(format!("converting this `{name}` to `llvm`"));
-        let (_, counterpart) = COUNTERPARTS.iter().find(|(arith, _)| name.strip_prefix("arith.") == Some(arith)).ok_or_else(unsupported)?;
+        let (_, counterpart) = COUNTERPARTS
+            .iter()
+            .find(|(arith, _)| name.strip_prefix("arith.") == Some(arith))
+            .ok_or_else(unsupported)?;
         let properties = converter.attrs(op).entries().iter().map(|&(key, value)| property(converter, key, value));
         let properties = properties.collect::<Option<Dict>>().ok_or_else(unsupported)?;
         converter.rename(op, &format!("llvm.{counterpart}"), properties)

@@ -19,7 +19,11 @@ use crate::passes::Pass;
 pub(crate) const PASSES: &[Pass] = &[
     Pass::new("convert-arith-to-llvm", |rewriter, op, _, limits| {
         let target = Target { legal_dialects: vec!["llvm"], is_partial: true, ..Target::default() };
-        convert(rewriter, op, &Conversion { target, patterns: llvm::ARITH.iter().collect(), types: &llvm::types(64), limits: *limits })
+        convert(
+            rewriter,
+            op,
+            &Conversion { target, patterns: llvm::ARITH.iter().collect(), types: &llvm::types(64), limits: *limits },
+        )
     }),
     Pass::new("reconcile-unrealized-casts", |rewriter, op, _, _| {
         casts::reconcile(rewriter, &rewriter.pre_order(op));

@@ -9,7 +9,8 @@ pub const SCF: &[ConversionPattern] = &[ConversionPattern {
     name: "scf-structural",
     applies: |ir, op| {
         let passes_values = |op: OpId| ir.is::<For>(op) || ir.is::<If>(op) || ir.is::<While>(op);
-        passes_values(op) || (ir.is::<Yield>(op) || ir.is::<Condition>(op)) && ir.parent_op(op).is_some_and(passes_values)
+        passes_values(op)
+            || (ir.is::<Yield>(op) || ir.is::<Condition>(op)) && ir.parent_op(op).is_some_and(passes_values)
     },
     retyped: Some(|ir, op| [&ir.operands(op)[controlling_operands(ir, op)..], ir.results(op)].concat()),
     rewrite: retype_flow,

@@ -35,7 +35,8 @@ impl Pass {
 
 pub(crate) fn register(builder: &mut RegistryBuilder) {
     for pass in [
-        cleanup::PASSES, crate::conversion::PASSES,
+        cleanup::PASSES,
+        crate::conversion::PASSES,
         symbols::PASSES,
         crate::bufferize::PASSES,
         crate::linalg::PASSES,
