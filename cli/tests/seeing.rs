@@ -104,6 +104,11 @@ fn a_pass_tool_replaces_the_target_or_leaves_it_whole() {
         folder.handhold("run in.mlir --pass-tool ./tool --pass-tool-timeout 2")
     };
     assert!(with_tool("sed s/muli/subi/").stdout.contains("arith.subi"));
+    let with_data = "func.func private @g() func.func @f() { call @g() : () -> ()
+      %w = arith.constant dense_resource<w> : tensor<1xi8> return } {-# dialect_resources: { builtin: { w: \"0x010000007F\" } } #-}";
+    fs::write(folder.path("data.mlir"), with_data).unwrap();
+    let done = folder.handhold("opt --pass-tool ./tool --pass-pipeline=any(func.func(foreign)) data.mlir");
+    assert!(done.stdout.contains("call @g") && done.stdout.contains("0x010000007F"), "{}{}", done.stdout, done.stderr);
     for (body, said) in [("kill -9 $$", "signal"), ("echo nonsense", "not valid"), ("exec sleep 60", "took more than")]
     {
         let done = with_tool(body);

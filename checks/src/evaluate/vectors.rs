@@ -134,8 +134,7 @@ impl Machine<'_> {
         let (Some(mut base), start) = (field("base")?, self.ints(ir.field_values(op, "indices"))?) else {
             return self.unknown(op);
         };
-        let lanes =
-            if writes { field("vector")?.or(field("value")?) } else { field("padding")?.or(field("pass_thru")?) };
+        let lanes = if writes { field("vector")?.or(field("value")?) } else { field("padding")?.or(field("value")?) };
         let lanes = lanes.unwrap_or(Datum::Scalar(Scalar::Undefined));
         let shape = if writes { lanes.shape() } else { ir.ty(ir.results(op)[0]).shape() }.to_vec();
         let map = ir

@@ -65,7 +65,11 @@ fn subscribe(profile: Option<&Path>) -> Result<Option<tracing_chrome::FlushGuard
     let filter = filter.transpose().map_err(|error| Abort::usage(format_args!("HANDHOLD_LOG: {error}")))?;
     let spans = tracing_subscriber::fmt::format::FmtSpan::CLOSE;
     let log = filter.map(|filter| {
-        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_span_events(spans).with_filter(filter)
+        tracing_subscriber::fmt::layer()
+            .with_writer(std::io::stderr)
+            .with_ansi(false)
+            .with_span_events(spans)
+            .with_filter(filter)
     });
     let file =
         profile.map(|path| std::fs::File::create(path).map_err(|error| Abort::io("write", path, error))).transpose()?;

@@ -1,12 +1,13 @@
 // flags: --transform-interpreter --reconcile-unrealized-casts
 // Casts stay only where converted values meet the others, and a preserved handle follows its op.
 !op = !transform.any_op
-func.func @offset(%i: index, %x: f32) -> (i32, f32) {
+func.func @offset(%i: index, %x: f32) -> (i32, f64) {
   %one = arith.constant 1 : index
   %next = arith.addi %i, %one overflow<nsw> : index
   %narrow = arith.index_cast %next : index to i32
   %square = arith.mulf %x, %x fastmath<nnan,nsz> : f32
-  return %narrow, %square : i32, f32
+  %wide = arith.extf %square fastmath<contract> : f32 to f64
+  return %narrow, %wide : i32, f64
 }
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {

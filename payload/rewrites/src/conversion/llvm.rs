@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use handhold_dialects::arith::{FastMath, IndexCast, IndexCastUI, Overflow};
+use handhold_dialects::arith::{ExtF, FastMath, IndexCast, IndexCastUI, Overflow, TruncF};
 use handhold_ir::syntax::parse_attribute;
 use handhold_ir::{Attr, Dict, Name, OpId, Type};
 
@@ -78,8 +78,14 @@ pub const ARITH: &[ConversionPattern] = &[ConversionPattern {
             .iter()
             .find(|(arith, _)| name.strip_prefix("arith.") == Some(arith))
             .ok_or_else(unsupported)?;
-        let properties = converter.attrs(op).entries().iter().map(|&(key, value)| property(converter, key, value));
-        let properties = properties.collect::<Option<Dict>>().ok_or_else(unsupported)?;
+        // The casts of `llvm` have no fast-math flags, and to drop those is always right.
+        let is_cast = converter.is::<ExtF>(op) || converter.is::<TruncF>(op);
+        let attrs = converter.attrs(op).entries().iter().filter(|(key, _)| !is_cast || key.as_str() != "fastmath");
+        let lacking =
+            |key: Name| Refusal::Unsupported(format!("converting a `{name}` with the attribute `{key}` to `llvm`"));
+        let properties = attrs
+            .map(|&(key, value)| property(converter, key, value).ok_or_else(|| lacking(key)))
+            .collect::<Result<Dict, _>>()?;
         converter.rename(op, &format!("llvm.{counterpart}"), properties)
     },
 }];

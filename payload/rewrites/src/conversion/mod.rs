@@ -14,22 +14,25 @@ use handhold_ir::{Ir, OpId, Rewriter, Type, ValueId};
 pub use legalize::convert;
 
 use crate::Limits;
-use crate::passes::Pass;
+use crate::passes::{Pass, PassOptions};
 
 pub(crate) const PASSES: &[Pass] = &[
-    Pass::new("convert-arith-to-llvm", |rewriter, op, _, limits| {
-        let target = Target { legal_dialects: vec!["llvm"], is_partial: true, ..Target::default() };
-        convert(
-            rewriter,
-            op,
-            &Conversion { target, patterns: llvm::ARITH.iter().collect(), types: &llvm::types(64), limits: *limits },
-        )
-    }),
+    Pass { options: &["index-bitwidth"], ..Pass::new("convert-arith-to-llvm", arith_to_llvm) },
     Pass::new("reconcile-unrealized-casts", |rewriter, op, _, _| {
         casts::reconcile(rewriter, &rewriter.pre_order(op));
         Ok(())
     }),
 ];
+
+fn arith_to_llvm(rewriter: &mut Rewriter, op: OpId, options: &PassOptions, limits: &Limits) -> handhold_ir::Result {
+    let width = Some(options.value::<u8>("index-bitwidth", 0)?).filter(|&width| width > 0).map_or(64, u32::from);
+    let target = Target { legal_dialects: vec!["llvm"], is_partial: true, ..Target::default() };
+    convert(
+        rewriter,
+        op,
+        &Conversion { target, patterns: llvm::ARITH.iter().collect(), types: &llvm::types(width), limits: *limits },
+    )
+}
 
 pub struct Conversion<'a> {
     pub target: Target<'a>,

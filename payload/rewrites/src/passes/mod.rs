@@ -5,7 +5,7 @@ mod pipeline;
 mod symbols;
 mod tool;
 
-use handhold_ir::{Diagnostic, Ir, Loc, OpId, Registry, RegistryBuilder, Result, Rewriter, Traits};
+use handhold_ir::{Diagnostic, Ir, Loc, OpId, Registry, RegistryBuilder, Result, Rewriter, Severity, Traits};
 
 pub use pipeline::{PassCall, PassOptions, Pipeline};
 pub use symbols::rename_references;
@@ -53,10 +53,11 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
 impl PassCall {
     /// The pass that is called, if it takes these options; or nothing, if the [`PassTool`] is to run it. Errors point at `loc`.
     pub fn resolve(&self, registry: &Registry, loc: Loc) -> Result<Option<&'static Pass>> {
+        let has_tool = registry.provided::<PassTool>().next().is_some();
         match Pass::find(registry, &self.name) {
-            Some(pass) => self.options.allow_only(pass.options, loc).map(|()| Some(pass)),
-            None if registry.provided::<PassTool>().next().is_some() => Ok(None),
-            None => Err(Diagnostic::unsupported(loc, format_args!("the pass `{}`", self.name))
+            Some(pass) if !has_tool => self.options.allow_only(pass.options, loc).map(|()| Some(pass)),
+            pass if has_tool => Ok(pass.filter(|pass| self.options.allow_only(pass.options, loc).is_ok())),
+            _ => Err(Diagnostic::unsupported(loc, format_args!("the pass `{}`", self.name))
                 .with_help("`--pass-tool mlir-opt` runs such a pass in that program")),
         }
     }
@@ -70,15 +71,22 @@ impl PassCall {
         if !ir.has(op, Traits::ISOLATED) {
             return Err(ir.op_error(op, "trying to schedule a pass on an operation not marked as 'IsolatedFromAbove'"));
         }
+        let tool = ir.registry().provided::<PassTool>().next();
         let Some(pass) = pass else {
-            let tool = ir.registry().provided::<PassTool>().next();
             return tool.map_or(Ok(()), |tool| tool.run(&mut Rewriter::new(ir), op, self));
         };
         if let Some((_, title)) = pass.anchor.filter(|&(anchor, _)| anchor != ir.name(op)) {
             return Err(ir.op_error(op, format_args!("trying to schedule pass '{title}' on an unsupported operation")));
         }
         let actor = ir.set_actor(Some(pass.name));
-        let outcome = (pass.run)(&mut Rewriter::new(ir), op, &self.options, limits);
+        let (rewriter, built_in) =
+            (&mut Rewriter::new(ir), |rewriter: &mut Rewriter| (pass.run)(rewriter, op, &self.options, limits));
+        let outcome = match tool {
+            Some(tool) => rewriter.attempt(built_in).or_else(|error| {
+                if error.severity == Severity::Unsupported { tool.run(rewriter, op, self) } else { Err(error) }
+            }),
+            None => built_in(rewriter),
+        };
         ir.set_actor(actor);
         outcome
     }

@@ -118,7 +118,12 @@ impl Parser<'_> {
                     parser.expect(",")?;
                 }
                 let inner = parser.nested_elements(elements)?;
-                ensure!(count == 0 || inner == shape, parser.loc(), "ranks are not consistent between elements");
+                // `==` would call `memcmp` on two dangling pointers, which takes longer than reading the element.
+                ensure!(
+                    count == 0 || inner.iter().eq(&shape),
+                    parser.loc(),
+                    "ranks are not consistent between elements"
+                );
                 (shape, count) = (inner, count + 1);
             }
             shape.push(count);

@@ -1,0 +1,120 @@
+//! Inputs of many shapes. Each is a payload and a script, in one text, of about `size` ops.
+
+pub struct Workload {
+    pub name: &'static str,
+    /// The size at scale 1.
+    pub size: usize,
+    pub text: fn(usize) -> String,
+}
+
+pub const WORKLOADS: &[Workload] = &[
+    Workload { name: "deep-nests", size: 20_000, text: deep_nests },
+    Workload {
+        name: "huge-block",
+        size: 50_000,
+        text: |size| chain(size) + &script("transform.apply_cse to %f : !op", ""),
+    },
+    Workload {
+        name: "tiny-functions",
+        size: 100_000,
+        text: |size| repeat(size, |n| format!("func.func @f{n}() {{ return }}")) + &script(MARK, ""),
+    },
+    Workload { name: "big-constant", size: 1_000_000, text: big_constant },
+    Workload { name: "include-chain", size: 500, text: include_chain },
+    Workload { name: "value-handles", size: 10_000, text: |size| chain(size) + &script(VALUE_WALK, "") },
+    Workload {
+        name: "remarks",
+        size: 2_000,
+        text: |size| chain(size) + &script(&on_sums(r#"transform.debug.emit_remark_at %sum, "here" : !op"#), ""),
+    },
+    Workload {
+        name: "print",
+        size: 2_000,
+        text: |size| chain(size) + &script(&on_sums("transform.print %sum : !op"), ""),
+    },
+    Workload { name: "tile", size: 1_000, text: |size| products(size) + &tiling(8) },
+];
+
+const MARK: &str = r#"transform.annotate %f "seen" : !op"#;
+const VALUE_WALK: &str = r#"%sums = transform.structured.match ops{["arith.addi"]} in %f : (!op) -> !op
+    %values = transform.get_result %sums[0] : (!op) -> !transform.any_value
+    transform.foreach %values : !transform.any_value {
+    ^bb0(%value: !transform.any_value):
+      %sum = transform.get_defining_op %value : (!transform.any_value) -> !op
+      transform.annotate %sum "seen" : !op
+    }"#;
+
+fn repeat(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|number| line(number) + "\n").collect()
+}
+
+/// In `steps`, `%f` holds the functions.
+fn script(steps: &str, sequences: &str) -> String {
+    let script = format!(
+        r#"module attributes {{transform.with_named_sequence}} {{
+  {sequences}
+  transform.named_sequence @__transform_main(%root: !op {{transform.readonly}}) {{
+    %f = transform.structured.match ops{{["func.func"]}} in %root : (!op) -> !op
+    {steps}
+    transform.yield
+  }}
+}}"#
+    );
+    script.replace("!op", "!transform.any_op")
+}
+
+fn on_sums(step: &str) -> String {
+    format!("%sum = transform.structured.match ops{{[\"arith.addi\"]}} in %f : (!op) -> !op\n{step}")
+}
+
+fn chain(length: usize) -> String {
+    let sums = repeat(length, |n| format!("  %v{} = arith.addi %v{n}, %v{} : i32", n + 1, n / 2));
+    format!("func.func @chain(%v0: i32) -> i32 {{\n{sums}  return %v{length} : i32\n}}\n")
+}
+
+fn deep_nests(loops: usize) -> String {
+    const DEPTH: usize = 50;
+    let nest = repeat(DEPTH, |n| format!("scf.for %i{n} = %a to %b step %a {{")) + &"}".repeat(DEPTH);
+    let steps = "%loops = transform.structured.match ops{[\"scf.for\"]} in %root : (!op) -> !op
+    %outer = transform.get_parent_op %loops {op_name = \"func.func\", deduplicate} : (!op) -> !op";
+    repeat(loops / DEPTH, |n| format!("func.func @f{n}(%a: index, %b: index) {{\n{nest}\nreturn }}"))
+        + &script(steps, "")
+}
+
+fn big_constant(elements: usize) -> String {
+    let numbers = Vec::from_iter((0..elements).map(|n| (n * 7919 % 1000).to_string())).join(", ");
+    format!("func.func @weights() {{\n%w = arith.constant dense<[{numbers}]> : tensor<{elements}xi32>\nreturn }}\n")
+        + &script(MARK, "")
+}
+
+fn include_chain(length: usize) -> String {
+    // Chains of a bounded length, since `mlir-opt` recurses along them.
+    const LONGEST: usize = 250;
+    let include = |n: usize| format!("transform.include @s{n} failures(propagate) (%f) : (!op) -> ()");
+    let sequence = |n: usize| {
+        let body = if n % LONGEST == 0 { MARK.to_owned() } else { include(n - 1) };
+        format!("transform.named_sequence @s{n}(%f: !op {{transform.readonly}}) {{\n{body}\ntransform.yield }}")
+    };
+    chain(1)
+        + &script(
+            &repeat(length.div_ceil(LONGEST), |n| include((length - 1).min((n + 1) * LONGEST - 1))),
+            &repeat(length, sequence),
+        )
+}
+
+pub fn products(count: usize) -> String {
+    let function = |n: usize| {
+        format!(
+            "func.func @f{n}(%a: T, %c: T) -> T {{\n%r = linalg.matmul ins(%a, %a : T, T) outs(%c : T) -> T\nreturn %r : T }}"
+        )
+    };
+    repeat(count, function).replace('T', "tensor<96x96xf32>")
+}
+
+pub fn tiling(size: usize) -> String {
+    let steps = format!(
+        "%products = transform.structured.match ops{{[\"linalg.matmul\"]}} in %root : (!op) -> !op
+    %tiled, %loops:2 = transform.structured.tile_using_for %products tile_sizes [{size}, 16] : (!op) -> (!op, !op, !op)"
+    );
+    script(&steps, "")
+}
