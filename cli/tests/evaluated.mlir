@@ -135,14 +135,14 @@ func.func @reshaping() -> f32 {
   %r = call @digest(%any) : (tensor<?x?xf32>) -> f32
   return %r : f32
 }
-// @transfers = 44
+// @transfers = 258
 func.func @transfers() -> f32 {
   %x = call @grid() : () -> tensor<2x3xf32>
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %fill = arith.constant 9.0 : f32
   %v = vector.transfer_read %x[%c1, %c1], %fill : tensor<2x3xf32>, vector<3xf32>
-  %y = vector.transfer_write %v, %x[%c0, %c0] : vector<3xf32>, tensor<2x3xf32>
+  %y = vector.transfer_write %v, %x[%c1, %c0] : vector<3xf32>, tensor<2x3xf32>
   %any = tensor.cast %y : tensor<2x3xf32> to tensor<?x?xf32>
   %r = call @digest(%any) : (tensor<?x?xf32>) -> f32
   return %r : f32

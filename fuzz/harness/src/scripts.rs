@@ -34,6 +34,8 @@ const COMMON: &[&str] = &[
     "transform.merge_handles",
     "transform.get_parent_op",
     "transform.get_operand",
+    "transform.structured.generalize",
+    "transform.annotate",
     "transform.annotate",
 ];
 
