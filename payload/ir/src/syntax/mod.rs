@@ -1,4 +1,4 @@
-//! MLIR's text syntax: [`parse`] and [`print`], in the generic form and in each op's custom form.
+//! MLIR's text syntax: [`parse`] and [`print()`], in the generic form and in each op's custom form.
 //!
 //! # Formats
 //!

@@ -16,7 +16,7 @@ pub fn print(ir: &Ir, op: OpId, options: &PrintOptions) -> String {
     print_in_pieces(ir, op, options).concat()
 }
 
-/// What [`print`] gives, without the copy that joining it takes.
+/// What [`print()`] gives, without the copy that joining it takes.
 pub fn print_in_pieces(ir: &Ir, op: OpId, options: &PrintOptions) -> Vec<String> {
     let options = *options;
     if options.local_scope || ir.parent_block(op).is_some() {
