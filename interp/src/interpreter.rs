@@ -24,6 +24,8 @@ pub enum OnFailure {
     Suppress,
     /// Propagates, and takes only steps that may stand in a matcher. Failing is what a matcher is for.
     Reject,
+    /// Stops, and yields what is bound by then.
+    Abandon,
 }
 
 /// A block that is running.
@@ -115,6 +117,9 @@ impl<'a> Interpreter<'a> {
             let outcome =
                 handhold_ir::recurse(|| plan.steps.iter().try_for_each(|step| self.run_in_frame(step, on_failure)));
             self.frames.pop();
+            let outcome = outcome.or_else(|failure| {
+                if on_failure == OnFailure::Abandon && failure.is_silenceable() { Ok(()) } else { Err(failure) }
+            });
             outcome.map(|()| plan.yielded.iter().map(|&value| self.contents(value).clone()).collect())
         });
         self.release_from(owned);

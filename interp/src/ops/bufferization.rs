@@ -28,7 +28,10 @@ ops! {
     } [.format(" {?layout{$layout}?} $target attrs : fn-type(operands, results)").verify(verify_options)]
 
     BufferLoopHoisting = "transform.bufferization.buffer_loop_hoisting",
-    EliminateEmptyTensors = "transform.bufferization.eliminate_empty_tensors"
+    EliminateEmptyTensors = "transform.bufferization.eliminate_empty_tensors" [.with(&Step::writes_each(|cx, _, target| {
+        bufferize::eliminate_empties_into_slices(&mut cx.rewriter(), target);
+        crate::nothing()
+    }))]
     { target: operand(OP_HANDLE) } [.format(TARGET_ONLY)]
 
     EmptyTensorToAllocTensor = "transform.bufferization.empty_tensor_to_alloc_tensor" [.with(&Step::writes_each(empty_to_alloc_tensor))]

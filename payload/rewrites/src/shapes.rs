@@ -2,11 +2,14 @@
 
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::Structured;
-use handhold_dialects::tensor::{CollapseShape, Concat, ExpandShape, ExtractSlice, Pad};
+use handhold_dialects::tensor::{CollapseShape, Concat, Dim, ExpandShape, ExtractSlice, Pad};
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{DYNAMIC, OpId, Rewriter, ValueId};
 
 use crate::build::{Build, d, s};
+use crate::edit::replace;
+use crate::passes::Pass;
+use crate::{Pattern, PatternSet, greedy};
 
 /// The sizes of `result`, built at the rewriter's place. `None` if its op does not tell them.
 pub fn reify(rewriter: &mut Rewriter, result: ValueId) -> Option<Vec<Index>> {
@@ -99,3 +102,15 @@ pub fn destinations(rewriter: &mut Rewriter, op: OpId) -> Option<Vec<ValueId>> {
 
     results.into_iter().map(destination).collect()
 }
+
+/// Replaces the size of an op's result by what computes it from the op's operands.
+pub const RESOLVE_DIMS: &[Pattern] = &[Pattern::on::<Dim>("resolve-result-size", |rewriter, op| {
+    let dim = Dim(op).constant_dim(rewriter)?;
+    let size = reify(rewriter, Dim(op).source(rewriter))?[dim];
+    let size = rewriter.index_value(size);
+    replace(rewriter, op, &[size])
+})];
+
+pub(crate) const PASSES: &[Pass] = &[Pass::new("resolve-shaped-type-result-dims", |rewriter, op, _, limits| {
+    greedy::rewrite_within(rewriter, op, &mut PatternSet::from(RESOLVE_DIMS), &greedy::Config::new(*limits)).map(drop)
+})];

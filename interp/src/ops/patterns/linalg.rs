@@ -11,7 +11,10 @@ ops! {
     DecomposePackUnpack = "transform.apply_patterns.linalg.decompose_pack_unpack" [.with(&sets![linalg::one_tile::DECOMPOSE])],
     DecomposePad = "transform.apply_patterns.linalg.decompose_pad" [.with(&sets!(tensor::patterns::DECOMPOSE_PAD))],
     FoldUnitExtentDimsViaReshapes = "transform.apply_patterns.linalg.fold_unit_extent_dims_via_reshapes",
-    FoldUnitExtentDimsViaSlices = "transform.apply_patterns.linalg.fold_unit_extent_dims_via_slices",
+    FoldUnitExtentDimsViaSlices = "transform.apply_patterns.linalg.fold_unit_extent_dims_via_slices" [.with(&Patterns(|_, _, set| {
+        linalg::patterns::FOLD_UNIT_DIMS_VIA_SLICES.iter().for_each(|patterns| set.add(patterns));
+        Ok(())
+    }))],
     TilingCanonicalization = "transform.apply_patterns.linalg.tiling_canonicalization" [.with(&Patterns(|_, _, set| {
         canonicalize::AFTER_TILING.iter().for_each(|patterns| set.add(patterns));
         Ok(())

@@ -1,7 +1,7 @@
 //! How `transform.match.structured` and its predicates run.
 
 use handhold_dialects::linalg::{IteratorType, Structured};
-use handhold_ir::{Attr, OpId, ValueId};
+use handhold_ir::{Attr, OpId};
 use handhold_rewrites::linalg::{classify, combiner};
 
 use super::matchers::{
@@ -42,21 +42,13 @@ fn numbers(positions: Vec<usize>) -> Vec<i64> {
 pub(super) fn structured(cx: &mut Interpreter, op: OpId) -> Outcome {
     let (step, body) = (MatchStructured(op), MatchStructured(op).body(cx.ir));
     let arguments = cx.arguments(&[step.current(cx.ir)]);
-    match subject(cx, op).and_then(|_| cx.run_block(body, arguments, OnFailure::Reject)) {
-        Ok(yielded) => cx.set_results(0, yielded),
-        Err(failure)
-            if failure.is_silenceable() && step.failure_propagation_mode(cx.ir) == Some(FailureMode::Suppress) =>
-        {
-            // What the body would have yielded from outside itself is still known.
-            let yielded = cx.ir.last_op(body).map_or(Vec::new(), |end| cx.ir.operands(end).to_vec());
-            let known = |value: ValueId| {
-                if cx.ir.is_defined_inside(value, op) { Default::default() } else { cx.contents(value).clone() }
-            };
-            let contents: Vec<_> = yielded.into_iter().map(known).collect();
-            cx.set_results(0, contents);
-        }
+    let suppresses = step.failure_propagation_mode(cx.ir) == Some(FailureMode::Suppress);
+    let yielded = match subject(cx, op) {
+        Ok(_) => cx.run_block(body, arguments, if suppresses { OnFailure::Abandon } else { OnFailure::Reject })?,
+        Err(failure) if suppresses && failure.is_silenceable() => return Ok(()),
         Err(failure) => return Err(failure),
-    }
+    };
+    cx.set_results(0, yielded);
     Ok(())
 }
 

@@ -1,10 +1,11 @@
 //! How the ops that turn one structured op into another run.
 
 use handhold_dialects::linalg::{Generic, Structured};
-use handhold_ir::{Mapping, OpId, Result, Rewriter, Traits};
+use handhold_ir::{Change, Mapping, OpId, Result, Rewriter, Traits};
+use handhold_rewrites::bufferize;
 use handhold_rewrites::linalg;
 
-use super::rewrites::{Interchange, Replace, TransposeMatmul, WinogradConv2D};
+use super::rewrites::{BufferizeToAllocation, Interchange, Replace, TransposeMatmul, WinogradConv2D};
 use super::tiling::SplitReduction;
 use crate::{Failure, Interpreter, Outcome, Produced, produced};
 
@@ -113,5 +114,37 @@ pub(super) fn convert_to_loops(cx: &mut Interpreter, op: OpId) -> Outcome {
         );
     }
     cx.set(cx.ir.results(op)[0], loops);
+    Ok(())
+}
+
+pub(super) fn eliminate_empty_tensors(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    bufferize::eliminate_empties_into_inits(&mut cx.rewriter(), target);
+    crate::nothing()
+}
+
+pub(super) fn bufferize_to_allocation(cx: &mut Interpreter, op: OpId) -> Outcome {
+    let (step, ir) = (BufferizeToAllocation(op), &*cx.ir);
+    let options = bufferize::AllocationOptions {
+        memory_space: step.memory_space(ir),
+        copy_op: match step.memcpy_op(ir) {
+            "memref.copy" => bufferize::CopyOp::MemrefCopy,
+            "linalg.copy" => bufferize::CopyOp::LinalgCopy,
+            _ => bufferize::CopyOp::MaterializeInDestination,
+        },
+        on_stack: step.alloc_op(ir) == "memref.alloca",
+        emit_dealloc: step.emit_dealloc(ir),
+        destination_only: step.bufferize_destination_only(ir),
+    };
+    let (targets, watch) = (cx.ops(step.target(ir)), cx.ir.watch());
+    let buffers: Result<Vec<_>> = targets
+        .into_iter()
+        .map(|target| bufferize::bufferize_to_allocation(&mut cx.rewriter(), target, &options))
+        .collect();
+    let created = |change: &Change| if let Change::OpCreated(op) = *change { Some(op) } else { None };
+    let new_ops: Vec<OpId> =
+        cx.ir.changes(&watch).iter().filter_map(created).filter(|&op| cx.ir.contains_op(op)).collect();
+    cx.ir.unwatch(watch);
+    cx.set(step.allocated_buffer(cx.ir), buffers?);
+    cx.set(step.new_ops(cx.ir), new_ops);
     Ok(())
 }

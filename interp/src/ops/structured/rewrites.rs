@@ -59,9 +59,10 @@ ops! {
     [.traits(Traits::ISOLATED.union(Traits::NO_TERMINATOR).union(Traits::GRAPH_REGIONS)).verify(verify_replace)
         .format(" $target keyword-attrs $body : fn-type(operands, results)")]
 
-    EliminateEmptyTensors = "transform.structured.eliminate_empty_tensors" { target: operand(OP_HANDLE) } [.format(TARGET_ONLY)]
+    EliminateEmptyTensors = "transform.structured.eliminate_empty_tensors" [.with(&Step::writes_each(rewrite_steps::eliminate_empty_tensors))]
+    { target: operand(OP_HANDLE) } [.format(TARGET_ONLY)]
 
-    BufferizeToAllocation = "transform.structured.bufferize_to_allocation" {
+    BufferizeToAllocation = "transform.structured.bufferize_to_allocation" [.with(&Step::writes(rewrite_steps::bufferize_to_allocation))] {
         target: operand(OP_HANDLE), memory_space: optional_attr(AnyAttr),
         memcpy_op: default_attr(Str, "bufferization.materialize_in_destination"), alloc_op: default_attr(Str, "memref.alloc"),
         bufferize_destination_only: flag(), emit_dealloc: flag(),

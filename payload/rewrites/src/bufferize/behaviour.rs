@@ -59,7 +59,7 @@ fn overwrites_all(ir: &Ir, write: TransferWrite) -> bool {
     tensor.has_static_shape()
         && write.mask(ir).is_none()
         && write.permutation_map(ir).is_identity()
-        && !ir.parent_op(write.0).is_some_and(|parent| ir.name(parent) == "vector.mask")
+        && ir.parent_op(write.0).is_none_or(|parent| ir.name(parent) != "vector.mask")
         && write.indices(ir).iter().all(|&index| ir.constant_int(index) == Some(0))
         && tensor.shape().iter().zip(vector.shape()).all(|(size, lanes)| size <= lanes)
 }

@@ -4,18 +4,18 @@
 //! converted already has buffers for operands, while its results are tensors yet.
 
 use handhold_dialects::bufferization::{AllocTensor, MaterializeInDestination, ToBuffer, ToTensor};
-use handhold_dialects::common::{Slice, rank_reduction_mask};
+use handhold_dialects::common::Slice;
 use handhold_dialects::linalg::{CopyOp, create_named};
 use handhold_dialects::{memref, tensor};
 use handhold_ir::{
-    Attr, BlockId, DYNAMIC, Dict, NewOp, Op, OpId, Point, Result, Rewriter, Traits, Type, Use, ValueId, require,
+    Attr, BlockId, DYNAMIC, Dict, Ir, NewOp, Op, OpId, Point, Result, Rewriter, Traits, Type, Use, ValueId, require,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::behaviour::is_bufferizable;
 use super::{Options, has_tensors};
 use crate::build::Build;
-use crate::edit::{with_result_types, without};
+use crate::edit::with_result_types;
 
 const ALIGNMENT: i64 = 64;
 
@@ -25,6 +25,7 @@ pub(super) struct Converter<'a> {
     globals: FxHashMap<(OpId, Attr), OpId>,
     /// The functions that converted calls rely on the signature of. One that is not converted yet must keep general results.
     pub(super) called_early: FxHashSet<OpId>,
+    bridges: FxHashSet<OpId>,
 }
 
 /// A buffer with the sizes and elements of `ty`, in its memory space if it has one, that may have any layout.
@@ -58,18 +59,9 @@ fn allocate(rewriter: &mut Rewriter, ty: Type, sizes: &[ValueId]) -> ValueId {
 }
 
 /// The view of `buffer` by the slice of `op`, with the dimensions of `shape`.
-pub fn subview(rewriter: &mut Rewriter, op: OpId, buffer: ValueId, shape: &[i64]) -> Result<ValueId> {
-    let slice = Slice::of(rewriter, op);
-    let reduced = |full: Type| {
-        let ((strides, offset), dropped) = (full.strides_and_offset()?, rank_reduction_mask(full.shape(), shape)?);
-        Some(full.with_shape(shape).with_layout(Some(Attr::strided(&without(&strides, &dropped), offset))))
-    };
-    let ty = memref::subview_type(rewriter.ty(buffer), &slice)
-        .and_then(reduced)
-        .ok_or_else(|| rewriter.op_error(op, "takes a slice of a buffer without strides"))?;
-    let mut builder = memref::SubView::build().source(buffer);
-    slice.store(&mut builder.0);
-    Ok(builder.result(ty).create(rewriter).result(rewriter))
+fn subview(rewriter: &mut Rewriter, op: OpId, buffer: ValueId, shape: &[i64]) -> Result<ValueId> {
+    let view = crate::memref::subview(rewriter, buffer, &Slice::of(rewriter, op), shape);
+    view.ok_or_else(|| rewriter.op_error(op, "takes a slice of a buffer without strides"))
 }
 
 /// Makes the op called `name` from the operands and attributes of `op`.
@@ -82,30 +74,41 @@ fn counterpart(rewriter: &mut Rewriter, op: OpId, name: &str, types: &[Type]) ->
 
 impl<'a> Converter<'a> {
     pub(super) fn new(options: &'a Options) -> Self {
-        Converter { options, globals: FxHashMap::default(), called_early: FxHashSet::default() }
+        Converter {
+            options,
+            globals: FxHashMap::default(),
+            called_early: FxHashSet::default(),
+            bridges: FxHashSet::default(),
+        }
     }
 
     pub(super) fn convert_scope(&mut self, rewriter: &mut Rewriter, scope: OpId) -> Result {
-        let mut staying = Vec::new();
-        for op in rewriter.pre_order(scope).into_iter().filter(|&op| !is_bufferizable(rewriter, op, self.options)) {
-            let operands = rewriter.types(rewriter.operands(op)).into_iter().enumerate();
-            staying.extend(operands.filter(|(_, ty)| ty.is_tensor()).map(|(index, ty)| (Use::new(op, index), ty)));
-        }
-        self.convert_op(rewriter, scope)?;
-        let mut tensors = FxHashMap::default();
-        for (at, ty) in staying
-            .into_iter()
-            .filter(|&(at, _)| rewriter.contains_op(at.op) && rewriter.ty(rewriter.operand(at)).is_memref())
-            .collect::<Vec<_>>()
+        let converted = rewriter.pre_order(scope).into_iter().filter(|&op| is_bufferizable(rewriter, op, self.options));
+        let defined = |op: OpId| {
+            rewriter.results(op).iter().chain(rewriter.child_blocks(op).flat_map(|block| rewriter.arguments(block)))
+        };
+        for tensor in
+            converted.flat_map(defined).copied().filter(|&value| rewriter.ty(value).is_tensor()).collect::<Vec<_>>()
         {
-            let buffer = rewriter.operand(at);
-            let tensor = *tensors.entry((buffer, at.op)).or_insert_with(|| {
-                rewriter.focus(at.op);
-                ToTensor::build().buffer(buffer).result(ty).create(rewriter).result(rewriter)
-            });
-            rewriter.set_operand(at, tensor);
+            self.bridge_to_staying_users(rewriter, tensor);
         }
-        Ok(())
+        self.convert_op(rewriter, scope)
+    }
+
+    /// Has the users that stay on tensors read `tensor` through a `to_tensor`, whose operand will become its buffer.
+    fn bridge_to_staying_users(&mut self, rewriter: &mut Rewriter, tensor: ValueId) {
+        let stays = |ir: &Ir, at: Use| !is_bufferizable(ir, at.op, self.options);
+        if rewriter.uses(tensor).any(|at| stays(rewriter, at)) {
+            rewriter.new_loc = rewriter.value_loc(tensor);
+            rewriter.set_after_value(tensor);
+            let original = rewriter
+                .defined_by::<ToTensor>(tensor)
+                .map_or_else(ToTensor::build, |original| original.edit(rewriter));
+            let bridge = original.buffer(tensor).result(rewriter.ty(tensor)).create(rewriter);
+            let result = bridge.result(rewriter);
+            rewriter.replace_uses_if(tensor, result, stays);
+            self.bridges.insert(bridge.0);
+        }
     }
 
     pub(super) fn convert_block(&mut self, rewriter: &mut Rewriter, block: BlockId) -> Result {
@@ -140,8 +143,8 @@ impl<'a> Converter<'a> {
         rewriter.set_before(op);
     }
 
-    fn convert_op(&mut self, rewriter: &mut Rewriter, op: OpId) -> Result {
-        if !is_bufferizable(rewriter, op, self.options) {
+    pub(super) fn convert_op(&mut self, rewriter: &mut Rewriter, op: OpId) -> Result {
+        if !is_bufferizable(rewriter, op, self.options) || self.bridges.contains(&op) {
             return self.convert_regions(rewriter, op);
         }
         let gives_tensors = rewriter.results(op).iter().any(|&result| rewriter.ty(result).is_tensor());

@@ -45,13 +45,18 @@ fn duplicate(rewriter: &mut Rewriter, tensor: ValueId, keeps_contents: bool) -> 
     if keeps_contents {
         return Ok(AllocTensor::build().copy(Some(tensor)).result(ty).create(rewriter).result(rewriter));
     }
-    let known = reify(rewriter, tensor);
+    let sizes = dynamic_sizes(rewriter, tensor);
+    Ok(allocate(rewriter, ty, &sizes))
+}
+
+pub(super) fn dynamic_sizes(rewriter: &mut Rewriter, tensor: ValueId) -> Vec<ValueId> {
+    let (ty, known) =
+        (rewriter.ty(tensor), if rewriter.ty(tensor).has_static_shape() { None } else { reify(rewriter, tensor) });
     let size = |dim: usize| match &known {
         Some(sizes) => rewriter.index_value(sizes[dim]),
         None => unfolded_dim(rewriter, tensor, dim),
     };
-    let sizes: Vec<ValueId> = dynamic_dims(ty).map(size).collect();
-    Ok(allocate(rewriter, ty, &sizes))
+    dynamic_dims(ty).map(size).collect()
 }
 
 pub(super) fn insert(rewriter: &mut Rewriter, copies: Vec<Copy>) -> Result {

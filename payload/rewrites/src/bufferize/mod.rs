@@ -1,14 +1,18 @@
 //! One-shot bufferization: decides which tensor operands may be updated in place, copies the others, and then gives every
 //! tensor a buffer.
 
+mod allocation;
 mod analysis;
 mod behaviour;
 mod conflicts;
 mod convert;
 mod copies;
+mod empties;
 mod functions;
 mod regions;
 
+pub use allocation::{AllocationOptions, CopyOp, bufferize_to_allocation};
+pub use empties::{eliminate_empties_into_inits, eliminate_empties_into_slices};
 use handhold_ir::{Diagnostic, Ir, OpId, Result, Rewriter, Traits, ValueId, bail};
 
 use crate::passes::{Pass, PassOptions};

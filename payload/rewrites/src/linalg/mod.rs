@@ -16,6 +16,7 @@ pub mod patterns;
 mod promote;
 mod specialize;
 mod split_reduction;
+mod unit_dims;
 mod winograd;
 
 pub use combiners::{combiner, neutral_element};

@@ -5,6 +5,9 @@ pub mod aliases;
 pub mod allocations;
 pub mod expand;
 pub mod stores;
+mod views;
+
+pub use views::subview;
 
 use handhold_dialects::memref;
 use handhold_ir::{Ir, OpId, ValueId};

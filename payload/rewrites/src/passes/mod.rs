@@ -40,6 +40,7 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
         symbols::PASSES,
         crate::bufferize::PASSES,
         crate::linalg::PASSES,
+        crate::shapes::PASSES,
         crate::lower::PASSES,
         crate::memref::aliases::PASSES,
     ]

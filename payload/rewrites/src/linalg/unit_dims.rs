@@ -1,0 +1,106 @@
+//! Drops the loops and dimensions of size 1 from generic ops and pads, by slices that drop them from the operands.
+
+use handhold_dialects::common::{Index, Slice};
+use handhold_dialects::linalg::{Generic, Structured};
+use handhold_dialects::tensor::{InsertSlice, Pad};
+use handhold_ir::affine::{AffineExpr, AffineMap};
+use handhold_ir::{OpId, Rewriter, ValueId};
+
+use crate::Pattern;
+use crate::build::{Build, d};
+use crate::edit::{replace, when, without};
+use crate::tensor::pad_with;
+
+pub const PATTERNS: &[Pattern] = &[
+    Pattern::on::<Generic>("drop-unit-loops", drop_unit_loops),
+    Pattern::on::<Pad>("drop-unit-dims", drop_unit_dims_of_pad),
+];
+
+fn reduced(rewriter: &mut Rewriter, operand: ValueId, dropped: &[bool]) -> Option<ValueId> {
+    let (ty, shape) = (rewriter.ty(operand), without(rewriter.ty(operand).shape(), dropped));
+    if !ty.is_memref() || shape == ty.shape() {
+        return rewriter.drop_unit_dims(operand, &shape);
+    }
+    let whole = Slice::at_origin(rewriter.dims(operand));
+    crate::memref::subview(rewriter, operand, &whole, &shape)
+}
+
+/// Puts `value`, which lacks unit dimensions, in the place of all of `dest`.
+fn restored(rewriter: &mut Rewriter, value: ValueId, dest: ValueId) -> ValueId {
+    if rewriter.ty(value) == rewriter.ty(dest) {
+        return value;
+    }
+    let whole = Slice::at_origin(rewriter.dims(dest));
+    let insert = InsertSlice::new(rewriter, value, dest, &whole);
+    rewriter.folded(insert)
+}
+
+fn drop_unit_loops(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (this, old_maps) = (Structured(op), Structured(op).maps(rewriter));
+    let units: Vec<bool> = this.static_loop_sizes(rewriter).into_iter().map(|size| size == 1).collect();
+    let iterators = without(&this.iterators(rewriter), &units);
+    let renumbered = |position: usize| {
+        if units[position] {
+            AffineExpr::constant(0)
+        } else {
+            d(units[..position].iter().filter(|&&unit| !unit).count())
+        }
+    };
+    let loops: Vec<AffineExpr> = (0..units.len()).map(renumbered).collect();
+    let (old_operands, mut operands, mut maps) = (rewriter.operands(op).to_vec(), Vec::new(), Vec::new());
+    when(rewriter.types(&old_operands).iter().any(|ty| ty.shape().contains(&1)))?;
+    for (&operand, map) in old_operands.iter().zip(&old_maps) {
+        let (ty, map) = (rewriter.ty(operand), map.substitute(&loops, &[], iterators.len(), 0));
+        let is_unit = |(result, &size): (&AffineExpr, &i64)| {
+            size == 1 && result.as_constant() == Some(0) && ty.layout().or(ty.encoding()).is_none()
+        };
+        let dropped: Vec<bool> = map.results().iter().zip(ty.shape()).map(is_unit).collect();
+        maps.push(map.with_results(without(map.results(), &dropped)));
+        operands.push(if dropped.contains(&true) { reduced(rewriter, operand, &dropped)? } else { operand });
+    }
+    when(
+        maps[..] != old_maps[..]
+            && (0..iterators.len())
+                .all(|position| maps.iter().any(|map: &AffineMap| map.result_of_dim(position).is_some())),
+    )?;
+    for index in this.index_ops(rewriter) {
+        match loops[index.dim(rewriter) as usize].as_dim() {
+            Some(position) => index.edit(rewriter).dim(position as i64).update(rewriter),
+            None => {
+                let zero = rewriter.index_value(0);
+                rewriter.replace_op(index, &[zero]);
+            }
+        }
+    }
+    let first_init = this.inputs(rewriter).len();
+    let new = Generic::without_body(rewriter, &operands[..first_init], &operands[first_init..], &maps, &iterators);
+    rewriter.move_blocks(rewriter.regions(op)[0], rewriter.regions(new.0)[0]);
+    let results = new.results(rewriter).to_vec().into_iter().zip(&old_operands[first_init..]);
+    let results: Vec<ValueId> = results.map(|(result, &init)| restored(rewriter, result, init)).collect();
+    replace(rewriter, op, &results)
+}
+
+fn drop_unit_dims_of_pad(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let (pad, source, ty) = (Pad(op), Pad(op).source(rewriter), rewriter.ty(Pad(op).result(rewriter)));
+    let (low, high, value) = (pad.low_padding(rewriter), pad.high_padding(rewriter), pad.constant_padding(rewriter)?);
+    let is_unit =
+        |dim: usize| rewriter.ty(source).shape()[dim] == 1 && low[dim].is(rewriter, 0) && high[dim].is(rewriter, 0);
+    let dropped = Some((0..ty.rank()).map(is_unit).collect::<Vec<_>>()).filter(|dropped| dropped.contains(&true))?;
+    when(!rewriter.is_defined_inside(value, op) && ty.encoding().is_none())?;
+    let (source, smaller) = (reduced(rewriter, source, &dropped)?, ty.with_shape(&without(ty.shape(), &dropped)));
+    let padded = pad_with(
+        rewriter,
+        source,
+        [&without(&low, &dropped), &without(&high, &dropped)],
+        Some(smaller),
+        value,
+        pad.nofold(rewriter),
+    )
+    .result(rewriter);
+    let mut kept = rewriter.dims(padded).into_iter();
+    let sizes: Vec<Index> =
+        dropped.into_iter().filter_map(|dropped| if dropped { Some(Index::ONE) } else { kept.next() }).collect();
+    let dest = rewriter.empty_tensor(&sizes, ty.element());
+    let result = restored(rewriter, padded, dest);
+    replace(rewriter, op, &[result])
+}
