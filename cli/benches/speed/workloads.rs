@@ -92,7 +92,7 @@ fn include_chain(length: usize) -> String {
     const LONGEST: usize = 250;
     let include = |n: usize| format!("transform.include @s{n} failures(propagate) (%f) : (!op) -> ()");
     let sequence = |n: usize| {
-        let body = if n % LONGEST == 0 { MARK.to_owned() } else { include(n - 1) };
+        let body = if n.is_multiple_of(LONGEST) { MARK.to_owned() } else { include(n - 1) };
         format!("transform.named_sequence @s{n}(%f: !op {{transform.readonly}}) {{\n{body}\ntransform.yield }}")
     };
     chain(1)

@@ -194,6 +194,15 @@ pub fn pad_loops(
         })
     };
     require!(op.maps(rewriter).iter().all(is_linear), rewriter, op, "can only be padded if its maps are linear");
+    require!(
+        sizes.iter().all(|size| size.constant(rewriter).is_none_or(|size| size >= 0)),
+        rewriter,
+        op,
+        "cannot be padded to a negative size"
+    );
+    if values.is_empty() {
+        super::combiners::check_zero_padding(rewriter, op, sizes)?;
+    }
     attempt_after(rewriter, op, |rewriter| {
         let extents = crate::tiling::loop_sizes(rewriter, op);
         let padded_extent = |rewriter: &mut Rewriter, position: usize, factor: i64| {

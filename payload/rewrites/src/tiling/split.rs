@@ -35,10 +35,10 @@ fn check_loop(rewriter: &Rewriter, op: Structured, position: usize) -> Result {
 pub fn split(rewriter: &mut Rewriter, op: Structured, position: usize, point: Index) -> Result<(OpId, Option<OpId>)> {
     check_loop(rewriter, op, position)?;
     require!(
-        point.constant(rewriter).is_none_or(|point| point >= 0),
+        point.constant(rewriter).is_none_or(|point| point > 0),
         rewriter,
         op,
-        "cannot be split at a negative point"
+        "can only be split at a positive point"
     );
     rewriter.attempt(|rewriter| {
         rewriter.focus(op);
@@ -88,6 +88,12 @@ pub fn build_multi_tile_sizes(
     divisor: i64,
 ) -> Result<[ValueId; 3]> {
     require!(target > 0 && divisor > 0, rewriter, op, "can only be tiled by positive sizes");
+    require!(
+        crate::linalg::static_extent(rewriter, op, position).is_none_or(|extent| extent >= divisor),
+        rewriter,
+        op,
+        "has fewer iterations of loop {position} than the divisor"
+    );
     let extent = loop_size(rewriter, op, position)?;
     let (target, divisor) = (rewriter.index_value(target), rewriter.index_value(divisor));
     let rounded_up = (s(0) + s(1) - 1).floor_div(s(1));

@@ -1,0 +1,56 @@
+//! Each structured step makes the op that it should, and keeps what the function computes.
+
+mod support;
+
+use support::{Folder, script};
+
+const PRODUCT: &str = "func.func @product(%a: tensor<5x6xf32>, %b: tensor<6x7xf32>) -> tensor<5x7xf32> {
+  %zero = arith.constant 0.0 : f32
+  %empty = tensor.empty() : tensor<5x7xf32>
+  %start = linalg.fill ins(%zero : f32) outs(%empty : tensor<5x7xf32>) -> tensor<5x7xf32>
+  %r = linalg.matmul ins(%a, %b : tensor<5x6xf32>, tensor<6x7xf32>) outs(%start : tensor<5x7xf32>) -> tensor<5x7xf32>
+  return %r : tensor<5x7xf32>
+}
+";
+
+/// Steps on the product, which is `%mm` in the function `%f`, and an op that they make.
+const SCHEDULES: &[(&str, &str)] = &[
+    (
+        "transform.structured.tile_using_for %mm tile_sizes [2, 3] interchange = [1, 0] : (!op) -> (!op, !op, !op)",
+        "affine.min",
+    ),
+    ("transform.structured.tile_using_forall %mm num_threads [2, 2] : (!op) -> (!op, !op)", "scf.forall"),
+    ("transform.structured.fuse %mm tile_sizes [2, 0] : (!op) -> (!op, !op)", "scf.for"),
+    (
+        "transform.structured.tile_reduction_using_for %mm by tile_sizes = [0, 0, 2] : (!op) -> (!op, !op, !op, !op)",
+        "linalg.reduce",
+    ),
+    (
+        "transform.structured.split_reduction %mm {split_factor = 3} : (!op) -> (!op, !op, !op, !op)",
+        "tensor.expand_shape",
+    ),
+    ("transform.structured.split %mm after 2 {dimension = 1} : !op", "tensor.insert_slice"),
+    ("transform.structured.pad_tiling_interface %mm to padding_sizes [8, 8, 8] : (!op) -> (!op, !op)", "tensor.pad"),
+    ("transform.structured.pack %mm packed_sizes = [2, 4, 4] : (!op) -> !op", "linalg.unpack"),
+    ("transform.structured.transpose_matmul %mm : (!op) -> !op", "linalg.transpose"),
+    ("transform.structured.vectorize %mm vector_sizes [8, 8, 8] : !op", "vector.mask"),
+    ("transform.structured.vectorize_children_and_apply_patterns %f : (!op) -> !op", "vector.contract"),
+    ("transform.structured.bufferize_to_allocation %mm {bufferize_destination_only} : !op", "memref.alloc"),
+    (
+        r#"%g = transform.bufferization.one_shot_bufferize %f : (!op) -> !op
+        transform.apply_registered_pass "convert-linalg-to-loops" to %g : (!op) -> !op"#,
+        "memref.store",
+    ),
+];
+
+#[test]
+fn each_schedule_keeps_the_product() {
+    let find = r#"%f = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+    %mm = transform.structured.match ops{["linalg.matmul"]} in %f : (!op) -> !op"#;
+    for (steps, made) in SCHEDULES {
+        let folder = Folder::with(&[("in.mlir", &format!("{PRODUCT}{}", script(&format!("{find}\n{steps}"))))]);
+        let done = folder.handhold("run in.mlir --validate");
+        assert_eq!((done.status, done.stderr.as_str()), (0, ""), "{steps}");
+        assert!(done.stdout.contains(made), "{steps}\n{}", done.stdout);
+    }
+}
