@@ -50,11 +50,12 @@ impl Validity {
             self.symbols_changed_by.take().filter(|_| self.broken.is_none() && ir.contains_op(run.root()))
         {
             let top = ir.op_and_ancestors(run.root()).last().unwrap_or(run.root());
-            self.broken = ir
-                .pre_order(top)
-                .into_iter()
-                .find_map(|op| verify_symbol_uses(ir, op).err())
-                .map(|error| (error, site));
+            let mut outcome = Ok(());
+            ir.any_within(top, |op| {
+                outcome = verify_symbol_uses(ir, op);
+                outcome.is_err()
+            });
+            self.broken = outcome.err().map(|error| (error, site));
         }
         self.expect_valid()
     }
@@ -69,7 +70,8 @@ struct Touched<'a> {
 
 impl Touched<'_> {
     fn add(&mut self, op: OpId) {
-        if self.ir.contains_op(op) {
+        // Changes come in runs on one op.
+        if self.ops.last() != Some(&op) && self.ir.contains_op(op) {
             self.ops.insert(op);
         }
     }
