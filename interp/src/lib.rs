@@ -23,5 +23,5 @@ pub use interpreter::{Frame, Handles, Interpreter, OnFailure};
 pub use observer::{Observer, Output, StepReport};
 pub use ops::register;
 pub use plan::PlannedStep;
-pub use stale::{Consumption, Place, Reach, Stale, StepSite, handle_name};
+pub use stale::{Consumption, Place, Reach, Stale, StepSite, handle_name, short_name};
 pub use step::{Access, Consumes, Patterns, Step, consumes, is_consumed};

@@ -15,10 +15,14 @@ pub struct StepSite {
     pub calls: Vec<(Name, Loc)>,
 }
 
+/// An op's name without `transform.`.
+pub fn short_name(name: &str) -> &str {
+    name.strip_prefix("transform.").unwrap_or(name)
+}
+
 impl StepSite {
-    /// The op's name without `transform.`.
     pub fn short_name(&self) -> &'static str {
-        self.name.strip_prefix("transform.").unwrap_or(self.name)
+        short_name(self.name)
     }
 
     /// `, in @callee, called from line 12`, for each call.

@@ -1,5 +1,6 @@
 //! The text of `--trace` and `--diff`.
 
+use handhold_interp::short_name;
 use handhold_ir::syntax::Line;
 use handhold_ir::{Ir, ValueId};
 use similar::{Algorithm, ChangeTag, capture_diff_slices};
@@ -7,10 +8,6 @@ use similar::{Algorithm, ChangeTag, capture_diff_slices};
 use super::history::{Delta, History};
 use super::recorder::{Mention, Record};
 use crate::render::visible;
-
-pub fn short_name(step: &str) -> &str {
-    step.strip_prefix("transform.").unwrap_or(step)
-}
 
 pub fn bare_name(ir: &Ir, handle: ValueId) -> String {
     handhold_interp::handle_name(ir, handle).replace('`', "")

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use handhold_interp::short_name;
 use handhold_ir::syntax::Line;
 use handhold_ir::{Diagnostic, Loc, OpId};
 use serde::Serialize;
 use slotmap::Key;
 
 use super::history::Splice;
-use super::listing::short_name;
+
 use super::recorder::{Lifeline, Mention, Record, Recorder};
 use crate::files::Files;
 use crate::render::{Coverage, Format};

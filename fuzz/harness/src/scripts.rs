@@ -8,7 +8,7 @@ use handhold::interp::ops::matchers::{CollectMatching, ForeachMatch};
 use handhold::interp::ops::predicates::OperationName;
 use handhold::interp::ops::search::{Interface, Match};
 use handhold::interp::types::{ANY_OP_TYPE, OP_TYPE, promised_op};
-use handhold::interp::{Access, DEFAULT_ENTRY, Patterns, Step, consumes, is_consumed};
+use handhold::interp::{Access, DEFAULT_ENTRY, Patterns, Step, consumes, is_consumed, short_name};
 use handhold::ir::builtin::Module;
 use handhold::ir::syntax::{parse_attribute, parse_type};
 use handhold::ir::{
@@ -314,7 +314,7 @@ impl<'a, 'b> Writer<'a, 'b> {
         if !fitting.is_empty() && (from == 0 && self.suspect > 0 || !is_for_ops || self.choices.chance(15)) {
             return self.choices.pick(&fitting);
         }
-        let name = match op.strip_prefix("transform.").unwrap_or(op) {
+        let name = match short_name(op) {
             _ if promised_op(ty).is_some() || !is_for_ops => promised_op(ty),
             _ if self.choices.chance(15) => Some(self.choices.one_of(PAYLOAD_OPS)),
             step if step.starts_with("structured.") && !step.contains("hoist") && !step.contains("children") => None,
