@@ -4,12 +4,26 @@ use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::Structured;
 use handhold_dialects::tensor::{CollapseShape, Concat, Dim, ExpandShape, ExtractSlice, Pad};
 use handhold_ir::affine::{AffineExpr, AffineMap};
-use handhold_ir::{DYNAMIC, OpId, Rewriter, ValueId};
+use handhold_ir::{DYNAMIC, Dominance, Ir, OpId, Result, Rewriter, Traits, ValueId, require};
 
 use crate::build::{Build, d, s};
 use crate::edit::replace;
 use crate::passes::Pass;
 use crate::{Pattern, PatternSet, greedy};
+
+/// Refuses sizes for a rewrite of `op` that are values which it could not take as index operands.
+pub fn check_sizes(ir: &Ir, op: OpId, sizes: &[Index]) -> Result {
+    let mut dominance = Dominance::default();
+    for size in sizes.iter().filter_map(|size| size.as_value()) {
+        require!(ir.ty(size).is_index(), ir, op, "can only take sizes of index type");
+        let scope = ir.ancestors(op).find(|&outer| ir.has(outer, Traits::ISOLATED));
+        if !dominance.value_dominates(ir, size, op) || scope.is_some_and(|scope| !ir.is_defined_inside(size, scope)) {
+            let refusal = ir.op_error(op, "cannot take a size that is not computed before it, in its scope");
+            return Err(refusal.with_note(ir.value_loc(size), "the size is computed here"));
+        }
+    }
+    Ok(())
+}
 
 /// The sizes of `result`, built at the rewriter's place. `None` if its op does not tell them.
 pub fn reify(rewriter: &mut Rewriter, result: ValueId) -> Option<Vec<Index>> {

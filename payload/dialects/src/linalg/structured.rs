@@ -120,9 +120,18 @@ impl Structured {
         sources.into_iter().flatten().collect()
     }
 
-    /// The size of each loop, or [`DYNAMIC`].
+    /// The size of each loop, or [`DYNAMIC`] if the type of no operand states it.
     pub fn static_loop_sizes(self, ir: &Ir) -> Vec<i64> {
-        self.loop_sources(ir).into_iter().map(|(operand, dim)| ir.ty(operand).shape()[dim]).collect()
+        let mut sizes = Vec::new();
+        for (operand, dim, expr) in self.indexed_dims(ir) {
+            if let Some(position) = expr.as_dim() {
+                sizes.resize(sizes.len().max(position + 1), None);
+                if sizes[position].is_none_or(|size| size == DYNAMIC) {
+                    sizes[position] = Some(ir.ty(operand).shape()[dim]);
+                }
+            }
+        }
+        sizes.into_iter().flatten().collect()
     }
 
     pub fn has_dynamic_shape(self, ir: &Ir) -> bool {

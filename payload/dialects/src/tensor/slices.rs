@@ -3,7 +3,9 @@
 use handhold_ir::attributes::codec::DenseI64;
 use handhold_ir::interfaces::{DestinationStyle, ReplacementSources};
 use handhold_ir::syntax::ResultNames;
-use handhold_ir::{DYNAMIC, INDEX, Ir, OpId, Result, Rewriter, Traits, Type, ValueId, ops, require};
+use handhold_ir::{
+    DYNAMIC, INDEX, Ir, Op, OpDef, OpId, OpState, Result, Rewriter, Traits, Type, ValueId, ops, require,
+};
 
 use super::Dim;
 use crate::common::rules::RANKED_TENSOR;
@@ -115,11 +117,17 @@ impl ExtractSlice {
     }
 }
 
+/// Makes either op that inserts a slice: their first fields are the source and the destination.
+fn create_insertion(rewriter: &mut Rewriter, def: &'static OpDef, tensors: [ValueId; 2], slice: &Slice) -> OpId {
+    let mut state = OpState::new(def, rewriter.new_loc);
+    tensors.into_iter().enumerate().for_each(|(field, tensor)| state.set_operands(field, &[tensor]));
+    slice.store(&mut state);
+    state.create(rewriter).expect("the result of an insertion has the type of its destination")
+}
+
 impl InsertSlice {
     pub fn new(rewriter: &mut Rewriter, source: ValueId, dest: ValueId, slice: &Slice) -> Self {
-        let mut builder = Self::build().source(source).dest(dest);
-        slice.store(&mut builder.0);
-        builder.create(rewriter)
+        Self(create_insertion(rewriter, Self::def(), [source, dest], slice))
     }
 
     /// Which dimensions of the destination the source lacks.
@@ -135,8 +143,6 @@ impl InsertSlice {
 
 impl ParallelInsertSlice {
     pub fn new(rewriter: &mut Rewriter, source: ValueId, dest: ValueId, slice: &Slice) -> Self {
-        let mut builder = Self::build().source(source).dest(dest);
-        slice.store(&mut builder.0);
-        builder.create(rewriter)
+        Self(create_insertion(rewriter, Self::def(), [source, dest], slice))
     }
 }

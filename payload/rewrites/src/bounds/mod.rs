@@ -135,7 +135,11 @@ impl<'a> Facts<'a> {
     fn row(&mut self, index: Index) -> Row {
         match index.folded(self.ir) {
             Index::Static(number) => Row::constant(number),
-            Index::Dynamic(value) => self.quantity(Quantity::Value(value)),
+            Index::Dynamic(value) => {
+                let map = self.ir.defined_by::<affine::Apply>(value).map(|apply| apply.map(self.ir));
+                map.and_then(|map| map.as_constant())
+                    .map_or_else(|| self.quantity(Quantity::Value(value)), Row::constant)
+            }
         }
     }
 
@@ -188,6 +192,9 @@ impl<'a> Facts<'a> {
     }
 
     fn quotient(&mut self, dividend: Row, divisor: i64) -> Option<Row> {
+        if let Some(constant) = dividend.as_constant() {
+            return Some(Row::constant(constant.div_euclid(divisor)));
+        }
         let is_same = |(known, by, _): &&(Row, i64, usize)| {
             *by == divisor && known.minus(&dividend).and_then(|rest| rest.as_constant()) == Some(0)
         };

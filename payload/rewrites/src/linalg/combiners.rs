@@ -1,10 +1,9 @@
 //! The op with which a structured op accumulates a result.
 
 use handhold_dialects::arith::FastMath;
-use handhold_dialects::common::Index;
-use handhold_dialects::linalg::{IteratorType, Structured};
+use handhold_dialects::linalg::Structured;
 use handhold_ir::attributes::codec::AttrCodec;
-use handhold_ir::{Attr, Ir, OpId, Result, require};
+use handhold_ir::{Attr, Ir, OpId};
 
 /// The one binary op that makes the new element of init `number` from the old one, which nothing else uses.
 pub fn combiner(ir: &Ir, op: Structured, number: usize) -> Option<OpId> {
@@ -35,34 +34,4 @@ pub fn neutral_element(ir: &Ir, combiner: OpId) -> Option<Attr> {
         "minsi" => Attr::number(!least()?, ty),
         _ => None,
     }
-}
-
-/// The size of loop `position`, if an operand's type states it.
-pub fn static_extent(ir: &Ir, op: Structured, position: usize) -> Option<i64> {
-    let size = |(map, &operand): (&handhold_ir::affine::AffineMap, _)| {
-        Some(ir.ty(operand).shape()[map.result_of_dim(position)?])
-    };
-    op.maps(ir).iter().zip(ir.operands(op.0)).filter_map(size).find(|&size| size != handhold_ir::DYNAMIC)
-}
-
-/// Refuses to round a reduction up to a multiple of its entry in `sizes` with zeros, where those would count.
-pub(super) fn check_zero_padding(ir: &Ir, op: Structured, sizes: &[Index]) -> Result {
-    let grows = |&(position, (size, kind)): &(usize, (&Index, _))| {
-        let is_exact = static_extent(ir, op, position)
-            .zip(size.constant(ir))
-            .is_some_and(|(extent, size)| extent.checked_rem(size) == Some(0));
-        kind == IteratorType::Reduction && !size.is(ir, 0) && !is_exact
-    };
-    let Some((position, _)) = sizes.iter().zip(op.iterators(ir)).enumerate().find(grows) else { return Ok(()) };
-    for combiner in (0..op.inits(ir).len()).filter_map(|number| combiner(ir, op, number)) {
-        let zero = Attr::zero(ir.ty(ir.results(combiner)[0]));
-        require!(
-            neutral_element(ir, combiner).is_none_or(|neutral| Some(neutral) == zero),
-            ir,
-            op,
-            "cannot have loop {position} padded with zeros, which would change its `{}`",
-            ir.name(combiner)
-        );
-    }
-    Ok(())
 }

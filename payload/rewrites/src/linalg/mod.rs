@@ -9,6 +9,7 @@ mod flatten;
 mod generalize;
 mod hoist_pad;
 mod lower_pack;
+mod neutral_padding;
 pub mod one_tile;
 mod pack;
 mod pad;
@@ -19,7 +20,7 @@ mod split_reduction;
 mod unit_dims;
 mod winograd;
 
-pub use combiners::{combiner, neutral_element, static_extent};
+pub use combiners::{combiner, neutral_element};
 pub use convolutions::{downscale, img2col, transpose_conv2d, transpose_matmul};
 pub use copies::{copy, copy_before_inserting, to_memref_copy};
 pub use destinations::{fill_by_index, fill_with_padding, insert_elements, rewrite_in_destination_passing_style};

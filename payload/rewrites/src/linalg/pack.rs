@@ -65,7 +65,9 @@ pub fn pack(rewriter: &mut Rewriter, op: Structured, sizes: &[Index]) -> Result<
         op,
         "cannot be packed by a negative size"
     );
-    super::combiners::check_zero_padding(rewriter, op, sizes)?;
+    crate::shapes::check_sizes(rewriter, op.0, sizes)?;
+    let grown = super::neutral_padding::grown_reductions(rewriter, op, sizes, true);
+    super::neutral_padding::check(rewriter, op, &grown, &[])?;
     let mut packings =
         vec![Packing { outer_order: Vec::new(), tiled_dims: Vec::new(), tiles: Vec::new() }; operands.len()];
     for (position, &size) in sizes.iter().enumerate().filter(|(_, size)| !size.is(rewriter, 0)) {

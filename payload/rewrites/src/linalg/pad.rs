@@ -7,10 +7,11 @@ use handhold_dialects::tensor::{ExtractSlice, Pad};
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp};
 use handhold_ir::{Attr, DYNAMIC, Dict, Ir, Op, OpId, Result, Rewriter, Type, ValueId, require};
 
+use super::neutral_padding::{self, grown_reductions};
 use crate::bounds::{Facts, constant_upper_bound};
 use crate::build::{Build, d, s};
 use crate::fold::materialize;
-use crate::shapes::structured_sizes;
+use crate::shapes::{check_sizes, structured_sizes};
 use crate::tensor::pad_with;
 
 /// How the results get back into the op's own inits.
@@ -41,10 +42,11 @@ pub struct Padded {
     pub copies: Vec<OpId>,
 }
 
-/// The earlier tensor that already is `source` padded to `ty` with `value`, if there is one.
-fn already_padded(ir: &Ir, source: ValueId, ty: Type, value: ValueId) -> Option<ValueId> {
+/// The earlier tensor that already is `source` padded to `ty` with `value`, if there is one. Unless the padding
+/// `is_summed`, structured ops may have written over it since.
+fn already_padded(ir: &Ir, source: ValueId, ty: Type, value: ValueId, is_summed: bool) -> Option<ValueId> {
     let slice = ir.defined_by::<ExtractSlice>(source).filter(|slice| ir.ty(slice.source(ir)) == ty)?;
-    let init = |&result: &ValueId| Structured::defining(ir, result).and(ir.tied_init(result));
+    let init = |&result: &ValueId| Structured::defining(ir, result).filter(|_| !is_summed).and(ir.tied_init(result));
     let pad = ir.defined_by::<Pad>(std::iter::successors(Some(slice.source(ir)), init).last()?)?;
     let sizes = |slice: ExtractSlice| Index::fold_all(ir, &Slice::of(ir, slice).sizes);
     let is_same = pad.low_padding(ir).iter().all(|low| low.is(ir, 0))
@@ -60,6 +62,7 @@ fn pad_operand(
     number: usize,
     sizes: &[Option<Index>],
     options: &PadOptions,
+    is_summed: bool,
 ) -> Result<ValueId> {
     let source = rewriter.operands(op.0)[number];
     let (shape, element) = (rewriter.ty(source).shape(), rewriter.ty(source).element());
@@ -70,7 +73,7 @@ fn pad_operand(
     let extent =
         |(size, &own): (&Option<Index>, &i64)| size.map_or(own, |size| size.constant(rewriter).unwrap_or(DYNAMIC));
     let ty = Type::tensor(&sizes.iter().zip(shape).map(extent).collect::<Vec<_>>(), element);
-    if let Some(earlier) = already_padded(rewriter, source, ty, value) {
+    if let Some(earlier) = already_padded(rewriter, source, ty, value, is_summed) {
         return Ok(earlier);
     }
     let amount = |(dim, size): (usize, &Option<Index>)| {
@@ -93,17 +96,28 @@ fn pad_operand(
 /// Gives the sizes to pad operand `number` to, or nothing if it stays as it is.
 type Sizing<'a> = &'a mut dyn FnMut(&mut Rewriter, usize, AffineMap) -> Result<Option<Vec<Option<Index>>>>;
 
-fn replace_by_padded(rewriter: &mut Rewriter, op: Structured, options: &PadOptions, sizing: Sizing) -> Result<Padded> {
+/// `grown` are the reduction loops that may get longer.
+fn replace_by_padded(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    options: &PadOptions,
+    grown: &[usize],
+    sizing: Sizing,
+) -> Result<Padded> {
+    neutral_padding::check(rewriter, op, grown, options.values)?;
     let mut operands = rewriter.operands(op.0).to_vec();
     for (number, map) in op.maps(rewriter).into_iter().enumerate() {
         if let Some(sizes) =
             rewriter.ty(operands[number]).is_tensor().then(|| sizing(rewriter, number, map)).transpose()?.flatten()
         {
-            operands[number] = pad_operand(rewriter, op, number, &sizes, options)?;
+            let is_summed = grown.iter().any(|&position| map.result_of_dim(position).is_some());
+            operands[number] = pad_operand(rewriter, op, number, &sizes, options, is_summed)?;
         }
     }
     let pads = operands.iter().filter_map(|&operand| rewriter.defined_by::<Pad>(operand)).map(OpId::from).collect();
     let (sizes, new) = (structured_sizes(rewriter, op), rewriter.clone_with_operands(op.0, &operands));
+    let fits = handhold_ir::verify_ops(rewriter, &[new]).is_ok();
+    require!(fits, rewriter, op, "cannot be padded to sizes at which its operands no longer fit one another");
     let unpad =
         |(number, sizes): (usize, Vec<Index>)| rewriter.slice(rewriter.results(new)[number], &Slice::at_origin(sizes));
     let (mut results, mut copies) = (sizes.into_iter().enumerate().map(unpad).collect::<Vec<_>>(), Vec::new());
@@ -155,6 +169,13 @@ pub fn pad(rewriter: &mut Rewriter, op: Structured, options: &PadOptions) -> Res
             sizes.push(match multiple {
                 None => None,
                 Some(multiple) if options.keep_dynamic_sizes && shape[dim] == DYNAMIC => {
+                    let is_plain = result.as_dim().is_some() || multiple == 1;
+                    require!(
+                        is_plain,
+                        rewriter,
+                        op,
+                        "cannot round up a dynamic size of operand #{number} that `{result}` indexes"
+                    );
                     let size = rewriter.dim(operand, dim);
                     Some(rewriter.apply(d(0).ceil_div(multiple) * multiple, &[size]))
                 }
@@ -177,7 +198,22 @@ pub fn pad(rewriter: &mut Rewriter, op: Structured, options: &PadOptions) -> Res
             sizes.iter().zip(shape).all(|(size, &own)| size.is_none_or(|size| size == Index::Static(own)));
         Ok((!adds_nothing || options.nofold.get(number) == Some(&true)).then_some(sizes))
     };
-    attempt_after(rewriter, op, |rewriter| replace_by_padded(rewriter, op, options, &mut sizing))
+    let multiple = |position| options.loops.iter().rfind(|entry| entry.0 == position).map_or(0, |entry| entry.1);
+    let multiples: Vec<Index> = (0..op.loop_count(rewriter)).map(|position| multiple(position).into()).collect();
+    let grown = grown_reductions(rewriter, op, &multiples, true);
+    attempt_after(rewriter, op, |rewriter| replace_by_padded(rewriter, op, options, &grown, &mut sizing))
+}
+
+/// Refuses a size that is below what its loop is known to reach.
+fn check_room(ir: &Ir, op: Structured, extents: &[Index], sizes: &[Index]) -> Result {
+    for (position, (&extent, &size)) in extents.iter().zip(sizes).enumerate().filter(|(_, pair)| !pair.1.is(ir, 0)) {
+        let mut facts = Facts::new(ir);
+        let (extent, size) = (facts.index(extent), facts.index(size));
+        let exceeds = facts.range(&extent).upper.zip(facts.range(&size).upper).is_some_and(|(most, room)| most > room);
+        let is_short = exceeds || facts.proves(&extent, &size, 1);
+        require!(!is_short, ir, op, "cannot be padded to a smaller size than loop {position} has");
+    }
+    Ok(())
 }
 
 /// Pads each loop to its entry in `sizes`, or to a multiple of that. A loop without one, or with 0, keeps its size.
@@ -200,11 +236,13 @@ pub fn pad_loops(
         op,
         "cannot be padded to a negative size"
     );
-    if values.is_empty() {
-        super::combiners::check_zero_padding(rewriter, op, sizes)?;
-    }
+    check_sizes(rewriter, op.0, sizes)?;
+    let grown = grown_reductions(rewriter, op, sizes, to_multiples);
     attempt_after(rewriter, op, |rewriter| {
         let extents = crate::tiling::loop_sizes(rewriter, op);
+        if !to_multiples {
+            check_room(rewriter, op, &extents, sizes)?;
+        }
         let padded_extent = |rewriter: &mut Rewriter, position: usize, factor: i64| {
             let (extent, size) = (extents[position], sizes.get(position).copied().filter(|size| !size.is(rewriter, 0)));
             let fits_in = |size: &Index| {
@@ -234,6 +272,6 @@ pub fn pad_loops(
             };
             Ok(Some(map.results().iter().enumerate().map(size).collect()))
         };
-        replace_by_padded(rewriter, op, &PadOptions { values, ..PadOptions::default() }, &mut sizing)
+        replace_by_padded(rewriter, op, &PadOptions { values, ..PadOptions::default() }, &grown, &mut sizing)
     })
 }

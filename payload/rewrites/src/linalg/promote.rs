@@ -5,7 +5,7 @@ use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{Fill, Generic, Structured};
 use handhold_dialects::memref::{Alloc, Alloca, Dealloc, SubView, View};
 use handhold_dialects::{arith, complex};
-use handhold_ir::{Attr, DYNAMIC, Rewriter, Type, Use, ValueId};
+use handhold_ir::{Attr, DYNAMIC, Op, Rewriter, Type, Use, ValueId};
 
 use crate::bounds::constant_upper_bound;
 use crate::build::Build;
@@ -97,22 +97,13 @@ fn allocate(rewriter: &mut Rewriter, view: SubView, options: &PromoteOptions) ->
     let length = [Index::Dynamic(length).folded_from(rewriter, 0)];
     let (ty, length) =
         (Type::memref_with(&Index::statics(&length), Type::int(8), None, options.memory_space), Index::values(&length));
-    let bytes = match options.on_stack {
-        true => Alloca::build()
-            .dynamic_sizes(&length)
-            .symbols(&[])
-            .alignment(options.alignment)
-            .result(ty)
-            .create(rewriter)
-            .result(rewriter),
-        false => Alloc::build()
-            .dynamic_sizes(&length)
-            .symbols(&[])
-            .alignment(options.alignment)
-            .result(ty)
-            .create(rewriter)
-            .result(rewriter),
-    };
+    let mut state = Alloc::build().dynamic_sizes(&length).symbols(&[]).alignment(options.alignment).result(ty).0;
+    if options.on_stack {
+        // The two ops have the same fields.
+        state.def = Alloca::def();
+    }
+    let allocation = state.create(rewriter).ok()?;
+    let bytes = rewriter.results(allocation)[0];
     let (ty, start) =
         (Type::memref_with(&vec![DYNAMIC; sizes.len()], element, None, options.memory_space), rewriter.index_value(0));
     Some((

@@ -9,7 +9,7 @@ use handhold_ir::{Attr, Ir, OpId, Point, Result, Rewriter, ValueId, require};
 
 use super::{Tileable, Tiled, tileable};
 use crate::build::{Build, d, s};
-use crate::shapes::destinations;
+use crate::shapes::{check_sizes, destinations};
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
 pub enum LoopKind {
@@ -69,13 +69,7 @@ impl TilingOptions<'_> {
     fn check(&self, ir: &Ir, op: OpId, loops: usize) -> Result {
         let is_negative = |size: &Index| size.constant(ir).is_some_and(|size| size < 0);
         require!(!self.sizes.iter().chain(self.threads).any(is_negative), ir, op, "cannot be tiled by a negative size");
-        let is_index = |value: &ValueId| ir.ty(*value).is_index();
-        require!(
-            Index::values(self.sizes).iter().chain(&Index::values(self.threads)).all(is_index),
-            ir,
-            op,
-            "can only be tiled by sizes of index type"
-        );
+        check_sizes(ir, op, &[self.sizes, self.threads].concat())?;
         let interchange = self.interchange;
         let is_valid = is_permutation(interchange) && is_permutation(&interchange[..loops.min(interchange.len())]);
         require!(is_valid, ir, op, "cannot be tiled: interchange {interchange:?} is not a permutation of its loops");

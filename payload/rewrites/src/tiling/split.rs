@@ -34,6 +34,7 @@ fn check_loop(rewriter: &Rewriter, op: Structured, position: usize) -> Result {
 /// Replaces `op` by its iterations before `point` in loop `position`, and by the rest. With no rest, it stays as it is.
 pub fn split(rewriter: &mut Rewriter, op: Structured, position: usize, point: Index) -> Result<(OpId, Option<OpId>)> {
     check_loop(rewriter, op, position)?;
+    crate::shapes::check_sizes(rewriter, op.0, &[point])?;
     require!(
         point.constant(rewriter).is_none_or(|point| point > 0),
         rewriter,
@@ -89,7 +90,9 @@ pub fn build_multi_tile_sizes(
 ) -> Result<[ValueId; 3]> {
     require!(target > 0 && divisor > 0, rewriter, op, "can only be tiled by positive sizes");
     require!(
-        crate::linalg::static_extent(rewriter, op, position).is_none_or(|extent| extent >= divisor),
+        op.static_loop_sizes(rewriter)
+            .get(position)
+            .is_none_or(|&extent| extent == handhold_ir::DYNAMIC || extent >= divisor),
         rewriter,
         op,
         "has fewer iterations of loop {position} than the divisor"

@@ -1,5 +1,6 @@
 //! The tiles of a structured op: the same op, on slices of its operands.
 
+use handhold_dialects::affine::Max;
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{IteratorType, Structured};
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp, ExprKind};
@@ -25,6 +26,12 @@ impl<'a> ClosedTile<'a> {
         expr.any(|part| part.as_dim().is_some_and(|position| !self.tile.sizes[position].is(ir, 0)))
     }
 
+    /// Whether a loop in `expr` has a size that had to be kept from going below 0, as that of a spare thread is.
+    fn may_be_empty(&self, ir: &Ir, expr: AffineExpr) -> bool {
+        let size = |part: AffineExpr| self.tile.sizes[part.as_dim()?].as_value();
+        expr.any(|part| size(part).is_some_and(|size| ir.defined_by::<Max>(size).is_some()))
+    }
+
     /// What the tile reaches of `operand`, through `map`.
     pub(super) fn image(&self, rewriter: &mut Rewriter, operand: ValueId, map: AffineMap) -> Slice {
         let range = |(dim, &expr): (usize, &AffineExpr)| {
@@ -37,7 +44,12 @@ impl<'a> ClosedTile<'a> {
                 Index::Static(last) => Index::Static(last.saturating_add(1)),
                 last => rewriter.apply(s(0) + 1, &[last]),
             };
-            (offset, size)
+            if expr.as_dim().is_some() || !self.may_be_empty(rewriter, expr) {
+                return (offset, size);
+            }
+            // The window of an empty tile still has a size, which may be negative, and may start past the end.
+            let (size, extent) = (rewriter.max(&[d(0), d(1)], &[Index::ZERO, size]), rewriter.dim(operand, dim));
+            (rewriter.min(&[d(0), d(1) - d(2)], &[offset, extent, size]), size)
         };
         let (offsets, sizes) = map.results().iter().enumerate().map(range).unzip();
         Slice::new(offsets, sizes)
