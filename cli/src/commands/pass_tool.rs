@@ -1,5 +1,6 @@
 //! The flags that let another program run passes. Nothing else does.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -28,6 +29,10 @@ impl PassToolFlags {
     }
 
     pub fn tool(self) -> Option<PassTool> {
-        Some(PassTool { program: self.pass_tool?, patience: Duration::from_secs(self.pass_tool_timeout) })
+        Some(PassTool {
+            program: self.pass_tool?,
+            patience: Duration::from_secs(self.pass_tool_timeout),
+            relay: |said| _ = std::io::stderr().write_all(said.as_bytes()),
+        })
     }
 }

@@ -26,7 +26,7 @@ ops! {
 
     DialectToLlvm = "transform.apply_conversion_patterns.dialect_to_llvm" { dialect_name: attr(Str) }
     [.format(" $dialect_name attrs")
-        .with(&ConversionPatterns(|ir, op| (DialectToLlvm(op).dialect_name(ir) == "arith").then_some(llvm::ARITH)))]
+        .with(&ConversionPatterns(|ir, op| llvm::patterns_for(DialectToLlvm(op).dialect_name(ir))))]
 }
 
 impl ApplyConversionPatterns {
@@ -54,6 +54,7 @@ None => return Err(run.definite("pattern descriptor does not specify type conver
             legal_dialects: self.legal_dialects(ir).into_iter().flatten().collect(),
             illegal_dialects: self.illegal_dialects(ir).into_iter().flatten().collect(),
             is_partial: self.partial_conversion(ir),
+            only_dialect: None,
         };
         let conversion = Conversion { target, patterns, types: &types, limits: run.limits };
         run.each(self.target(run.ir), |run, target| {

@@ -66,6 +66,7 @@ static CORE: Dialect = Dialect {
         "transform.test.",
         "transform.xegpu.",
     ],
+    is_open: false,
 };
 
 /// The ops that work on one payload dialect each.

@@ -11,6 +11,7 @@ mod constants;
 pub mod func;
 pub mod index;
 pub mod linalg;
+pub mod llvm;
 pub mod math;
 pub mod memref;
 pub mod pdl;
@@ -32,6 +33,7 @@ pub fn register(builder: &mut RegistryBuilder) {
     builder.dialect(&func::DIALECT);
     builder.dialect(&index::DIALECT);
     builder.dialect(&linalg::DIALECT);
+    builder.dialect(&llvm::DIALECT);
     builder.dialect(&math::DIALECT);
     builder.dialect(&memref::DIALECT);
     builder.dialect(&pdl::DIALECT);

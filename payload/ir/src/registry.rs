@@ -21,12 +21,15 @@ pub struct Dialect {
     pub attrs: &'static [&'static AttrDef],
     /// Prefixes of op names that exist upstream but not here: such an op is unsupported, not misspelt.
     pub missing: &'static [&'static str],
+    /// Only some of its ops are declared, and only their plain uses. All else under its prefix passes through as if the
+    /// dialect were unknown, and so does a declared op in generic form whose properties its declaration does not cover.
+    pub is_open: bool,
 }
 
 impl Dialect {
     /// A dialect with nothing in it, to fill with `..Dialect::new(name)`.
     pub const fn new(name: &'static str) -> Dialect {
-        Dialect { name, ops: &[], types: &[], attrs: &[], missing: &[] }
+        Dialect { name, ops: &[], types: &[], attrs: &[], missing: &[], is_open: false }
     }
 }
 
@@ -109,8 +112,9 @@ impl Registry {
         self.0.ops.values().copied()
     }
 
+    /// Whether the dialect is registered, and not open.
     pub fn has_dialect(&self, name: &str) -> bool {
-        self.0.dialects.iter().any(|dialect| dialect.name == name)
+        self.0.dialects.iter().any(|dialect| dialect.name == name && !dialect.is_open)
     }
 
     /// Whether `name` may be an upstream op that a registered dialect says it lacks.

@@ -7,10 +7,12 @@ use handhold_rewrites::conversion::{llvm, structural};
 use crate::ops::conversion::{ConversionPatterns, ConvertedTypes};
 
 ops! {
-    FuncToLlvm = "transform.apply_conversion_patterns.func.func_to_llvm",
+    FuncToLlvm = "transform.apply_conversion_patterns.func.func_to_llvm"
+    [.with(&ConversionPatterns(|_, _| Some(llvm::FUNC)))],
     ScfStructuralConversions = "transform.apply_conversion_patterns.scf.structural_conversions"
     [.with(&ConversionPatterns(|_, _| Some(structural::SCF)))],
     ScfToControlFlow = "transform.apply_conversion_patterns.scf.scf_to_control_flow"
+    [.with(&ConversionPatterns(|_, _| Some(handhold_rewrites::lower::SCF_TO_BRANCHES)))]
     {} [.format(" attrs")]
 
     VectorToLlvm = "transform.apply_conversion_patterns.vector.vector_to_llvm" {

@@ -66,7 +66,15 @@ impl Vectorize {
                 return Err(run.refuse_at(target, "Unsupported Op, cannot vectorize"));
             }
             let done = vectorize::vectorize(&mut run.rewriter(), target, &options);
-            done.ok_or_else(|| run.refuse_at(target, "Attempted to vectorize, but failed"))?;
+            done.ok_or_else(|| {
+                let why = vectorize::uncovered_extent(run.ir, target, &options.sizes).map(|(position, extent)| {
+                    format!(
+                        ": dimension {position} reaches {extent}, but its vector size is {}",
+                        options.sizes[position].0
+                    )
+                });
+                run.refuse_at(target, format!("Attempted to vectorize, but failed{}", why.unwrap_or_default()))
+            })?;
         }
         Ok(())
     }
@@ -79,7 +87,6 @@ impl VectorizeChildrenAndApplyPatterns {
                 .definite("requires isolated-from-above targets")
                 .with_note(run.ir.loc(target), "non-isolated target"));
         }
-        run.keep_apart_from_script(target)?;
         let (ir, mut patterns) = (&*run.ir, PatternSet::default());
         let sets = [
             (vectorize::patterns(self.vectorize_nd_extract(ir), self.flatten_1d_depthwise_conv(ir)), true),
@@ -94,12 +101,28 @@ impl VectorizeChildrenAndApplyPatterns {
             (handhold_rewrites::tensor::patterns::DECOMPOSE_PAD, self.vectorize_padding(ir)),
         ];
         sets.into_iter().filter(|&(_, wanted)| wanted).for_each(|(set, _)| patterns.add(set));
-        let config = greedy::Config::new(run.limits);
-        match greedy::rewrite_within(&mut run.rewriter(), target, &mut patterns, &config)? {
+        match rewrite_around_script(run, target, &mut patterns)? {
             true => Ok(produced![target]),
             false => {
                 Err(run.definite("failed to apply").with_note(run.ir.loc(target), "attempted to apply to this op"))
             }
         }
     }
+}
+
+/// Applies the patterns to all in `scope` but the running script. Gives whether they settled.
+fn rewrite_around_script(run: &mut Interpreter, scope: OpId, patterns: &mut PatternSet) -> Outcome<bool> {
+    let config = greedy::Config::new(run.limits);
+    if run.keep_apart_from_script(scope).is_ok() {
+        return Ok(greedy::rewrite_within(&mut run.rewriter(), scope, patterns, &config)?);
+    }
+    let payload = run.ir.children(scope).filter(|&op| run.ir.def(op).dialect() != "transform");
+    let (units, loose): (Vec<OpId>, Vec<OpId>) = payload.partition(|&op| run.ir.has(op, Traits::ISOLATED));
+    loose.iter().try_for_each(|&op| run.keep_apart_from_script(op))?;
+    let loose: Vec<OpId> = loose.into_iter().flat_map(|op| run.ir.post_order(op)).collect();
+    let mut is_settled = true;
+    for unit in units {
+        is_settled &= handhold_ir::recurse(|| rewrite_around_script(run, unit, patterns))?;
+    }
+    Ok(greedy::rewrite_ops(&mut run.rewriter(), scope, &loose, patterns, &config)? && is_settled)
 }

@@ -7,24 +7,26 @@ use handhold_ir::{ANY, Attr, BOOL, BlockId, Dialect, Effects, Ir, OpId, Result, 
 use handhold_ir::{ops, require};
 
 use crate::common::verify_types;
+use crate::llvm;
 
 pub static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("cf") };
 
 const BRANCH: Traits = Traits::PURE.union(Traits::TERMINATOR);
+pub(crate) const BRANCH_FORMAT: &str = " $dest{?($arguments : type($arguments))?} attrs";
+pub(crate) const COND_BRANCH_FORMAT: &str = " $condition{? weights($branch_weights)?}, $true_dest{?($true_arguments : type($true_arguments))?}, \
+    $false_dest{?($false_arguments : type($false_arguments))?} attrs";
 
 ops! {
     Assert = "cf.assert" { condition: operand(BOOL), message as "msg": attr(Str) }
     [.format(" $condition, $message attrs").with(&OpEffects(|_, _, report| report(Effects::WRITE, None)))]
 
     Branch = "cf.br" { arguments: operands(ANY), dest: successor() }
-    [.traits(BRANCH).format(" $dest{?($arguments : type($arguments))?} attrs").verify(verify_branch)]
+    [.traits(BRANCH).format(BRANCH_FORMAT).verify(verify_branch)]
 
     CondBranch = "cf.cond_br" {
         condition: operand(BOOL), true_arguments: operands(ANY), false_arguments: operands(ANY),
         branch_weights: optional_attr(DenseI32), true_dest: successor(), false_dest: successor(),
-    } [.traits(BRANCH).verify(verify_cond_branch).format(
-        " $condition{? weights($branch_weights)?}, $true_dest{?($true_arguments : type($true_arguments))?}, \
-        $false_dest{?($false_arguments : type($false_arguments))?} attrs")]
+    } [.traits(BRANCH).verify(verify_cond_branch).format(COND_BRANCH_FORMAT)]
 
     Switch = "cf.switch" {
         flag: operand(TypeRule::new("integer", Type::is_int)), default_arguments: operands(ANY),
@@ -34,17 +36,18 @@ ops! {
         .format(" $flag : type($flag), [@cases($case_values, $case_operand_segments)] attrs")]
 }
 
-/// The values that a branch passes to each of its successors, in order. `None` if `op` is not one of this dialect's.
+/// The values that a branch passes to each of its successors, in order. Those of `llvm` have the same fields.
 fn successor_arguments(ir: &Ir, op: OpId) -> Option<Vec<&[ValueId]>> {
-    if let Some(switch) = ir.cast::<Switch>(op) {
+    if ir.is::<Switch>(op) || ir.is::<llvm::Switch>(op) {
+        let switch = Switch(op);
         let mut rest = switch.case_arguments(ir);
         let cases = switch.case_operand_segments(ir).iter().map(|&size| rest.split_off(..size.try_into().ok()?));
         return [Some(switch.default_arguments(ir))].into_iter().chain(cases).collect();
     }
-    match ir.cast::<CondBranch>(op) {
-        Some(branch) => Some(vec![branch.true_arguments(ir), branch.false_arguments(ir)]),
-        None => ir.is::<Branch>(op).then(|| vec![ir.operands(op)]),
+    if ir.is::<CondBranch>(op) || ir.is::<llvm::CondBranch>(op) {
+        return Some(vec![CondBranch(op).true_arguments(ir), CondBranch(op).false_arguments(ir)]);
     }
+    (ir.is::<Branch>(op) || ir.is::<llvm::Branch>(op)).then(|| vec![ir.operands(op)])
 }
 
 /// A successor, and the values that it is passed.
@@ -52,7 +55,8 @@ pub type Edge = (BlockId, Vec<ValueId>);
 
 /// The edges of one of this dialect's branches. The default of a switch comes first.
 pub fn edges(ir: &Ir, op: OpId) -> Option<Vec<Edge>> {
-    Some(ir.successors(op).iter().copied().zip(successor_arguments(ir, op)?.into_iter().map(<[_]>::to_vec)).collect())
+    let passed = successor_arguments(ir, op).filter(|_| ir.def(op).dialect() == "cf")?;
+    Some(ir.successors(op).iter().copied().zip(passed.into_iter().map(<[_]>::to_vec)).collect())
 }
 
 /// Changes the [`edges`] of a branch in place. The case values of a switch are the caller's to keep right.
@@ -72,7 +76,7 @@ pub fn set_edges(ir: &mut Ir, op: OpId, edges: &[Edge]) {
     switch.case_dests(&blocks).case_arguments(&passed).case_operand_segments(&sizes).update(ir);
 }
 
-fn verify_branch(ir: &Ir, op: OpId) -> Result {
+pub(crate) fn verify_branch(ir: &Ir, op: OpId) -> Result {
     let passed = successor_arguments(ir, op).unwrap_or_default();
     require!(passed.len() == ir.successors(op).len(), ir, op, "needs one list of operands for each successor");
     let mut edges = passed.into_iter().zip(ir.successors(op));
@@ -81,14 +85,14 @@ fn verify_branch(ir: &Ir, op: OpId) -> Result {
     })
 }
 
-fn verify_cond_branch(ir: &Ir, op: OpId) -> Result {
+pub(crate) fn verify_cond_branch(ir: &Ir, op: OpId) -> Result {
     let weights = CondBranch(op).branch_weights(ir).unwrap_or_default();
     require!(matches!(weights.len(), 0 | 2), ir, op, "expects one branch weight for each successor");
     require!(weights != [0, 0], ir, op, "branch weights cannot all be zero");
     verify_branch(ir, op)
 }
 
-fn verify_switch(ir: &Ir, op: OpId) -> Result {
+pub(crate) fn verify_switch(ir: &Ir, op: OpId) -> Result {
     let (switch, flag) = (Switch(op), ir.ty(Switch(op).flag(ir)));
     let found = switch
         .case_values(ir)
@@ -120,12 +124,18 @@ fn parse_edge(parser: &mut OpParser, draft: &mut Draft, field: &str) -> Result<(
 }
 
 fn parse_cases(parser: &mut OpParser, draft: &mut Draft) -> Result {
-    let flag = draft.types("flag")[0];
-    handhold_ir::ensure!(flag.is_int(), draft.loc(), "'cf.switch' op needs an integer flag, but got '{flag}'");
     parser.expect("default")?;
     let (default, _) = parse_edge(parser, draft, "default_arguments")?;
+    draft.set_successors("default_dest", &[default]);
+    let has_any = parser.eat(",");
+    parse_numbered_cases(parser, draft, has_any)
+}
+
+pub(crate) fn parse_numbered_cases(parser: &mut OpParser, draft: &mut Draft, has_any: bool) -> Result {
+    let flag = draft.types("flag")[0];
+    handhold_ir::ensure!(flag.is_int(), draft.loc(), "a switch needs an integer flag, but got '{flag}'");
     let (mut values, mut edges) = (Vec::new(), Vec::new());
-    while parser.eat(",") {
+    while if values.is_empty() { has_any } else { parser.eat(",") } {
         values.push(Attr::int(parser.integer()?, flag));
         edges.push(parse_edge(parser, draft, "case_arguments")?);
     }
@@ -134,19 +144,25 @@ fn parse_cases(parser: &mut OpParser, draft: &mut Draft) -> Result {
     }
     let (blocks, sizes): (Vec<BlockId>, Vec<i64>) = edges.into_iter().unzip();
     draft.set_attr("case_operand_segments", Attr::int_array(Type::i32(), sizes));
-    draft.set_successors("default_dest", &[default]);
     draft.set_successors("case_dests", &blocks);
     Ok(())
 }
 
 fn print_cases(printer: &mut OpPrinter, op: OpId) {
+    print_edges(printer, op, Some("default"), |value| value.as_uint().unwrap_or(u64::MAX).to_string());
+    if Switch(op).case_values(printer.ir).is_some() {
+        printer.newline();
+    }
+}
+
+/// Writes a line for each case of a switch, and first for the default if that has a label.
+pub(crate) fn print_edges(printer: &mut OpPrinter, op: OpId, default: Option<&str>, label: fn(Attr) -> String) {
     let ir = printer.ir;
     let values = Switch(op).case_values(ir).and_then(Attr::as_dense).into_iter().flat_map(|all| all.elements());
-    let labels =
-        ["default".into()].into_iter().chain(values.map(|value| value.as_uint().unwrap_or(u64::MAX).to_string()));
+    let labels = [default.unwrap_or_default().into()].into_iter().chain(values.map(label));
     let edges = labels.zip(ir.successors(op)).zip(successor_arguments(ir, op).unwrap_or_default());
     printer.indented(|printer| {
-        for (index, ((label, &block), passed)) in edges.enumerate() {
+        for (index, ((label, &block), passed)) in edges.skip(usize::from(default.is_none())).enumerate() {
             printer.text(if index > 0 { "," } else { "" });
             printer.newline();
             printer.display(format_args!("{label}: "));
@@ -156,7 +172,4 @@ fn print_cases(printer: &mut OpPrinter, op: OpId) {
             }
         }
     });
-    if Switch(op).case_values(ir).is_some() {
-        printer.newline();
-    }
 }

@@ -24,9 +24,18 @@ fn parse(parser: &mut OpParser, draft: &mut Draft) -> Result {
     if let Some(visibility) = ["public", "private", "nested"].into_iter().find(|word| parser.eat(word)) {
         draft.set_attr("sym_visibility", Attr::string(visibility));
     }
+    let arguments = parse_signature(parser, draft, false)?;
+    parse_rest(parser, draft, &arguments, &IN_SIGNATURE[..3])
+}
+
+/// Reads from the name to the results, and gives the arguments if they have names.
+pub fn parse_signature(parser: &mut OpParser, draft: &mut Draft, may_be_variadic: bool) -> Result<Vec<Argument>> {
     draft.set_attr("sym_name", Attr::string(parser.symbol_name()?.as_str()));
     let (named, mut arguments) = (parser.at_both("(", "%"), Vec::<Argument>::new());
     let inputs = parser.list_in("(", ")", |parser| {
+        if parser.at("...") && may_be_variadic {
+            return Err(crate::Diagnostic::unsupported(parser.loc(), "the custom syntax of a variadic function"));
+        }
         ensure!(parser.at("%") == named, parser.loc(), "expected either all arguments or none to have names");
         if !named {
             return type_with_attrs(parser).and_then(|input| parser.skip_location().map(|()| input));
@@ -44,14 +53,19 @@ fn parse(parser: &mut OpParser, draft: &mut Draft) -> Result {
     draft.set_attr("function_type", Attr::of_type(ty));
     set_dicts(draft, "arg_attrs", &inputs);
     set_dicts(draft, "res_attrs", &results);
+    Ok(arguments)
+}
+
+/// Reads the attributes, which may not be among the `inferred`, and the body.
+pub fn parse_rest(parser: &mut OpParser, draft: &mut Draft, arguments: &[Argument], inferred: &[&str]) -> Result {
     let (loc, attrs) = (parser.loc(), Parser::after(parser, "attributes", Parser::dict)?.unwrap_or_default());
-    for key in &IN_SIGNATURE[..3] {
+    for key in inferred {
         let message = "is an inferred attribute and should not be specified in the explicit attribute dictionary";
         ensure!(attrs.get(key).is_none(), loc, "'{key}' {message}");
     }
     draft.add_attrs(attrs);
     if parser.at("{") && !parser.at("{-#") {
-        let (loc, body) = (parser.loc(), parser.region(&arguments)?);
+        let (loc, body) = (parser.loc(), parser.region(arguments)?);
         ensure!(!parser.ir.blocks(body).is_empty(), loc, "expected non-empty function body");
         draft.add_region("body", body);
     }
@@ -70,11 +84,16 @@ fn print_type_with_attrs(printer: &mut Printer, ty: Type, attrs: Dict) {
 
 fn print(printer: &mut OpPrinter, op: OpId) {
     let ir = printer.ir;
-    let text = |key| ir.attr(op, key).and_then(Attr::as_str).unwrap_or_default();
-    printer.text(text("sym_visibility"));
+    printer.text(ir.attr(op, "sym_visibility").and_then(Attr::as_str).unwrap_or_default());
+    let signature = ir.attr(op, "function_type").and_then(|ty| ty.as_type()?.as_function()).unwrap_or_default();
+    print_from_name(printer, op, signature, &IN_SIGNATURE);
+}
+
+/// Writes a function from its name on, without the `hidden` attributes.
+pub fn print_from_name(printer: &mut OpPrinter, op: OpId, (inputs, results): (&[Type], &[Type]), hidden: &[&str]) {
+    let ir = printer.ir;
     printer.space();
-    printer.symbol_name(text("sym_name"));
-    let (inputs, results) = ir.attr(op, "function_type").and_then(|ty| ty.as_type()?.as_function()).unwrap_or_default();
+    printer.symbol_name(ir.attr(op, "sym_name").and_then(Attr::as_str).unwrap_or_default());
     let entry = ir.child_blocks(op).next();
     printer.list_in("(", inputs.iter().enumerate(), ")", |printer, (index, &ty)| {
         let attrs = attrs_at(ir, op, "arg_attrs", index);
@@ -90,7 +109,7 @@ fn print(printer: &mut OpPrinter, op: OpId) {
             print_type_with_attrs(printer, ty, attrs_at(ir, op, "res_attrs", index));
         });
     }
-    printer.keyword_attr_dict(op, &IN_SIGNATURE);
+    printer.keyword_attr_dict(op, hidden);
     if let Some(body) = entry.and_then(|block| ir.block_region(block)) {
         printer.space();
         printer.region(body, RegionStyle { entry_arguments: false, terminator: true });

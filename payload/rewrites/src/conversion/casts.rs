@@ -1,7 +1,8 @@
 //! The casts that stand between converted values and those that are not.
 
 use handhold_dialects::builtin::UnrealizedConversionCast as Cast;
-use handhold_ir::{Attr, Dict, Ir, NewOp, OpId, Rewriter, Type, ValueId};
+use handhold_dialects::cf;
+use handhold_ir::{Arity, Attr, Dict, Ir, NewOp, OpId, Rewriter, Type, ValueId};
 
 use super::{Converter, Refusal};
 
@@ -54,32 +55,58 @@ impl Converter<'_, '_> {
         self.replace_op(op, &seen);
     }
 
-    /// Replaces the op by one called `name`, with the same successors and with converted operands and results.
-    pub fn rename(&mut self, op: OpId, name: &str, properties: Dict) -> Result<(), Refusal> {
-        let (def, old) = (self.registry().op_or_unregistered(name), self.parts(op));
-        let attrs = match def.is_registered() || properties == Dict::EMPTY {
-            true => properties,
-            false => [(handhold_ir::syntax::PROPERTIES.into(), Attr::dict(properties))].into_iter().collect(),
-        };
-        let operands = self.converted(&old.operands)?.into();
-        let result_types =
-            self.results(op).iter().map(|&result| self.converted_type(result)).collect::<Result<_, _>>()?;
-        let new = self.create(NewOp {
-            def,
-            operands,
-            result_types,
-            attrs,
-            successors: old.successors,
-            ..NewOp::new(def, old.loc)
-        });
-        handhold_ir::verify_ops(self, &[new]).map_err(|error| Refusal::Because(error.message.clone()))?;
-        self.name_heir(op, new);
-        for (old, new) in self.results(op).to_vec().into_iter().zip(self.results(new).to_vec()) {
+    /// As [`Converter::replace`], and handles to the op go to `heir`.
+    pub fn replace_by(&mut self, op: OpId, heir: OpId, values: &[ValueId]) {
+        self.name_heir(op, heir);
+        for (old, &new) in self.results(op).to_vec().into_iter().zip(values) {
             let seen = self.as_type(new, self.ty(old));
             self.replace_uses(old, seen);
         }
         self.erase_op(op);
-        Ok(())
+    }
+
+    /// After the successors of `branch` were retyped: has the other branches to them pass the new types.
+    pub(super) fn retype_other_branches(&mut self, branch: OpId) {
+        let others = self.successors(branch).iter().flat_map(|&block| self.branches_to(block));
+        for other in Vec::from_iter(others.filter(|&other| other != branch)) {
+            let Some(mut edges) = cf::edges(self, other) else { continue };
+            for (block, values) in &mut edges {
+                let types = self.types(self.arguments(*block));
+                values.iter_mut().zip(types).for_each(|(value, ty)| *value = self.as_type(*value, ty));
+            }
+            cf::set_edges(self, other, &edges);
+        }
+    }
+
+    /// The start of an op called `name`, declared or not.
+    pub fn new_op(&self, name: &str, properties: Dict) -> NewOp {
+        let def = self.registry().op_or_unregistered(name);
+        let defaults = def.fields.iter().filter(|field| field.arity == Arity::One);
+        let defaults = defaults.filter_map(|field| Some((field.key.into(), field.default_attr()?)));
+        let attrs = match def.is_registered() || properties == Dict::EMPTY {
+            true => defaults.chain(properties.entries().iter().copied()).collect(),
+            false => Dict::EMPTY.with(handhold_ir::syntax::PROPERTIES, Attr::dict(properties)),
+        };
+        NewOp { attrs, ..NewOp::new(def, self.new_loc) }
+    }
+
+    /// Makes an op called `name` that has one result.
+    pub fn make(&mut self, name: &str, properties: Dict, operands: &[ValueId], ty: Type) -> ValueId {
+        let new = NewOp { operands: operands.into(), result_types: [ty][..].into(), ..self.new_op(name, properties) };
+        let op = self.create(new);
+        self.results(op)[0]
+    }
+
+    /// Replaces the op by one called `name`, with the same successors and with converted operands and results.
+    pub fn rename(&mut self, op: OpId, name: &str, properties: Dict) -> Result<(), Refusal> {
+        let old = self.parts(op);
+        let operands = self.converted(&old.operands)?.into();
+        let result_types =
+            self.results(op).iter().map(|&result| self.converted_type(result)).collect::<Result<_, _>>()?;
+        let new = NewOp { operands, result_types, successors: old.successors, ..self.new_op(name, properties) };
+        let new = self.create(new);
+        self.replace_by(op, new, &self.results(new).to_vec());
+        handhold_ir::verify_ops(self, &[new]).map_err(Refusal::from)
     }
 }
 

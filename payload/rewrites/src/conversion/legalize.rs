@@ -2,7 +2,8 @@
 
 use handhold_dialects::builtin::UnrealizedConversionCast as Cast;
 use handhold_ir::interfaces::Folded;
-use handhold_ir::{Change, Diagnostic, Ir, OpId, Result, Rewriter, Severity, Traits, recurse};
+use handhold_ir::{Change, Diagnostic, Ir, Loc, OpId, Result, Rewriter, Severity, Traits, Type, recurse};
+use rustc_hash::FxHashSet;
 
 use super::{Conversion, ConversionPattern, Converter, Refusal, casts};
 use crate::fold;
@@ -12,11 +13,21 @@ const FOLD: ConversionPattern = ConversionPattern {
     applies: |ir, op| !ir.has(op, Traits::CONSTANT),
     retyped: None,
     rewrite: |converter, op| {
-        let values = match fold::fold(converter, op) {
-            Some(Folded::To(replacements)) => fold::folded_values(converter, op, &replacements),
-            _ => None,
-        };
-        values.map(|values| converter.replace_op(op, &values)).ok_or(Refusal::Because(String::new()))
+        const MOST_FOLDS_IN_PLACE: usize = 16;
+        let no_fold = || Refusal::Because(String::new());
+        for folds in 0..MOST_FOLDS_IN_PLACE {
+            match fold::fold(converter, op) {
+                Some(Folded::To(replacements)) => {
+                    let values = fold::folded_values(converter, op, &replacements).ok_or_else(no_fold)?;
+                    converter.replace_op(op, &values);
+                    break;
+                }
+                None if folds == 0 => return Err(no_fold()),
+                None => break,
+                Some(_) => {}
+            }
+        }
+        Ok(())
     },
 };
 
@@ -35,24 +46,30 @@ pub fn convert(rewriter: &mut Rewriter, scope: OpId, conversion: &Conversion) ->
             (rewriter.pre_order(scope), rewriter.op_count().saturating_add(conversion.limits.new_ops));
         let converter = Converter { rewriter, types: conversion.types, casts: Vec::new() };
         let mut legalizer = Legalizer { converter, conversion, active: Vec::new(), most_ops };
-        for op in ops {
-            let Err(mut error) = legalizer.legalize(op) else { continue };
-            let is_illegal = conversion.is_legal(&legalizer.converter, op) == Some(false);
-            if error.severity == Severity::Unsupported || error.code.is_some() {
-                return Err(error);
-            } else if is_illegal || !conversion.target.is_partial {
-                error.message +=
-                    if is_illegal && conversion.target.is_partial { " that was explicitly marked illegal" } else { "" };
-                return Err(error);
+        // From the last on, so that each op is folded with the operands that it was given.
+        for &op in ops.iter().rev() {
+            if legalizer.is_open(op) && (FOLD.applies)(&legalizer.converter, op) {
+                legalizer.try_pattern(&FOLD, op).or_else(|cause| if is_final(&cause) { Err(cause) } else { Ok(()) })?;
             }
         }
-        legalizer.settle_casts()
+        for op in ops {
+            legalizer.require(op, false)?;
+        }
+        legalizer.settle_casts(&mut Vec::new())
     })
+}
+
+/// Whether it ends the whole conversion, as against one try.
+fn is_final(error: &Diagnostic) -> bool {
+    error.severity == Severity::Unsupported || error.code.is_some()
 }
 
 impl Conversion<'_> {
     fn is_legal(&self, ir: &Ir, op: OpId) -> Option<bool> {
         let (target, name, dialect) = (&self.target, ir.name(op), ir.def(op).dialect());
+        if target.only_dialect.is_some_and(|only| only != dialect) {
+            return Some(true);
+        }
         let listed = |legal: &[&str], illegal: &[&str], word| match illegal.contains(&word) {
             true => Some(false),
             false => legal.contains(&word).then_some(true),
@@ -70,68 +87,98 @@ impl Conversion<'_> {
 }
 
 impl Legalizer<'_, '_> {
-    fn legalize(&mut self, op: OpId) -> Result {
-        let ir = &*self.converter;
-        if !ir.contains_op(op) || self.conversion.is_legal(ir, op) == Some(true) {
+    fn is_open(&self, op: OpId) -> bool {
+        self.converter.contains_op(op) && self.conversion.is_legal(&self.converter, op) != Some(true)
+    }
+
+    /// Legalizes `op`, unless the target lets it stay.
+    fn require(&mut self, op: OpId, may_fold: bool) -> Result {
+        let Err(mut error) = self.legalize(op, may_fold) else { return Ok(()) };
+        if self.conversion.target.is_partial && !is_final(&error) {
+            if self.conversion.is_legal(&self.converter, op) != Some(false) {
+                return Ok(());
+            }
+            error.message += " that was explicitly marked illegal";
+        }
+        Err(error)
+    }
+
+    fn legalize(&mut self, op: OpId, may_fold: bool) -> Result {
+        if !self.is_open(op) {
             return Ok(());
         }
+        let ir = &*self.converter;
         let (name, loc) = (ir.name(op), ir.loc(op));
         if ir.op_count() > self.most_ops {
             return Err(Diagnostic::error(loc, "the conversion passes `--max-new-ops`").with_code("limit-exceeded"));
         }
         let mut error = Diagnostic::error(loc, format!("failed to legalize operation '{name}'"));
-        let patterns = [&FOLD].into_iter().chain(self.conversion.patterns.iter().copied());
+        let patterns = may_fold.then_some(&FOLD).into_iter().chain(self.conversion.patterns.iter().copied());
         for pattern in Vec::from_iter(patterns.filter(|pattern| (pattern.applies)(ir, op))) {
-            let (transaction, actor) = (self.converter.begin(), self.converter.set_actor(Some(pattern.name)));
-            let outcome = self.apply(pattern, op);
-            self.converter.set_actor(actor);
-            let Err(cause) = outcome else {
-                self.converter.note_rewrite(pattern.name);
-                self.converter.commit(transaction);
-                return Ok(());
-            };
-            self.converter.rollback(transaction);
-            if cause.severity == Severity::Unsupported || cause.code.is_some() {
+            let Err(cause) = self.try_pattern(pattern, op) else { return Ok(()) };
+            if is_final(&cause) {
                 return Err(cause);
-            } else if !cause.message.is_empty() {
+            } else if pattern.name != FOLD.name {
                 error = error.with_story(loc, format!("`{name}`: the pattern `{}` {}", pattern.name, cause.message));
                 error.story.extend(cause.story.iter().cloned());
             }
         }
-        Err(if error.story.is_empty() {
-            error.with_story(loc, format!("`{name}` is not legal, and no pattern is for it"))
-        } else {
-            error
+        Err(match self.converter.cast::<Cast>(op) {
+            _ if !error.story.is_empty() => error,
+            Some(cast) => {
+                error.with_story(loc, format!("{} is not legal, and has no way out", describe(&self.converter, cast)))
+            }
+            None => error.with_story(loc, format!("`{name}` is not legal, and no pattern is for it")),
         })
+    }
+
+    /// Applies the pattern and legalizes what it makes, or changes nothing.
+    fn try_pattern(&mut self, pattern: &ConversionPattern, op: OpId) -> Result {
+        let (transaction, actor) = (self.converter.begin(), self.converter.set_actor(Some(pattern.name)));
+        let casts = self.converter.casts.len();
+        let outcome = self.apply(pattern, op);
+        self.converter.set_actor(actor);
+        if outcome.is_ok() {
+            self.converter.note_rewrite(pattern.name);
+            self.converter.commit(transaction);
+        } else {
+            self.converter.rollback(transaction);
+            self.converter.casts.truncate(casts);
+        }
+        outcome
+    }
+
+    /// What `build` gives, and the ops that it makes, but for the converter's casts.
+    fn watching<T>(&mut self, build: impl FnOnce(&mut Converter) -> T) -> (T, Vec<OpId>) {
+        let (watch, casts_before) = (self.converter.watch(), self.converter.casts.len());
+        let built = build(&mut self.converter);
+        let casts: FxHashSet<&OpId> = self.converter.casts[casts_before..].iter().collect();
+        let made = self.converter.changes(&watch).iter().filter_map(|change| match *change {
+            Change::OpCreated(new) => Some(new).filter(|new| !casts.contains(new)),
+            _ => None,
+        });
+        let made = made.collect();
+        self.converter.unwatch(watch);
+        (built, made)
     }
 
     /// An error's message says what the pattern did.
     fn apply(&mut self, pattern: &ConversionPattern, op: OpId) -> Result {
         let loc = self.converter.loc(op);
         if self.active.contains(&pattern.name) {
-            return Err(Diagnostic::error(loc, if pattern.name == FOLD.name { "" } else { "would need itself again" }));
+            return Err(Diagnostic::error(loc, "would need itself again"));
         }
-        let watch = self.converter.watch();
-        let casts_before = self.converter.casts.len();
         self.converter.focus(op);
-        let outcome = (pattern.rewrite)(&mut self.converter, op);
-        let made = self.converter.changes(&watch).iter().filter_map(|change| match *change {
-            Change::OpCreated(new) => Some(new).filter(|new| !self.converter.casts[casts_before..].contains(new)),
-            _ => None,
-        });
-        let made: Vec<OpId> = made.chain([op]).collect();
-        self.converter.unwatch(watch);
+        let (outcome, made) = self.watching(|converter| (pattern.rewrite)(converter, op));
         outcome.map_err(|refusal| match refusal {
-            Refusal::NoConversion(ty) => {
-                Diagnostic::error(loc, format!("needs a conversion of the type `{ty}`, which has none"))
-            }
+            Refusal::NoConversion(ty) => lacking_conversion(&self.converter, op, loc, ty),
             Refusal::Because(reason) => Diagnostic::error(loc, reason),
             Refusal::Unsupported(what) => Diagnostic::unsupported(loc, what),
         })?;
         self.active.push(pattern.name);
-        let outcome = made.into_iter().try_for_each(|new| {
-            recurse(|| self.legalize(new)).map_err(|mut cause| {
-                if cause.severity != Severity::Unsupported && cause.code.is_none() {
+        let outcome = made.into_iter().chain([op]).try_for_each(|new| {
+            recurse(|| self.legalize(new, true)).map_err(|mut cause| {
+                if !is_final(&cause) {
                     cause.message = format!("leads to a `{}`", self.converter.name(new));
                 }
                 cause
@@ -141,29 +188,70 @@ impl Legalizer<'_, '_> {
         outcome
     }
 
-    fn settle_casts(&mut self) -> Result {
-        let Converter { rewriter, types, casts } = &mut self.converter;
-        casts::reconcile(rewriter, casts);
-        let Some(materialize) = types.materialize else { return Ok(()) };
-        for cast in Vec::from_iter(casts.iter().filter(|&&op| rewriter.contains_op(op)).map(|&op| Cast(op))) {
-            let (input, output) = (cast.inputs(rewriter)[0], cast.outputs(rewriter)[0]);
-            let (from, to) = (rewriter.ty(input), rewriter.ty(output));
-            rewriter.focus(cast);
-            // What it builds is not converted in turn, so it cannot come to need itself.
-            let Some(value) =
-                materialize(rewriter, input, to).filter(|&value| value != output && rewriter.ty(value) == to)
-            else {
-                let error = Diagnostic::error(
-                    rewriter.loc(cast.0),
-                    format!("failed to legalize the cast from '{from}' to '{to}'"),
-                );
-                let blame = |error: Diagnostic, user| {
-                    error.with_story(rewriter.loc(user), format!("`{}` still takes the `{to}`", rewriter.name(user)))
-                };
-                return Err(rewriter.users(output).take(3).fold(error, blame));
-            };
-            rewriter.replace_op(cast, &[value]);
+    /// Cancels the casts that were made, and materializes those that are left.
+    fn settle_casts(&mut self, waiting: &mut Vec<(Type, Type)>) -> Result {
+        let casts = std::mem::take(&mut self.converter.casts);
+        casts::reconcile(&mut self.converter, &casts);
+        casts.into_iter().try_for_each(|cast| self.materialize(Cast(cast), waiting))
+    }
+
+    /// Replaces a cast by what the type converter builds, and legalizes that. `waiting` has the pairs of types whose
+    /// materializations need this one.
+    fn materialize(&mut self, cast: Cast, waiting: &mut Vec<(Type, Type)>) -> Result {
+        const DEEPEST: usize = 64;
+        let ir = &*self.converter;
+        let Some(build) = self.conversion.types.materialize.filter(|_| ir.contains_op(cast.0)) else { return Ok(()) };
+        let (input, output, loc) = (cast.inputs(ir)[0], cast.outputs(ir)[0], ir.loc(cast.0));
+        let (from, to, title) = (ir.ty(input), ir.ty(output), describe(ir, cast));
+        let error = Diagnostic::error(loc, format!("failed to legalize the cast from '{from}' to '{to}'"));
+        if waiting.contains(&(from, to)) || waiting.len() == DEEPEST {
+            let how = if waiting.len() == DEEPEST { "ever more casts" } else { "itself again" };
+            return Err(error.with_story(loc, format!("{title} would need {how}")));
         }
+        self.converter.focus(cast);
+        let (value, made) = self.watching(|converter| build(converter, input, to));
+        let ir = &*self.converter;
+        let Some(value) = value.filter(|&value| value != output && ir.ty(value) == to) else {
+            let error = error.with_story(loc, format!("{title} has no way out: nothing builds it"));
+            let blame = |error: Diagnostic, user| {
+                error.with_story(ir.loc(user), format!("`{}` still takes the `{to}`", ir.name(user)))
+            };
+            return Err(ir.users(output).take(3).fold(error, blame));
+        };
+        self.converter.replace_op(cast, &[value]);
+        waiting.push((from, to));
+        for new in made {
+            let Some(name) = self.converter.contains_op(new).then(|| self.converter.name(new)) else { continue };
+            let outcome = self.require(new, true).and_then(|()| self.settle_casts(waiting));
+            if let Err(cause) = outcome {
+                let mut error = error.with_story(loc, format!("{title} is built with a `{name}`"));
+                error.story.extend(cause.story.iter().cloned());
+                return Err(if is_final(&cause) { cause } else { error });
+            }
+        }
+        waiting.pop();
         Ok(())
     }
+}
+
+fn describe(ir: &Ir, cast: Cast) -> String {
+    let list = |values| Vec::from_iter(ir.types(values).iter().map(Type::to_string)).join(", ");
+    format!("the cast from `{}` to `{}`", list(cast.inputs(ir)), list(cast.outputs(ir)))
+}
+
+/// Names the type, and the cast that a value of it is stuck at: one that is there, or else the one that it would need.
+fn lacking_conversion(ir: &Ir, op: OpId, loc: Loc, ty: Type) -> Diagnostic {
+    let error = Diagnostic::error(loc, format!("needs a conversion of the type `{ty}`, which has none"));
+    let passed = ir.contains_op(op).then(|| {
+        let ends = ir.child_blocks(op).filter_map(|block| ir.last_op(block));
+        [op].into_iter().chain(ends).flat_map(|user| ir.operands(user)).find(|&&value| ir.ty(value) == ty)
+    });
+    let Some(&value) = passed.flatten() else { return error };
+    error.with_story(
+        ir.value_loc(value),
+        match ir.defined_by::<Cast>(value) {
+            Some(cast) => format!("the value comes from {}, which has no way out", describe(ir, cast)),
+            None => format!("the cast of this value from `{ty}` has no way out: there is no type to cast it to"),
+        },
+    )
 }

@@ -9,30 +9,17 @@ pub mod structural;
 
 use std::ops::{Deref, DerefMut};
 
-use handhold_ir::{Ir, OpId, Rewriter, Type, ValueId};
+use handhold_ir::{Diagnostic, Ir, OpId, Rewriter, Type, ValueId};
 
 pub use legalize::convert;
 
 use crate::Limits;
-use crate::passes::{Pass, PassOptions};
+use crate::passes::Pass;
 
-pub(crate) const PASSES: &[Pass] = &[
-    Pass { options: &["index-bitwidth"], ..Pass::new("convert-arith-to-llvm", arith_to_llvm) },
-    Pass::new("reconcile-unrealized-casts", |rewriter, op, _, _| {
-        casts::reconcile(rewriter, &rewriter.pre_order(op));
-        Ok(())
-    }),
-];
-
-fn arith_to_llvm(rewriter: &mut Rewriter, op: OpId, options: &PassOptions, limits: &Limits) -> handhold_ir::Result {
-    let width = Some(options.value::<u8>("index-bitwidth", 0)?).filter(|&width| width > 0).map_or(64, u32::from);
-    let target = Target { legal_dialects: vec!["llvm"], is_partial: true, ..Target::default() };
-    convert(
-        rewriter,
-        op,
-        &Conversion { target, patterns: llvm::ARITH.iter().collect(), types: &llvm::types(width), limits: *limits },
-    )
-}
+pub(crate) const PASSES: &[Pass] = &[Pass::new("reconcile-unrealized-casts", |rewriter, op, _, _| {
+    casts::reconcile(rewriter, &rewriter.pre_order(op));
+    Ok(())
+})];
 
 pub struct Conversion<'a> {
     pub target: Target<'a>,
@@ -50,9 +37,11 @@ pub struct Target<'a> {
     pub illegal_dialects: Vec<&'a str>,
     /// Ops that nothing is said of may stay.
     pub is_partial: bool,
+    /// The ops of all other dialects are legal.
+    pub only_dialect: Option<&'a str>,
 }
 
-/// Builds what turns a value into one of the type, in place of a cast.
+/// Builds what turns a value into one of the type, in place of a cast. What it builds is legalized in turn.
 pub type Materializer = fn(&mut Rewriter, ValueId, Type) -> Option<ValueId>;
 
 pub struct TypeConverter {
@@ -75,6 +64,15 @@ pub enum Refusal {
     Because(String),
     /// `mlir-opt` would go on, so this must not pass for a failure of the input.
     Unsupported(String),
+}
+
+impl From<Diagnostic> for Refusal {
+    fn from(error: Diagnostic) -> Refusal {
+        match error.message.strip_suffix(" is not supported") {
+            Some(what) if error.severity == handhold_ir::Severity::Unsupported => Refusal::Unsupported(what.to_owned()),
+            _ => Refusal::Because(format!("refuses: {}", error.message)),
+        }
+    }
 }
 
 /// A rewriter that knows how types change.

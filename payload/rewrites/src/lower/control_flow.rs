@@ -6,6 +6,7 @@ use handhold_dialects::scf::{Condition, For, Forall, If, IndexSwitch, Parallel, 
 use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Result, Rewriter, Type, ValueId};
 
 use super::indices::{binary, compare};
+use crate::conversion::ConversionPattern;
 use crate::fold::fold;
 use crate::loops::{forall_to_parallel, to_nested_fors};
 
@@ -28,23 +29,52 @@ pub(super) fn lower_within(rewriter: &mut Rewriter, scope: OpId) -> Result {
             .rev()
             .collect::<Vec<_>>()
         {
-            rewriter.focus(op);
-            let results = match rewriter.name(op) {
-                "scf.for" => lower_for(rewriter, For(op)),
-                "scf.if" => lower_if(rewriter, If(op)),
-                "scf.while" => lower_while(rewriter, While(op)),
-                "scf.index_switch" => lower_switch(rewriter, IndexSwitch(op)),
-                _ => lower_execute_region(rewriter, op),
-            };
-            let results = results.ok_or_else(|| rewriter.op_error(op, "is in no region that could hold its blocks"))?;
-            rewriter.replace_op(op, &results);
+            lower(rewriter, op)?;
         }
         Ok(())
     })
 }
 
+/// The same, for a conversion.
+pub const SCF_TO_BRANCHES: &[ConversionPattern] = &[
+    ConversionPattern {
+        name: "forall-to-parallel",
+        applies: |ir, op| ir.is::<Forall>(op),
+        retyped: None,
+        rewrite: |converter, op| Ok(forall_to_parallel(converter, Forall(op)).map(drop)?),
+    },
+    ConversionPattern {
+        name: "parallel-to-for",
+        applies: |ir, op| ir.is::<Parallel>(op),
+        retyped: None,
+        rewrite: |converter, op| Ok(to_nested_fors(converter, op).map(drop)?),
+    },
+    ConversionPattern {
+        name: "scf-to-cf",
+        applies: |ir, op| {
+            matches!(ir.name(op), "scf.for" | "scf.if" | "scf.while" | "scf.index_switch" | "scf.execute_region")
+        },
+        retyped: None,
+        rewrite: |converter, op| Ok(lower(converter, op)?),
+    },
+];
+
+fn lower(rewriter: &mut Rewriter, op: OpId) -> Result {
+    rewriter.focus(op);
+    let results = match rewriter.name(op) {
+        "scf.for" => lower_for(rewriter, For(op)),
+        "scf.if" => lower_if(rewriter, If(op)),
+        "scf.while" => lower_while(rewriter, While(op)),
+        "scf.index_switch" => lower_switch(rewriter, IndexSwitch(op)),
+        _ => lower_execute_region(rewriter, op),
+    };
+    let results = results.ok_or_else(|| rewriter.op_error(op, "is in no region that could hold its blocks"))?;
+    rewriter.replace_op(op, &results);
+    Ok(())
+}
+
 /// Moves what follows `op` to a new block, and puts `between` before that one.
-fn split_block_after(ir: &mut Ir, op: OpId, between: &[BlockId]) -> Option<BlockId> {
+pub(crate) fn split_block_after(ir: &mut Ir, op: OpId, between: &[BlockId]) -> Option<BlockId> {
     let (block, region, rest) = (ir.parent_block(op)?, ir.parent_region(op)?, ir.create_block());
     let position = ir.blocks(region).iter().position(|&other| other == block)? + 1;
     between.iter().rev().for_each(|&moved| ir.detach_block(moved));

@@ -15,13 +15,13 @@ macro_rules! binary {
         handhold_dialects::arith::$op::build().lhs(lhs).rhs(rhs)$(.overflow($flags))?.create($rewriter).result($rewriter)
     }};
 }
-pub(super) use binary;
+pub(crate) use binary;
 
-pub(super) fn compare(rewriter: &mut Rewriter, predicate: IntPredicate, lhs: ValueId, rhs: ValueId) -> ValueId {
+pub(crate) fn compare(rewriter: &mut Rewriter, predicate: IntPredicate, lhs: ValueId, rhs: ValueId) -> ValueId {
     arith::CmpI::build().predicate(predicate).lhs(lhs).rhs(rhs).create(rewriter).result(rewriter)
 }
 
-fn select(rewriter: &mut Rewriter, condition: ValueId, [yes, no]: [ValueId; 2]) -> ValueId {
+pub(crate) fn select(rewriter: &mut Rewriter, condition: ValueId, [yes, no]: [ValueId; 2]) -> ValueId {
     arith::Select::build().condition(condition).true_value(yes).false_value(no).create(rewriter).result(rewriter)
 }
 

@@ -2,10 +2,11 @@
 
 mod affine;
 mod control_flow;
-mod indices;
+pub(crate) mod indices;
 mod loops;
 
-pub(crate) use control_flow::lower_execute_region;
+pub use control_flow::SCF_TO_BRANCHES;
+pub(crate) use control_flow::{lower_execute_region, split_block_after};
 pub use loops::structured_to_loops;
 
 use crate::passes::Pass;

@@ -37,6 +37,7 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     for pass in [
         cleanup::PASSES,
         crate::conversion::PASSES,
+        crate::conversion::llvm::PASSES,
         symbols::PASSES,
         crate::bufferize::PASSES,
         crate::linalg::PASSES,

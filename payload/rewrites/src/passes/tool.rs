@@ -16,6 +16,8 @@ use crate::process::run_bounded;
 pub struct PassTool {
     pub program: PathBuf,
     pub patience: Duration,
+    /// Gets what the program wrote to its standard error in a run that succeeded: warnings, remarks, statistics.
+    pub relay: fn(&str),
 }
 
 impl PassCall {
@@ -71,6 +73,7 @@ impl PassTool {
                 said.into_iter().fold(finished.status.to_string(), |status, said| format!("{status}: {said}")),
             ));
         }
+        (self.relay)(&finished.stderr);
         rewriter
             .attempt(|rewriter| take_over(rewriter, target, &finished.stdout))
             .map_err(|cause| failed("its output is not valid".to_owned()).with_note(cause.loc, cause.message.clone()))

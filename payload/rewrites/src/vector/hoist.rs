@@ -1,7 +1,7 @@
 //! Moves out of loops the transfers and broadcasts that every iteration repeats.
 
 use handhold_dialects::affine;
-use handhold_dialects::arith::input_of;
+use handhold_dialects::arith::{IntPredicate, input_of};
 use handhold_dialects::vector::facts::{Transfer, position};
 use handhold_dialects::vector::{Broadcast, Extract, TransferRead, TransferWrite};
 use handhold_dialects::{memref, scf};
@@ -12,6 +12,7 @@ use crate::bounds::Facts;
 use crate::edit::when;
 use crate::invariants;
 use crate::loops::{loop_with_inits, with_more_inits};
+use crate::lower::indices::{compare, select};
 use crate::memref::{origin, viewed};
 
 /// Hoists invariant reads of memory in `scope`. If the loop writes the same place back, it carries the vector instead.
@@ -56,8 +57,11 @@ pub fn hoist_broadcasts(rewriter: &mut Rewriter, scope: OpId) -> OpId {
         let mut indices = position(rewriter, op).into_iter().filter_map(|index| index.as_value());
         let is_invariant = !indices.any(|index| rewriter.is_defined_inside(index, loop_op));
         when(is_invariant && rewriter.has_one_use(whole) && rewriter.has_one_use(spread))?;
+        let may_be_skipped = !always_runs(rewriter, loop_op);
+        when(!may_be_skipped || rewriter.is::<scf::For>(loop_op))?;
 
         let mut inits = rewriter.operands(loop_op)[rewriter.loop_inits(loop_op)].to_vec();
+        let initial = inits[number];
         rewriter.move_op(op, Point::Before(loop_op));
         rewriter.set_operand(Use::new(op, 0), std::mem::replace(&mut inits[number], part));
         rewriter.set_operand(Use::new(end, number), next);
@@ -68,6 +72,13 @@ pub fn hoist_broadcasts(rewriter: &mut Rewriter, scope: OpId) -> OpId {
         let mut results = rewriter.results(new).to_vec();
         rewriter.move_op(broadcast, Point::Before(loop_op));
         rewriter.set_operand(Use::new(broadcast, 0), std::mem::replace(&mut results[number], spread));
+        if may_be_skipped {
+            // With no iteration, the result is the initial vector, which need not be a broadcast.
+            let ([lower, upper, _], is_unsigned) = (scf::For(new).bounds(rewriter), scf::For(new).unsigned(rewriter));
+            rewriter.focus(loop_op);
+            let runs = compare(rewriter, if is_unsigned { IntPredicate::Ult } else { IntPredicate::Slt }, lower, upper);
+            results[number] = select(rewriter, runs, [spread, initial]);
+        }
         rewriter.name_heir(loop_op, new);
         rewriter.replace_op(loop_op, &results);
         Some((loop_op, new))

@@ -1,6 +1,7 @@
 //! Turns structured ops, pads, packs and slice insertions into ops on vectors.
 
 mod convolution;
+mod extents;
 mod extract;
 mod generic;
 pub mod padding;
@@ -12,6 +13,8 @@ use handhold_dialects::memref;
 use handhold_dialects::tensor::{InsertSlice, Pad};
 use handhold_dialects::vector::{CreateMask, with_dims};
 use handhold_ir::{DYNAMIC, Op, OpDef, OpId, Rewriter, Type, ValueId};
+
+pub use extents::uncovered_extent;
 
 use crate::Pattern;
 use crate::build::Build;
@@ -38,6 +41,7 @@ pub fn has_vectorization(def: &'static OpDef) -> bool {
 
 /// Replaces `op` by ops on vectors. If it cannot, nothing changes.
 pub fn vectorize(rewriter: &mut Rewriter, op: OpId, options: &Options) -> Option<()> {
+    when(uncovered_extent(rewriter, op, &options.sizes).is_none())?;
     rewriter.focus(op);
     let attempt = |rewriter: &mut Rewriter| {
         let is_scalable = options.sizes.iter().any(|&(_, scalable)| scalable);

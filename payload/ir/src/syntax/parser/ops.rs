@@ -251,6 +251,11 @@ impl<'a> OpParser<'a> {
         if self.at("(") {
             new.regions = self.enclosed("(", ")", |parser| parser.list(|parser| parser.region(&[])))?.into();
         }
+        if new.def.is_registered()
+            && properties.is_some_and(|all| !self.registry.has_dialect(new.def.dialect()) && !covers(new.def, all))
+        {
+            new.def = OpDef::unregistered(new.def.name);
+        }
         new.attrs = with_properties(new.def, self.optional_dict()?, properties, loc)?;
         self.expect(":")?;
         let loc = self.loc();
@@ -274,6 +279,17 @@ impl<'a> OpParser<'a> {
         new.result_types = results.into();
         Ok(new)
     }
+}
+
+/// Whether `def` declares each of the properties, and accepts its value.
+fn covers(def: &OpDef, properties: Attr) -> bool {
+    let is_accepted = |&(name, value): &(Name, Attr)| {
+        def.fields.iter().find(|field| field.key == name.as_str()).map_or(
+            def.is_inherent(&name),
+            |field| matches!(field.kind, crate::FieldKind::Attr { rule, .. } if (rule.accepts)(value)),
+        )
+    };
+    properties.as_dict().is_some_and(|all| all.entries().iter().all(is_accepted))
 }
 
 /// The attributes of an op in generic form, with its properties and the defaults that it stores.

@@ -1,0 +1,94 @@
+//! Scalars and vectors of one dimension, in `arith`, `cf` and `func`, to `llvm`.
+
+mod arith;
+mod cf;
+mod func;
+
+use handhold_dialects::llvm::types::{is_llvm, pointer, structure};
+use handhold_ir::{Dict, OpId, Rewriter, Type, TypeKind};
+
+pub use arith::ARITH;
+pub use cf::CF;
+pub use func::FUNC;
+
+use super::{Conversion, ConversionPattern, Converter, Refusal, Target, TypeConverter, convert};
+use crate::Limits;
+use crate::passes::{Pass, PassOptions};
+
+const OPTIONS: &[&str] = &["index-bitwidth"];
+
+pub(crate) const PASSES: &[Pass] = &[
+    Pass {
+        options: OPTIONS,
+        ..Pass::new("convert-arith-to-llvm", |rewriter, op, options, limits| run(rewriter, op, options, limits, ARITH))
+    },
+    Pass {
+        options: OPTIONS,
+        anchor: Some(("builtin.module", "ConvertControlFlowToLLVMPass")),
+        ..Pass::new("convert-cf-to-llvm", |rewriter, op, options, limits| run(rewriter, op, options, limits, CF))
+    },
+    Pass {
+        options: OPTIONS,
+        anchor: Some(("builtin.module", "ConvertFuncToLLVMPass")),
+        ..Pass::new("convert-func-to-llvm", |rewriter, op, options, limits| run(rewriter, op, options, limits, FUNC))
+    },
+];
+
+/// The patterns for the ops of a dialect.
+pub fn patterns_for(dialect: &str) -> Option<&'static [ConversionPattern]> {
+    match dialect {
+        "arith" => Some(ARITH),
+        "cf" => Some(CF),
+        "func" => Some(FUNC),
+        _ => None,
+    }
+}
+
+fn run(
+    rewriter: &mut Rewriter,
+    op: OpId,
+    options: &PassOptions,
+    limits: &Limits,
+    patterns: &'static [ConversionPattern],
+) -> handhold_ir::Result {
+    let width = Some(options.value::<u8>("index-bitwidth", 0)?).filter(|&width| width > 0).map_or(64, u32::from);
+    // The pass for `cf` leaves all other ops as they are, without folding them.
+    let only_dialect = (patterns[0].name == CF[0].name).then_some("cf");
+    let target = Target { legal_dialects: vec!["llvm"], is_partial: true, only_dialect, ..Target::default() };
+    convert(
+        rewriter,
+        op,
+        &Conversion { target, patterns: patterns.iter().collect(), types: &types(width), limits: *limits },
+    )
+}
+
+pub fn types(index_width: u32) -> TypeConverter {
+    TypeConverter { convert: Box::new(move |ty| convert_type(ty, index_width)), materialize: None }
+}
+
+fn convert_type(ty: Type, index_width: u32) -> Result<Type, Refusal> {
+    match ty.width() {
+        _ if ty.is_index() => Ok(Type::int(index_width)),
+        Some(16 | 32 | 64 | 80 | 128) if ty.is_float() => Ok(ty),
+        Some(width) if ty.is_int() || ty.is_float() && width <= 8 => Ok(Type::int(width)),
+        _ if is_llvm(ty) => Ok(ty),
+        _ if ty.as_function().is_some() => Ok(pointer()),
+        _ if ty.is_vector() && ty.rank() == 0 => Ok(Type::vector(&[1], convert_type(ty.element(), index_width)?)),
+        _ if ty.is_vector() && ty.rank() == 1 => Ok(ty.with_element(convert_type(ty.element(), index_width)?)),
+        _ if ty.is_complex() => Ok(structure(&[convert_type(ty.complex_part().unwrap_or(ty), index_width)?; 2])),
+        _ if ty.is_memref()
+            || ty.is_vector()
+            || ty.is_float()
+            || matches!(ty.kind(), TypeKind::Opaque(text) if text.starts_with("ptr.")) =>
+        {
+            Err(Refusal::Unsupported(format!("converting the type `{ty}` to `llvm`")))
+        }
+        _ => Err(Refusal::NoConversion(ty)),
+    }
+}
+
+/// The attributes of `op` that are no part of its definition.
+fn discardable_attrs(converter: &Converter, op: OpId) -> Dict {
+    let def = converter.def(op);
+    converter.attrs(op).entries().iter().copied().filter(|(name, _)| !def.is_inherent(name)).collect()
+}
