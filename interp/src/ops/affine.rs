@@ -1,10 +1,11 @@
 //! Transform ops that simplify affine minima and maxima.
 
+use handhold_dialects::affine::Apply;
 use handhold_dialects::common::Index;
 use handhold_ir::attributes::codec::DenseI64;
-use handhold_ir::{Ir, OpId, Result, ops, require};
+use handhold_ir::{Ir, OpId, Result, Rewriter, ops, require};
 use handhold_rewrites::bounds::Facts;
-use handhold_rewrites::bounds::extrema::{decide_extremum, is_extremum};
+use handhold_rewrites::bounds::extrema::{decide_extremum, decide_extremum_knowing, is_extremum};
 use handhold_rewrites::{PatternSet, canonicalize, greedy};
 
 use crate::ops::declare::{CONSUMED, TARGET_ONLY};
@@ -17,7 +18,7 @@ ops! {
     [.verify(verify_bounds)
         .format(" $target with[{?$bounded : type($bounded)?}] within $lower_bounds and $upper_bounds attrs : type($target)")]
 
-    SimplifyMinMax = "transform.affine.simplify_min_max_affine_ops" { target: operand(CONSUMED) } [.format(TARGET_ONLY)]
+    SimplifyMinMax = "transform.affine.simplify_min_max_affine_ops" [.with(&Step::writes(simplify_min_max))] { target: operand(CONSUMED) } [.format(TARGET_ONLY)]
 }
 
 fn verify_bounds(ir: &Ir, op: OpId) -> Result {
@@ -37,11 +38,7 @@ fn simplify_bounded(cx: &mut Interpreter, op: OpId) -> Outcome {
             sizes.map(|size| [step.lower_bounds(ir)[number].into(), size, step.upper_bounds(ir)[number].into()]),
         );
     }
-    let targets = cx.ops(step.target(ir));
-    if let Some(&other) = targets.iter().find(|&&target| !is_extremum(ir.def(target))) {
-        return Err(cx.definite("target must be affine.min or affine.max").with_note(ir.loc(other), "target op"));
-    }
-    let (root, config, mut rewriter) = (cx.root(), greedy::Config::new(cx.limits), cx.rewriter());
+    let targets = extrema(cx, op)?;
     let assume = |facts: &mut Facts| {
         for range in &ranges {
             let [lower, value, upper] = range.map(|index: Index| facts.index(index));
@@ -49,10 +46,43 @@ fn simplify_bounded(cx: &mut Interpreter, op: OpId) -> Outcome {
             facts.assume(&upper, &value, 1);
         }
     };
-    let decided: Vec<OpId> = targets
-        .into_iter()
-        .map(|target| decide_extremum(&mut rewriter, target, assume).map_or(target, OpId::from))
-        .collect();
-    greedy::rewrite_ops(&mut rewriter, root, &decided, &mut PatternSet::from(canonicalize::AFFINE_INDICES), &config)?;
-    Ok(())
+    decide_each(cx, targets, |rewriter, target| decide_extremum(rewriter, target, assume)).map(drop)
+}
+
+fn simplify_min_max(cx: &mut Interpreter, op: OpId) -> Outcome {
+    let decide = |rewriter: &mut Rewriter, target| decide_extremum_knowing(rewriter, target, &|_, _| false, |_| ());
+    match decide_each(cx, extrema(cx, op)?, decide)? {
+        true => Ok(()),
+        false => Err(cx.silenceable("the transform failed to simplify any of the target operations")),
+    }
+}
+
+fn extrema(cx: &Interpreter, op: OpId) -> Outcome<Vec<OpId>> {
+    let targets = cx.ops(cx.ir.operands(op)[0]);
+    if let Some(&other) = targets.iter().find(|&&target| !is_extremum(cx.ir.def(target))) {
+        return Err(cx.definite("target must be affine.min or affine.max").with_note(cx.ir.loc(other), "target op"));
+    }
+    Ok(targets.to_vec())
+}
+
+/// Tries `decide` on each target, then tidies what they have become. Says whether that changed anything.
+fn decide_each(
+    cx: &mut Interpreter,
+    targets: Vec<OpId>,
+    decide: impl Fn(&mut Rewriter, OpId) -> Option<Apply>,
+) -> Outcome<bool> {
+    let (root, config, mut rewriter) = (cx.root(), greedy::Config::new(cx.limits), cx.rewriter());
+    let watch = rewriter.watch();
+    let decided: Vec<OpId> =
+        targets.into_iter().map(|target| decide(&mut rewriter, target).map_or(target, OpId::from)).collect();
+    let tidied = greedy::rewrite_ops(
+        &mut rewriter,
+        root,
+        &decided,
+        &mut PatternSet::from(canonicalize::AFFINE_INDICES),
+        &config,
+    );
+    let has_changed = !rewriter.changes(&watch).is_empty();
+    rewriter.unwatch(watch);
+    Ok(tidied.map(|_| has_changed)?)
 }

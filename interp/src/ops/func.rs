@@ -2,8 +2,8 @@
 
 use handhold_dialects::func::{Call, Func};
 use handhold_ir::attributes::codec::{DenseI32, SymbolRef};
-use handhold_ir::{Blocks, Ir, OpId, Result, Traits, ops, require};
-use handhold_rewrites::functions::{call_at, permute_signature};
+use handhold_ir::{Blocks, Ir, Name, OpId, Result, Traits, ops, require};
+use handhold_rewrites::functions::{call_at, merge_duplicate_arguments, permute_signature};
 
 use crate::ops::cleanup::verify_children;
 use crate::ops::declare::CONSUMED;
@@ -26,7 +26,7 @@ ops! {
     } [.format(" $function_name args_interchange = $args_interchange results_interchange = $results_interchange at $module \
         attrs : fn-type(operands, results)")]
 
-    DeduplicateFuncArgs = "transform.func.deduplicate_func_args" {
+    DeduplicateFuncArgs = "transform.func.deduplicate_func_args" [.with(&Step::writes(deduplicate_arguments))] {
         module: operand(CONSUMED), function_name: attr(SymbolRef),
         transformed_module: result(OP_HANDLE), transformed_function: result(OP_HANDLE),
     } [.format(" $function_name at $module attrs : fn-type(operands, results)")]
@@ -40,23 +40,51 @@ fn verify_cast_and_call(ir: &Ir, op: OpId) -> Result {
     Ok(())
 }
 
+/// The one module of the step's first operand, and the function at `path` in it.
+fn named_function(cx: &Interpreter, op: OpId, path: &[Name]) -> Outcome<(OpId, Func)> {
+    let module =
+        cx.single_op(cx.ir.operands(op)[0]).ok_or_else(|| cx.definite("requires a single module to operate on"))?;
+    let symbol = path.iter().try_fold(module, |table, &name| cx.ir.symbol_in(table, name));
+    let missing = || match cx.ir.is::<DeduplicateFuncArgs>(op) {
+        true => format!("function with name '@{}' is not found", path[0]),
+        false => format!("function with name '{}' not found", path[0]),
+    };
+    Ok((module, symbol.and_then(|symbol| cx.ir.cast(symbol)).ok_or_else(|| cx.silenceable(missing()))?))
+}
+
+/// The ops in `module` that name `function`.
+fn users(ir: &Ir, module: OpId, function: Func) -> Vec<OpId> {
+    let names_it = |&user: &OpId| {
+        let mut found = false;
+        ir.for_each_symbol_ref(user, &mut |path| found |= ir.resolve_symbol(user, path) == Some(function.0));
+        found
+    };
+    ir.pre_order(module).into_iter().filter(names_it).filter(|&user| ir.def(user).dialect() != "transform").collect()
+}
+
+fn deduplicate_arguments(cx: &mut Interpreter, op: OpId) -> Outcome {
+    let (step, path) = (DeduplicateFuncArgs(op), DeduplicateFuncArgs(op).function_name(cx.ir));
+    let (module, function) = named_function(cx, op, path)?;
+    let merged = match users(cx.ir, module, function)[..] {
+        [call] if cx.ir.is::<Call>(call) => merge_duplicate_arguments(&mut cx.rewriter(), function, Call(call)),
+        _ => Err(cx.ir.op_error(function, "must have one call, and no other use")),
+    };
+    merged.map_err(|reason| {
+        let message = format!("failed to deduplicate function arguments of function {}", path[path.len() - 1]);
+        crate::Failure::silenceable(
+            handhold_ir::Diagnostic::error(cx.loc(), message).with_story(reason.loc, reason.message.clone()),
+        )
+    })?;
+    cx.set(step.transformed_module(cx.ir), [module]);
+    cx.set(step.transformed_function(cx.ir), [function.0]);
+    Ok(())
+}
+
 fn replace_signature(cx: &mut Interpreter, op: OpId) -> Outcome {
     let (step, ir) = (ReplaceFuncSignature(op), &*cx.ir);
-    let module = cx.single_op(step.module(ir)).ok_or_else(|| cx.definite("requires a single module to operate on"))?;
-    let (path, arguments, results) = (step.function_name(ir), step.args_interchange(ir), step.results_interchange(ir));
-    let function = path
-        .iter()
-        .try_fold(module, |table, &name| ir.symbol_in(table, name))
-        .and_then(|symbol| ir.cast::<Func>(symbol));
-    let function = function.ok_or_else(|| cx.silenceable(format!("function with name '{}' not found", path[0])))?;
-    let is_call = |&user: &OpId| {
-        ir.cast::<Call>(user).is_some_and(|call| ir.resolve_symbol(user, &[call.callee(ir)]) == Some(function.0))
-    };
-    let calls: Vec<OpId> = if step.adjust_func_calls(ir) {
-        ir.pre_order(module).into_iter().filter(is_call).collect()
-    } else {
-        Vec::new()
-    };
+    let (module, function) = named_function(cx, op, step.function_name(ir))?;
+    let (arguments, results) = (step.args_interchange(ir), step.results_interchange(ir));
+    let calls = if step.adjust_func_calls(ir) { users(ir, module, function) } else { Vec::new() };
     permute_signature(&mut cx.rewriter(), function, arguments, results, &calls)?;
     cx.set(step.transformed_module(cx.ir), [module]);
     cx.set(step.transformed_function(cx.ir), [function.0]);

@@ -4,7 +4,7 @@ use handhold_dialects::scf::{For, Forall, If, Parallel};
 use handhold_ir::{Op, OpId};
 use handhold_rewrites::{edit, loops};
 
-use super::loops::{FuseSibling, Peel, TakeAssumedBranch, UnrollAndJam};
+use super::loops::{FuseSibling, Peel, Pipeline, TakeAssumedBranch, UnrollAndJam};
 use crate::{Failure, Interpreter, Outcome, Produced, nothing, produced};
 
 /// The one op of the step's target, which must be a `T`.
@@ -50,6 +50,13 @@ pub(super) fn peel(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Prod
     let (main, peel) =
         (cx.target::<For>(target)?, if Peel(op).peel_front(cx.ir) { loops::peel_first } else { loops::peel_last });
     Ok(produced![target, peel(&mut cx.rewriter(), main)?.0])
+}
+
+pub(super) fn pipeline(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (step, ir) = (Pipeline(op), &*cx.ir);
+    let schedule = loops::Schedule::new(ir, cx.target(target)?, step.iteration_interval(ir), step.read_latency(ir))?;
+    cx.reserve_ops(schedule.growth(ir))?;
+    Ok(produced![loops::pipeline(&mut cx.rewriter(), &schedule).0])
 }
 
 pub(super) fn unroll_and_jam(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {

@@ -30,7 +30,7 @@ ops! {
         fail_if_already_divisible: default_attr(Bool, false), peeled_loop: result(OP_HANDLE), remainder_loop: result(OP_HANDLE),
     } [.format(FUNCTIONAL)]
 
-    Pipeline = "transform.loop.pipeline" {
+    Pipeline = "transform.loop.pipeline" [.with(&Step::writes_each(loop_steps::pipeline))] {
         target: operand(handle_to!("scf.for").consumed()), iteration_interval: default_attr(I64, 1),
         read_latency: default_attr(I64, 10), transformed: result(OP_HANDLE),
     } [.format(FUNCTIONAL)]

@@ -3,8 +3,10 @@
 use handhold_dialects::func::{Call, Func, Return};
 use handhold_ir::affine::{is_permutation, permute};
 use handhold_ir::{Attr, Dominance, NewOp, OpId, Result, Rewriter, Type, ValueId, require};
+use rustc_hash::FxHashMap;
 
 use crate::build::Build;
+use crate::edit::{drop_arguments, drop_operands, without};
 
 /// Makes argument `arguments[i]` of the function its argument `i`, and likewise for results. `calls` are changed to match.
 pub fn permute_signature(
@@ -37,7 +39,7 @@ pub fn permute_signature(
             let new = rewriter.add_argument(entry, ty, loc);
             rewriter.replace_uses(old, new);
         }
-        crate::edit::drop_arguments(rewriter, entry, 0, &vec![true; inputs.len()]);
+        drop_arguments(rewriter, entry, 0, &vec![true; inputs.len()]);
     }
     for end in rewriter.children(op).filter(|&end| rewriter.is::<Return>(end)).collect::<Vec<_>>() {
         let returned = permute(rewriter.operands(end), results);
@@ -50,6 +52,29 @@ pub fn permute_signature(
             rewriter.create(NewOp { operands, result_types: permute(outputs, results).into(), ..rewriter.parts(call) });
         let values: Vec<ValueId> = permute(rewriter.results(new), &handhold_ir::affine::invert_permutation(results));
         rewriter.replace_op(call, &values);
+    }
+    Ok(())
+}
+
+/// Drops each argument of `function` for which `call`, its only one, passes the same value as for an earlier one.
+pub fn merge_duplicate_arguments(rewriter: &mut Rewriter, function: Func, call: Call) -> Result {
+    let (op, passed, mut firsts) = (function.0, rewriter.operands(call.0).to_vec(), FxHashMap::default());
+    let twins: Vec<usize> = passed.iter().enumerate().map(|(own, value)| *firsts.entry(value).or_insert(own)).collect();
+    let dropped: Vec<bool> = twins.iter().enumerate().map(|(own, &twin)| own != twin).collect();
+    require!(dropped.contains(&true), rewriter, op, "gets no value twice");
+    let entry = rewriter.entry_block(rewriter.regions(op)[0]).ok_or_else(|| rewriter.op_error(op, "has no body"))?;
+    let arguments = rewriter.arguments(entry).to_vec();
+    for own in (0..twins.len()).filter(|&own| dropped[own]) {
+        rewriter.replace_uses(arguments[own], arguments[twins[own]]);
+    }
+    drop_arguments(rewriter, entry, 0, &dropped);
+    drop_operands(rewriter, call.0, 0, &dropped);
+    let (inputs, outputs) = function.function_type(rewriter).as_function().unwrap_or_default();
+    rewriter.set_attr(op, "function_type", Attr::of_type(Type::function(without(inputs, &dropped), outputs.to_vec())));
+    for owner in [op, call.0] {
+        if let Some(attrs) = rewriter.attr(owner, "arg_attrs").and_then(Attr::as_array) {
+            rewriter.set_attr(owner, "arg_attrs", Attr::array(without(attrs, &dropped)));
+        }
     }
     Ok(())
 }

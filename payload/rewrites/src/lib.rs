@@ -12,6 +12,7 @@ pub mod edit;
 pub mod fold;
 pub mod functions;
 pub mod greedy;
+mod integers;
 pub mod invariants;
 mod limits;
 pub mod linalg;

@@ -60,14 +60,12 @@ pub(super) fn destination_passing_style(cx: &mut Interpreter, _: OpId, target: O
 
 pub(super) fn split_reduction(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
     let (step, ir, target) = (SplitReduction(op), &*cx.ir, cx.structured(target)?);
-    if step.use_scaling_algorithm(ir) {
-        return Err(cx.unsupported("`use_scaling_algorithm` in `transform.structured.split_reduction`"));
-    }
     let options = linalg::SplitReductionOptions {
         factor: step.split_factor(ir),
         position: step.insert_split_dimension(ir) as usize,
         inner_parallel: step.inner_parallel(ir),
         use_alloc: step.use_alloc(ir),
+        by_scaling: step.use_scaling_algorithm(ir),
     };
     Ok(linalg::split_reduction(&mut cx.rewriter(), target, options)?.into_iter().map(Into::into).collect())
 }
@@ -103,6 +101,15 @@ pub(super) fn replace(cx: &mut Interpreter, op: OpId) -> Outcome {
 pub(super) fn winograd_conv2d(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
     let (target, fmr) = (cx.structured(target)?, WinogradConv2D(op).fmr(cx.ir));
     Ok(produced![linalg::winograd_conv2d(&mut cx.rewriter(), target, fmr)?])
+}
+
+pub(super) fn decompose_winograd(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    Ok(produced![linalg::decompose_winograd(&mut cx.rewriter(), target)?.0])
+}
+
+pub(super) fn decompose_interface(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    let softmax = cx.ir.cast(target).ok_or_else(|| cx.refuse_at(target, "payload is not a decomposable op"))?;
+    Ok(produced![linalg::decompose_softmax(&mut cx.rewriter(), softmax)?.0])
 }
 
 pub(super) fn convert_to_loops(cx: &mut Interpreter, op: OpId) -> Outcome {

@@ -21,8 +21,8 @@ ops! {
     Generalize = "transform.structured.generalize" [.with(&Step::writes_each(rewrite_steps::generalize))],
     Specialize = "transform.structured.specialize" [.with(&Step::writes_each(rewrite_steps::specialize))],
     Decompose = "transform.structured.decompose" [.with(&Step::writes_each(|cx, _, target| rewrite_steps::one_for_one(cx, target, handhold_rewrites::linalg::downscale)))],
-    DecomposeInterface = "transform.structured.decompose_interface",
-    DecomposeWinogradOp = "transform.structured.decompose_winograd_op",
+    DecomposeInterface = "transform.structured.decompose_interface" [.with(&Step::writes_each(rewrite_steps::decompose_interface))],
+    DecomposeWinogradOp = "transform.structured.decompose_winograd_op" [.with(&Step::writes_each(rewrite_steps::decompose_winograd))],
     ConvertToLoops = "transform.structured.convert_to_loops" [.with(&Step::writes(rewrite_steps::convert_to_loops))],
     FlattenElementwise = "transform.structured.flatten_elementwise" [.with(&Step::writes_each(rewrite_steps::flatten_elementwise))],
     InsertSliceToCopy = "transform.structured.insert_slice_to_copy" [.with(&Step::writes_each(|run, _, target| {

@@ -7,7 +7,8 @@ use handhold_ir::{DYNAMIC, Diagnostic, OpId, Severity, ValueId};
 use handhold_rewrites::tiling::{self, LoopKind, Nest, Tileable, TilingOptions};
 
 use super::tiling::{
-    Fuse, FuseIntoContainingOp, TileReductionUsingFor, TileReductionUsingForall, TileUsingFor, TileUsingForall,
+    Fuse, FuseConsumer, FuseConsumerUsingSlice, FuseIntoContainingOp, TileReductionUsingFor, TileReductionUsingForall,
+    TileUsingFor, TileUsingForall,
 };
 use crate::{Failure, Interpreter, Outcome, Produced, produced};
 
@@ -131,22 +132,59 @@ pub(super) fn fuse_into_containing_op(cx: &mut Interpreter, op: OpId) -> Outcome
 
 pub(super) fn fuse(cx: &mut Interpreter, op: OpId) -> Outcome {
     let step = Fuse(op);
-    if step.apply_cleanup(cx.ir) {
-        return Err(cx.unsupported("`apply_cleanup` in `transform.structured.fuse`"));
-    }
     let sizes = cx.mixed_sizes(step.static_tile_sizes(cx.ir), step.tile_sizes(cx.ir))?;
     let interchange =
         Index::statics(&cx.mixed_sizes(step.static_tile_interchange(cx.ir), step.tile_interchange(cx.ir))?);
     let kind = if step.use_forall(cx.ir) { LoopKind::Forall } else { LoopKind::For };
     let options = TilingOptions { kind, sizes: &sizes, interchange: &interchange, ..TilingOptions::default() };
-    let limits = cx.limits;
+    let (limits, through_views) = (cx.limits, step.apply_cleanup(cx.ir));
     cx.each(step.target(cx.ir), |cx, target| {
         tileable(cx, target)?;
         warn_of_races(cx, target, &options);
-        let nest = tiling::tile_and_fuse(&mut cx.rewriter(), target, &options, &limits)
+        let nest = tiling::tile_and_fuse(&mut cx.rewriter(), target, &options, through_views, &limits)
             .map_err(|refusal| cx.fatal(refusal))?;
         Ok(nest.tiled.ops[..1].iter().chain(&nest.loops).map(|&op| op.into()).collect())
     })
+}
+
+/// The one op of each of `handles`.
+fn single_ops(cx: &Interpreter, handles: &[ValueId]) -> Outcome<Vec<OpId>> {
+    let ops: Option<Vec<OpId>> = handles.iter().map(|&handle| cx.single_op(handle)).collect();
+    ops.filter(|ops| !ops.is_empty()).ok_or_else(|| cx.definite("requires exactly one payload op in each handle"))
+}
+
+pub(super) fn fuse_consumer(cx: &mut Interpreter, op: OpId) -> Outcome {
+    let ops = single_ops(cx, cx.ir.operands(op))?;
+    let mut rewriter = cx.rewriter();
+    let fused = tiling::fuse_consumer(&mut rewriter, ops[0], &ops[1..]).map_err(Failure::silenceable)?;
+    rewriter.erase_op(ops[0]);
+    cx.set(FuseConsumer(op).fused_consumer(cx.ir), [fused.op]);
+    for (result, new) in FuseConsumer(op).result_loops(cx.ir).to_vec().into_iter().zip(fused.loops) {
+        cx.set(result, [new]);
+    }
+    Ok(())
+}
+
+/// As in MLIR, the consumers stay, without uses.
+pub(super) fn fuse_consumer_using_slice(cx: &mut Interpreter, op: OpId) -> Outcome {
+    let step = FuseConsumerUsingSlice(op);
+    let (insert, mut loops) = (single_ops(cx, step.target(cx.ir))?[0], single_ops(cx, step.loops(cx.ir))?);
+    let count = step.num_consumer_to_fuse(cx.ir);
+    let fuse_all = |rewriter: &mut handhold_ir::Rewriter| {
+        let fuse_next = |_| {
+            let consumer = tiling::first_consumer(rewriter, &loops, insert).ok_or_else(|| {
+                rewriter.op_error(insert, "writes no result of the loops that has a consumer to fuse")
+            })?;
+            let fused = tiling::fuse_consumer(rewriter, consumer, &loops)?;
+            loops = fused.loops;
+            Ok((consumer, fused.op))
+        };
+        (0..count).map(fuse_next).collect::<handhold_ir::Result<(Vec<OpId>, Vec<OpId>)>>()
+    };
+    let (consumers, tiles) = cx.rewriter().attempt(fuse_all).map_err(Failure::silenceable)?;
+    cx.set(step.consumer(cx.ir), consumers);
+    cx.set(step.fused_consumer(cx.ir), tiles);
+    Ok(())
 }
 
 pub(super) fn scalarize(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {

@@ -5,8 +5,8 @@ use super::split_steps;
 use super::tile_steps;
 use crate::Step;
 use handhold_dialects::scf::DeviceMapping;
-use handhold_ir::attributes::codec::{DenseBool, DenseI64, I64, I64List, NonNegative};
-use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
+use handhold_ir::attributes::codec::{DenseBool, DenseI64, I32, I64, I64List, NonNegative, Positive};
+use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter, ResultNames};
 use handhold_ir::{Attr, DYNAMIC, Ir, OpId, Result, ops, require};
 
 use crate::ops::declare::{CONSUMED, FUNCTIONAL, verify_permutation, verify_sizes};
@@ -42,6 +42,16 @@ ops! {
     FuseIntoContainingOp = "transform.structured.fuse_into_containing_op" [.with(&Step::writes(tile_steps::fuse_into_containing_op).allowing_repeats(|_, _| true))]
     { producer: operand(CONSUMED), containing: operand(OP_HANDLE), fused_op: result(OP_HANDLE), new_containing_op: result(OP_HANDLE) }
     [.format(" $producer into $containing attrs : fn-type(operands, results)")]
+
+    FuseConsumer = "transform.test.fuse_consumer" [.with(&Step::writes(tile_steps::fuse_consumer))]
+    { consumer: operand(CONSUMED), loops: operands(OP_HANDLE), fused_consumer: result(OP_HANDLE), result_loops: results(OP_HANDLE) }
+    [.format(" $consumer into($loops) attrs : fn-type(operands, results)").with(&ResultNames::Fields(&["fused_consumer", "result_loops"]))]
+
+    FuseConsumerUsingSlice = "transform.test.fuse_consumer_using_slice" [.with(&Step::writes(tile_steps::fuse_consumer_using_slice))] {
+        target: operands(CONSUMED), loops: operands(OP_HANDLE), num_consumer_to_fuse: default_attr(Positive<I32>, 1),
+        consumer: result(OP_HANDLE), fused_consumer: result(OP_HANDLE),
+    } [.format(" $target in($loops) {?num_consumer_to_fuse = $num_consumer_to_fuse?} attrs : fn-type(operands, results)")
+        .with(&ResultNames::Fields(&["consumer", "fused_consumer"]))]
 
     Scalarize = "transform.structured.scalarize" [.with(&Step::writes_each(tile_steps::scalarize))]
     { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]

@@ -86,3 +86,4 @@ pub(crate) const AFTER_LOWERING_TO_LOOPS: &[&[Pattern]] = &[affine::APPLY, tenso
 
 pub(crate) const FILLS: &[Pattern] = linalg::fills::PATTERNS;
 pub(crate) const EMPTY_TENSORS: &[Pattern] = tensor::EMPTY;
+pub(crate) const RESHAPES: [&[Pattern]; 2] = [reshapes::PATTERNS, tensor::reshapes::PATTERNS];

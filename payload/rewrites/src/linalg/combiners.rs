@@ -3,11 +3,16 @@
 use handhold_dialects::arith::FastMath;
 use handhold_dialects::linalg::Structured;
 use handhold_ir::attributes::codec::AttrCodec;
-use handhold_ir::{Attr, Ir, OpId};
+use handhold_ir::{Attr, Ir, OpId, ValueId};
 
 /// The one binary op that makes the new element of init `number` from the old one, which nothing else uses.
 pub fn combiner(ir: &Ir, op: Structured, number: usize) -> Option<OpId> {
     let (old, new) = (ir.arguments(op.body(ir))[op.inputs(ir).len() + number], op.yielded(ir)[number]);
+    combiner_between(ir, old, new)
+}
+
+/// The one binary op that makes `new` from `old`, if nothing else uses `old` and one op uses `new`.
+pub fn combiner_between(ir: &Ir, old: ValueId, new: ValueId) -> Option<OpId> {
     let combines = |&user: &OpId| ir.results(user) == [new] && ir.operands(user).len() == 2 && ir.has_no_effects(user);
     ir.users(old).next().filter(combines).filter(|_| ir.has_one_use(old) && ir.has_one_use(new))
 }

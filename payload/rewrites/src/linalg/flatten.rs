@@ -1,9 +1,10 @@
 //! Merges all loops of an elementwise op into one.
 
-use handhold_dialects::linalg::{Generic, IteratorType, Structured};
+use handhold_dialects::common::Index;
+use handhold_dialects::linalg::{Generic, IteratorType, LoopIndex, Structured};
 use handhold_dialects::memref;
 use handhold_ir::affine::AffineMap;
-use handhold_ir::{Diagnostic, Result, Rewriter, ValueId, require};
+use handhold_ir::{Result, Rewriter, ValueId, require};
 
 use super::classify::is_elementwise;
 use crate::build::Build;
@@ -17,18 +18,12 @@ pub fn flatten_elementwise(rewriter: &mut Rewriter, op: Structured) -> Result<St
     }
     let is_in_order = maps.iter().all(|map| map.is_identity() || map.results().is_empty());
     require!(is_in_order, rewriter, op, "cannot be flattened, as it broadcasts or transposes an operand");
-    if !op.index_ops(rewriter).is_empty() {
-        return Err(Diagnostic::unsupported(
-            rewriter.loc(op.0),
-            "flattening an op that reads the indices of its loops",
-        ));
-    }
     rewriter.focus(op);
     rewriter.attempt(|rewriter| {
         let (groups, mut operands) = ([(0..rank).collect::<Vec<_>>()], rewriter.operands(op.0).to_vec());
-        crate::tiling::loop_sizes(rewriter, op);
+        let extents = crate::tiling::loop_sizes(rewriter, op);
         for operand in operands.iter_mut().filter(|operand| rewriter.ty(**operand).rank() == rank).collect::<Vec<_>>() {
-            *operand = flattened(rewriter, *operand, &groups)
+            *operand = collapsed(rewriter, *operand, &groups)
                 .ok_or_else(|| rewriter.op_error(op, "has a buffer that may not be contiguous"))?;
         }
         let new = rewriter.clone_with_operands(op.0, &operands);
@@ -37,6 +32,7 @@ pub fn flatten_elementwise(rewriter: &mut Rewriter, op: Structured) -> Result<St
                 maps.iter().map(|map| AffineMap::minor_identity(1, map.results().len().min(1))).collect();
             generic.edit(rewriter).indexing_maps(&maps).iterator_types(&[IteratorType::Parallel]).update(rewriter);
         }
+        recover_indices(rewriter, Structured(new), &extents);
         let count = rewriter.results(new).len();
         let restore = |number: usize| {
             let sizes = rewriter.dims(op.inits(rewriter)[number]);
@@ -48,7 +44,21 @@ pub fn flatten_elementwise(rewriter: &mut Rewriter, op: Structured) -> Result<St
     })
 }
 
-fn flattened(rewriter: &mut Rewriter, operand: ValueId, groups: &[Vec<usize>]) -> Option<ValueId> {
+/// Has the body of the flat `op` compute the indices of the former loops, which had these `extents`.
+fn recover_indices(rewriter: &mut Rewriter, op: Structured, extents: &[Index]) {
+    let reads = op.index_ops(rewriter);
+    if reads.is_empty() {
+        return;
+    }
+    let indices = rewriter.at(rewriter.block_start(op.body(rewriter)), |rewriter| {
+        let flat = LoopIndex::build().dim(0).create(rewriter).result(rewriter);
+        crate::integers::divide_out(rewriter, flat, extents)
+    });
+    reads.into_iter().for_each(|read| rewriter.replace_op(read, &[indices[read.dim(rewriter) as usize]]));
+}
+
+/// A collapsed tensor or buffer. `None` for a buffer that may not be contiguous.
+pub(super) fn collapsed(rewriter: &mut Rewriter, operand: ValueId, groups: &[Vec<usize>]) -> Option<ValueId> {
     if rewriter.ty(operand).is_tensor() {
         return Some(collapse(rewriter, operand, groups));
     }

@@ -94,9 +94,21 @@ fn drop_unused_inputs(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 /// Drops unit dimensions, and tidies the fills, empty tensors and sizes around them.
 pub const FOLD_UNIT_DIMS_VIA_SLICES: &[&[Pattern]] = &[
-    super::unit_dims::PATTERNS,
+    super::unit_dims::BY_SLICES,
     canonicalize::FILLS,
     canonicalize::EMPTY_TENSORS,
+    crate::tensor::patterns::FOLD_EMPTY,
+    crate::shapes::RESOLVE_DIMS,
+];
+
+/// As [`FOLD_UNIT_DIMS_VIA_SLICES`], but by reshapes, which also take the unit dimensions off slices.
+pub const FOLD_UNIT_DIMS_VIA_RESHAPES: &[&[Pattern]] = &[
+    super::unit_dims::BY_RESHAPES,
+    crate::tensor::reshapes::RESHAPE_UNIT_DIMS_OF_SLICES,
+    canonicalize::FILLS,
+    canonicalize::EMPTY_TENSORS,
+    canonicalize::RESHAPES[0],
+    canonicalize::RESHAPES[1],
     crate::tensor::patterns::FOLD_EMPTY,
     crate::shapes::RESOLVE_DIMS,
 ];

@@ -3,8 +3,8 @@
 use handhold_dialects::bufferization::AllocTensor;
 use handhold_dialects::common::Index;
 use handhold_dialects::linalg::{Fill, Generic, IteratorType, Structured};
-use handhold_ir::affine::AffineMap;
-use handhold_ir::{Mapping, OpId, Result, Rewriter, Type, ValueId, require};
+use handhold_ir::affine::{AffineExpr, AffineMap};
+use handhold_ir::{DYNAMIC, Ir, Mapping, OpId, Result, Rewriter, Type, ValueId, require};
 
 use super::{combiner, neutral_element};
 use crate::build::{Build, d};
@@ -20,17 +20,29 @@ pub struct SplitReductionOptions {
     pub inner_parallel: bool,
     /// Start from a `bufferization.alloc_tensor`, not a `tensor.empty`.
     pub use_alloc: bool,
+    /// Index the inputs by a sum of the two loops, and do not reshape them. The factor is then the shorter reduction's size.
+    pub by_scaling: bool,
+}
+
+/// The inputs and the loops of the split op, with a map for each input and the loops of the partial result.
+struct Split {
+    inputs: Vec<ValueId>,
+    maps: Vec<AffineMap>,
+    iterators: Vec<IteratorType>,
+    result_loops: Vec<AffineExpr>,
+    /// The new parallel loop, and its size.
+    new_loop: (usize, i64),
 }
 
 /// Gives the op that makes the partial result, the one that fills it, the split op and the final reduction.
 pub fn split_reduction(rewriter: &mut Rewriter, op: Structured, options: SplitReductionOptions) -> Result<[OpId; 4]> {
-    let SplitReductionOptions { factor, position, inner_parallel, use_alloc } = options;
+    let SplitReductionOptions { factor, position, by_scaling, .. } = options;
     let (&[reduced], &[init]) = (&op.loops_of(rewriter, IteratorType::Reduction)[..], op.inits(rewriter)) else {
         return Err(rewriter.op_error(op, "needs exactly one reduction loop and one init to be split"));
     };
     let (extent, result) = (op.static_loop_sizes(rewriter)[reduced], rewriter.ty(init));
-    let is_plain =
-        op.has_tensor_semantics(rewriter) && !op.has_dynamic_shape(rewriter) && op.index_ops(rewriter).is_empty();
+    let is_static = extent != DYNAMIC && (by_scaling || !op.has_dynamic_shape(rewriter));
+    let is_plain = op.has_tensor_semantics(rewriter) && is_static && op.index_ops(rewriter).is_empty();
     require!(is_plain, rewriter, op, "can only be split if it works on static tensors and reads no loop index");
     require!(
         factor > 1 && extent % factor == 0,
@@ -39,16 +51,72 @@ pub fn split_reduction(rewriter: &mut Rewriter, op: Structured, options: SplitRe
         "has a reduction that the split factor {factor} does not divide"
     );
     require!(position <= result.rank(), rewriter, op, "has no place {position} for the new dimension");
+    require!(
+        !(by_scaling && options.inner_parallel),
+        rewriter,
+        op,
+        "cannot be split by scaling with an inner parallel loop"
+    );
     let layouts: Option<Vec<Vec<usize>>> = op.maps(rewriter).iter().map(|map| map.dim_positions()).collect();
     let start = combiner(rewriter, op, 0).and_then(|combiner| Some((combiner, neutral_element(rewriter, combiner)?)));
-    let (Some(mut layouts), Some((combiner, identity))) = (layouts, start) else {
+    let (Some((combiner, identity)), true) = (start, by_scaling || layouts.is_some()) else {
         return Err(rewriter.op_error(op, "is no reduction over plain loops by an op that has a neutral element"));
     };
+    rewriter.focus(op);
+    let Split { mut inputs, mut maps, iterators, mut result_loops, new_loop } = match layouts.filter(|_| !by_scaling) {
+        Some(layouts) => by_reshaping(rewriter, op, layouts, (reduced, extent), options),
+        None => scaled(rewriter, op, (reduced, extent), factor),
+    };
+    let mut sizes = rewriter.dims(init);
+    sizes.insert(position, new_loop.1.into());
+    result_loops.insert(position, d(new_loop.0));
+    let blank = match options.use_alloc {
+        true => {
+            let ty = Type::tensor(&Index::statics(&sizes), result.element());
+            AllocTensor::build().dynamic_sizes(&Index::values(&sizes)).result(ty).create(rewriter).result(rewriter)
+        }
+        false => rewriter.empty_tensor(&sizes, result.element()),
+    };
+    let identity = rewriter.constant_value(identity);
+    let fill = Fill::new(rewriter, identity, blank)?;
+    if by_scaling {
+        // No other operand tells the sizes of the two loops.
+        let (body, loc) = (op.body(rewriter), rewriter.new_loc);
+        rewriter.insert_argument(body, inputs.len(), Type::int(1), loc);
+        inputs.push(rewriter.empty_tensor(&Index::from_statics(&[new_loop.1, factor]), Type::int(1)));
+        maps.push(AffineMap::projection(iterators.len(), [reduced, reduced + 1]));
+    }
+    maps.push(AffineMap::new(iterators.len(), 0, result_loops));
+    let split = Generic::without_body(rewriter, &inputs, &[fill.results(rewriter)[0]], &maps, &iterators);
+    rewriter.move_blocks(rewriter.regions(op.0)[0], rewriter.regions(split.0)[0]);
+    let merge = merge_partial(rewriter, split.results(rewriter)[0], init, position, combiner);
+    rewriter.replace_op_with(op, merge);
+    Ok([rewriter.defining_op(blank).unwrap_or(fill.0), fill.0, split.0, merge.0])
+}
+
+fn scaled(ir: &Ir, op: Structured, (reduced, extent): (usize, i64), factor: i64) -> Split {
+    let mut iterators = op.iterators(ir);
+    let mut loops: Vec<AffineExpr> = (0..iterators.len()).map(|old| d(old + usize::from(old > reduced))).collect();
+    loops[reduced] = d(reduced) * factor + d(reduced + 1);
+    iterators.insert(reduced, IteratorType::Parallel);
+    let mut maps: Vec<AffineMap> =
+        op.maps(ir).iter().map(|map| map.substitute(&loops, &[], iterators.len(), 0)).collect();
+    let result_loops = maps.pop().map_or(Vec::new(), |map| map.results().to_vec());
+    Split { inputs: op.inputs(ir).to_vec(), maps, iterators, result_loops, new_loop: (reduced, extent / factor) }
+}
+
+/// `layouts` has the loop of each dimension of each operand.
+fn by_reshaping(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    mut layouts: Vec<Vec<usize>>,
+    (reduced, extent): (usize, i64),
+    SplitReductionOptions { factor, position, inner_parallel, .. }: SplitReductionOptions,
+) -> Split {
     let (new_loop, mut iterators) = (if inner_parallel { reduced + 1 } else { position }, op.iterators(rewriter));
     iterators.insert(new_loop, IteratorType::Parallel);
     layouts.iter_mut().flatten().for_each(|old| *old += usize::from(*old >= new_loop));
     let reduced = reduced + usize::from(reduced >= new_loop);
-    rewriter.focus(op);
     let mut inputs = op.inputs(rewriter).to_vec();
     for (input, layout) in inputs.iter_mut().zip(&mut layouts).filter(|(_, layout)| layout.contains(&reduced)) {
         let mut halves = [(new_loop, factor), (reduced, extent / factor)];
@@ -67,22 +135,9 @@ pub fn split_reduction(rewriter: &mut Rewriter, op: Structured, options: SplitRe
             expand(rewriter, *input, &groups, &dims.iter().map(|dim| Index::Static(dim.1)).collect::<Vec<_>>(), None);
         *layout = dims.into_iter().map(|dim| dim.0).collect();
     }
-    let mut shape = result.shape().to_vec();
-    shape.insert(position, factor);
-    layouts[inputs.len()].insert(position, new_loop);
-    let blank = match use_alloc {
-        true => AllocTensor::build().result(Type::tensor(&shape, result.element())).create(rewriter).result(rewriter),
-        false => rewriter.empty_tensor(&Index::from_statics(&shape), result.element()),
-    };
-    let identity = rewriter.constant_value(identity);
-    let fill = Fill::new(rewriter, identity, blank)?;
-    let maps: Vec<AffineMap> =
-        layouts.into_iter().map(|layout| AffineMap::projection(iterators.len(), layout)).collect();
-    let split = Generic::without_body(rewriter, &inputs, &[fill.results(rewriter)[0]], &maps, &iterators);
-    rewriter.move_blocks(rewriter.regions(op.0)[0], rewriter.regions(split.0)[0]);
-    let merge = merge_partial(rewriter, split.results(rewriter)[0], init, position, combiner);
-    rewriter.replace_op_with(op, merge);
-    Ok([rewriter.defining_op(blank).unwrap_or(fill.0), fill.0, split.0, merge.0])
+    let result_loops = layouts.pop().unwrap_or_default().into_iter().map(d).collect();
+    let maps = layouts.into_iter().map(|layout| AffineMap::projection(iterators.len(), layout)).collect();
+    Split { inputs, maps, iterators, result_loops, new_loop: (new_loop, factor) }
 }
 
 /// Reduces dimension `position` of `partial` into `init`.

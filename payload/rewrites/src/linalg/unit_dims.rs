@@ -1,4 +1,4 @@
-//! Drops the loops and dimensions of size 1 from generic ops and pads, by slices that drop them from the operands.
+//! Drops the loops and dimensions of size 1 from generic ops and pads, by slices or reshapes of the operands.
 
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{Generic, Structured};
@@ -9,14 +9,35 @@ use handhold_ir::{OpId, Rewriter, ValueId};
 use crate::Pattern;
 use crate::build::{Build, d};
 use crate::edit::{replace, when, without};
-use crate::tensor::pad_with;
+use crate::tensor::{expand, pad_with};
 
-pub const PATTERNS: &[Pattern] = &[
-    Pattern::on::<Generic>("drop-unit-loops", drop_unit_loops),
-    Pattern::on::<Pad>("drop-unit-dims", drop_unit_dims_of_pad),
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Means {
+    Slices,
+    Reshapes,
+}
+
+pub const BY_SLICES: &[Pattern] = &[
+    Pattern::on::<Generic>("drop-unit-loops", |rewriter, op| drop_unit_loops(rewriter, op, Means::Slices)),
+    Pattern::on::<Pad>("drop-unit-dims", |rewriter, op| drop_unit_dims_of_pad(rewriter, op, Means::Slices)),
 ];
 
-fn reduced(rewriter: &mut Rewriter, operand: ValueId, dropped: &[bool]) -> Option<ValueId> {
+pub const BY_RESHAPES: &[Pattern] = &[
+    Pattern::on::<Generic>("drop-unit-loops", |rewriter, op| drop_unit_loops(rewriter, op, Means::Reshapes)),
+    Pattern::on::<Pad>("drop-unit-dims", |rewriter, op| drop_unit_dims_of_pad(rewriter, op, Means::Reshapes)),
+];
+
+/// Groups each dropped dimension with the kept one before it, or else with the first.
+fn groups(dropped: &[bool]) -> Vec<Vec<usize>> {
+    let Some(first) = dropped.iter().position(|dropped| !dropped) else { return Vec::new() };
+    let dims: Vec<usize> = (0..dropped.len()).collect();
+    dims.chunk_by(|_, &dim| dropped[dim] || dim == first).map(<[usize]>::to_vec).collect()
+}
+
+fn reduced(rewriter: &mut Rewriter, operand: ValueId, dropped: &[bool], means: Means) -> Option<ValueId> {
+    if means == Means::Reshapes {
+        return super::flatten::collapsed(rewriter, operand, &groups(dropped));
+    }
     let (ty, shape) = (rewriter.ty(operand), without(rewriter.ty(operand).shape(), dropped));
     if !ty.is_memref() || shape == ty.shape() {
         return rewriter.drop_unit_dims(operand, &shape);
@@ -26,16 +47,19 @@ fn reduced(rewriter: &mut Rewriter, operand: ValueId, dropped: &[bool]) -> Optio
 }
 
 /// Puts `value`, which lacks unit dimensions, in the place of all of `dest`.
-fn restored(rewriter: &mut Rewriter, value: ValueId, dest: ValueId) -> ValueId {
+fn restored(rewriter: &mut Rewriter, value: ValueId, dest: ValueId, dropped: &[bool], means: Means) -> ValueId {
     if rewriter.ty(value) == rewriter.ty(dest) {
         return value;
     }
     let whole = Slice::at_origin(rewriter.dims(dest));
+    if means == Means::Reshapes {
+        return expand(rewriter, value, &groups(dropped), &whole.sizes, Some(rewriter.ty(dest)));
+    }
     let insert = InsertSlice::new(rewriter, value, dest, &whole);
     rewriter.folded(insert)
 }
 
-fn drop_unit_loops(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+fn drop_unit_loops(rewriter: &mut Rewriter, op: OpId, means: Means) -> Option<()> {
     let (this, old_maps) = (Structured(op), Structured(op).maps(rewriter));
     let units: Vec<bool> = this.static_loop_sizes(rewriter).into_iter().map(|size| size == 1).collect();
     let iterators = without(&this.iterators(rewriter), &units);
@@ -48,6 +72,7 @@ fn drop_unit_loops(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     };
     let loops: Vec<AffineExpr> = (0..units.len()).map(renumbered).collect();
     let (old_operands, mut operands, mut maps) = (rewriter.operands(op).to_vec(), Vec::new(), Vec::new());
+    let mut masks = Vec::new();
     when(rewriter.types(&old_operands).iter().any(|ty| ty.shape().contains(&1)))?;
     for (&operand, map) in old_operands.iter().zip(&old_maps) {
         let (ty, map) = (rewriter.ty(operand), map.substitute(&loops, &[], iterators.len(), 0));
@@ -56,7 +81,8 @@ fn drop_unit_loops(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         };
         let dropped: Vec<bool> = map.results().iter().zip(ty.shape()).map(is_unit).collect();
         maps.push(map.with_results(without(map.results(), &dropped)));
-        operands.push(if dropped.contains(&true) { reduced(rewriter, operand, &dropped)? } else { operand });
+        operands.push(if dropped.contains(&true) { reduced(rewriter, operand, &dropped, means)? } else { operand });
+        masks.push(dropped);
     }
     when(
         maps[..] != old_maps[..]
@@ -75,19 +101,21 @@ fn drop_unit_loops(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let first_init = this.inputs(rewriter).len();
     let new = Generic::without_body(rewriter, &operands[..first_init], &operands[first_init..], &maps, &iterators);
     rewriter.move_blocks(rewriter.regions(op)[0], rewriter.regions(new.0)[0]);
-    let results = new.results(rewriter).to_vec().into_iter().zip(&old_operands[first_init..]);
-    let results: Vec<ValueId> = results.map(|(result, &init)| restored(rewriter, result, init)).collect();
+    let results = new.results(rewriter).to_vec().into_iter().zip(first_init..);
+    let results: Vec<ValueId> =
+        results.map(|(result, init)| restored(rewriter, result, old_operands[init], &masks[init], means)).collect();
     replace(rewriter, op, &results)
 }
 
-fn drop_unit_dims_of_pad(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+fn drop_unit_dims_of_pad(rewriter: &mut Rewriter, op: OpId, means: Means) -> Option<()> {
     let (pad, source, ty) = (Pad(op), Pad(op).source(rewriter), rewriter.ty(Pad(op).result(rewriter)));
     let (low, high, value) = (pad.low_padding(rewriter), pad.high_padding(rewriter), pad.constant_padding(rewriter)?);
     let is_unit =
         |dim: usize| rewriter.ty(source).shape()[dim] == 1 && low[dim].is(rewriter, 0) && high[dim].is(rewriter, 0);
     let dropped = Some((0..ty.rank()).map(is_unit).collect::<Vec<_>>()).filter(|dropped| dropped.contains(&true))?;
     when(!rewriter.is_defined_inside(value, op) && ty.encoding().is_none())?;
-    let (source, smaller) = (reduced(rewriter, source, &dropped)?, ty.with_shape(&without(ty.shape(), &dropped)));
+    let (source, smaller) =
+        (reduced(rewriter, source, &dropped, means)?, ty.with_shape(&without(ty.shape(), &dropped)));
     let padded = pad_with(
         rewriter,
         source,
@@ -99,8 +127,8 @@ fn drop_unit_dims_of_pad(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     .result(rewriter);
     let mut kept = rewriter.dims(padded).into_iter();
     let sizes: Vec<Index> =
-        dropped.into_iter().filter_map(|dropped| if dropped { Some(Index::ONE) } else { kept.next() }).collect();
+        dropped.iter().filter_map(|&dropped| if dropped { Some(Index::ONE) } else { kept.next() }).collect();
     let dest = rewriter.empty_tensor(&sizes, ty.element());
-    let result = restored(rewriter, padded, dest);
+    let result = restored(rewriter, padded, dest, &dropped, means);
     replace(rewriter, op, &[result])
 }

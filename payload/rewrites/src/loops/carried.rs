@@ -1,6 +1,6 @@
 //! Changes to what a loop carries.
 
-use handhold_dialects::scf::Forall;
+use handhold_dialects::scf::{For, Forall, Yield};
 use handhold_ir::{OpId, OpState, Point, Rewriter, ValueId};
 
 /// Replaces a loop by one with its body that also carries `more`. Its terminator is the caller's to extend.
@@ -32,4 +32,14 @@ pub fn loop_with_inits(rewriter: &mut Rewriter, op: OpId, inits: &[ValueId]) -> 
     let new = rewriter.at(Point::Before(op), |rewriter| rewriter.create(new));
     rewriter.move_blocks(rewriter.regions(op)[0], rewriter.regions(new)[0]);
     new
+}
+
+/// Ends the innermost of the nested `loops` by yielding `value`, and each other by yielding the result of the next.
+/// Gives the result of the outermost.
+pub fn yield_through(rewriter: &mut Rewriter, loops: &[For], value: ValueId) -> ValueId {
+    loops.iter().rev().fold(value, |value, level| {
+        rewriter.set_end(level.body(rewriter));
+        Yield::build().values(&[value]).create(rewriter);
+        level.results(rewriter)[0]
+    })
 }

@@ -1,13 +1,15 @@
 //! Merges perfectly nested loops into one.
 
 use handhold_dialects::affine::{self, Apply, DelinearizeIndex, Min, set_basis};
+use handhold_dialects::arith::{AddI, CeilDivSI, MulI, SubI};
 use handhold_dialects::common::Index;
 use handhold_dialects::scf;
 use handhold_ir::affine::{AffineExpr, AffineMap};
-use handhold_ir::{BlockId, Diagnostic, Ir, OpId, Result, Rewriter, Type, ValueId, require};
+use handhold_ir::{Attr, BlockId, Ir, OpId, Result, Rewriter, Type, Use, ValueId, require};
 
 use crate::build::{Build, d, s};
 use crate::edit::replace_by_block;
+use crate::integers::{binary, divide_out, folded_binary, integer};
 
 fn body(ir: &Ir, op: OpId) -> BlockId {
     ir.blocks(ir.regions(op)[0])[0]
@@ -61,8 +63,10 @@ pub fn coalesce(rewriter: &mut Rewriter, op: OpId) -> Result {
     rewriter.attempt(|rewriter| {
         bands.iter().try_for_each(|band| {
             rewriter.focus(band[0]);
-            let indices =
-                if rewriter.is::<scf::For>(op) { flatten_scf(rewriter, band) } else { flatten_affine(rewriter, band) }?;
+            let indices = match rewriter.cast::<scf::For>(band[0]) {
+                Some(outer) => flatten_scf(rewriter, outer, band),
+                None => flatten_affine(rewriter, band),
+            }?;
             let innermost = band[band.len() - 1];
             let outer_index = rewriter.arguments(body(rewriter, band[0]))[0];
             rewriter
@@ -77,16 +81,57 @@ pub fn coalesce(rewriter: &mut Rewriter, op: OpId) -> Result {
 }
 
 /// Has the first loop count all iterations of the band, and gives what each loop's induction variable then is.
-fn flatten_scf(rewriter: &mut Rewriter, band: &[OpId]) -> Result<Vec<ValueId>> {
+fn flatten_scf(rewriter: &mut Rewriter, outer: scf::For, band: &[OpId]) -> Result<Vec<ValueId>> {
+    let ty = rewriter.ty(outer.step(rewriter));
+    for this in band.iter().map(|&op| scf::For(op)) {
+        let is_alike = rewriter.ty(this.step(rewriter)) == ty && !this.unsigned(rewriter);
+        require!(is_alike, rewriter, this, "must count in signed '{ty}' to be coalesced");
+    }
+    let trips: Option<Vec<u64>> = band.iter().map(|&op| scf::For(op).trip_count(rewriter)).collect();
+    let fits = |trips: Vec<u64>| {
+        let total = trips.into_iter().try_fold(1i64, |total, trips| total.checked_mul(trips.try_into().ok()?));
+        total.is_some_and(|total| Attr::int(total, ty).as_int() == Some(total))
+    };
+    require!(trips.is_none_or(fits), rewriter, outer, "cannot be coalesced: '{ty}' cannot count all iterations");
+    Ok(if ty.is_index() { flatten_indices(rewriter, band) } else { flatten_integers(rewriter, band, ty) })
+}
+
+fn flatten_integers(rewriter: &mut Rewriter, band: &[OpId], ty: Type) -> Vec<ValueId> {
+    let (outer, innermost, mut counts) = (scf::For(band[0]), body(rewriter, band[band.len() - 1]), Vec::new());
+    for this in band.iter().map(|&op| scf::For(op)) {
+        let ([lower, upper, step], index) = (this.bounds(rewriter), this.induction_var(rewriter));
+        let (is_shifted, is_scaled) = (rewriter.constant_int(lower) != Some(0), rewriter.constant_int(step) != Some(1));
+        rewriter.set_before(outer);
+        let mut count = if is_shifted { folded_binary::<SubI>(rewriter, upper, lower) } else { upper };
+        if is_scaled {
+            count = folded_binary::<CeilDivSI>(rewriter, count, step);
+        }
+        if rewriter.constant_int(count).is_some_and(|count| count < 0) {
+            count = integer(rewriter, 0, ty);
+        }
+        counts.push(count);
+        if !is_shifted && !is_scaled {
+            continue;
+        }
+        let [zero, one] = [0, 1].map(|number| integer(rewriter, number, ty));
+        this.edit(rewriter).lower(zero).upper(count).step(one).update(rewriter);
+        let uses: Vec<Use> = rewriter.uses(index).collect();
+        rewriter.set_start(innermost);
+        let scaled = if is_scaled { binary::<MulI>(rewriter, index, step) } else { index };
+        let original = if is_shifted { binary::<AddI>(rewriter, scaled, lower) } else { scaled };
+        uses.into_iter().for_each(|at| rewriter.set_operand(at, original));
+    }
+    rewriter.set_before(outer);
+    let total = counts[1..].iter().fold(counts[0], |total, &count| binary::<MulI>(rewriter, total, count));
+    outer.edit(rewriter).upper(total).update(rewriter);
+    rewriter.set_start(outer.body(rewriter));
+    divide_out(rewriter, outer.induction_var(rewriter), &Index::from_values(&counts))
+}
+
+fn flatten_indices(rewriter: &mut Rewriter, band: &[OpId]) -> Vec<ValueId> {
     let (outer, innermost, mut counts) = (scf::For(band[0]), body(rewriter, band[band.len() - 1]), Vec::new());
     for this in band.iter().map(|&op| scf::For(op)) {
         let ([lower, upper, step], index) = (this.bounds(rewriter).map(Index::Dynamic), this.induction_var(rewriter));
-        if !rewriter.ty(index).is_index() || this.unsigned(rewriter) {
-            return Err(Diagnostic::unsupported(
-                rewriter.loc(this.0),
-                "coalescing loops that do not count in signed indices",
-            ));
-        }
         rewriter.set_before(outer);
         let count = rewriter.apply((s(1) - s(0)).ceil_div(s(2)), &[lower, upper, step]);
         let count = count.as_static().map_or(count, |count| Index::Static(count.max(0)));
@@ -114,7 +159,7 @@ fn flatten_scf(rewriter: &mut Rewriter, band: &[OpId]) -> Result<Vec<ValueId>> {
         &mut split.0,
         &counts.into_iter().map(|count| Index::Dynamic(count).folded_from(rewriter, 1)).collect::<Vec<_>>(),
     );
-    Ok(split.create(rewriter).multi_index(rewriter).to_vec())
+    split.create(rewriter).multi_index(rewriter).to_vec()
 }
 
 fn flatten_affine(rewriter: &mut Rewriter, band: &[OpId]) -> Result<Vec<ValueId>> {

@@ -3,11 +3,12 @@
 use handhold_dialects::affine::{self, Apply};
 use handhold_dialects::{arith, scf};
 use handhold_ir::affine::AffineMap;
-use handhold_ir::{Attr, Diagnostic, Ir, Mapping, OpId, Result, Rewriter, Use, ValueId, require};
+use handhold_ir::{Attr, Ir, Mapping, OpId, Result, Rewriter, Use, ValueId, require};
 
 use super::unroll::split_off_affine_remainder;
 use super::{promote_if_one_iteration, with_more_inits};
 use crate::build::{Build, d};
+use crate::linalg::{combiner_between, neutral_element};
 
 /// The loops of the kind of `op` that are in it with only such loops between, and the runs of other ops around them.
 fn gather(ir: &Ir, op: OpId, loops: &mut Vec<OpId>, runs: &mut Vec<Vec<OpId>>) {
@@ -40,9 +41,47 @@ fn widen(rewriter: &mut Rewriter, inner: OpId, copies: &mut [Mapping]) -> OpId {
     new
 }
 
-/// Puts `factor - 1` copies after each run of ops. `shifted` makes the induction variable of the nth.
-fn jam(rewriter: &mut Rewriter, op: OpId, factor: i64, shifted: impl Fn(&mut Rewriter, ValueId, i64) -> ValueId) {
-    let (mut loops, mut runs, index) = (Vec::new(), Vec::new(), rewriter.loop_arguments(op).0[0]);
+/// The op that combines each value that the loop carries with something new, and that op's neutral element.
+fn reductions(ir: &Ir, op: OpId) -> Option<Vec<(OpId, Attr)>> {
+    let reduction = |(&old, &new): (&ValueId, &ValueId)| {
+        let combiner = combiner_between(ir, old, new)?;
+        Some((combiner, neutral_element(ir, combiner)?))
+    };
+    ir.loop_arguments(op).1.iter().zip(ir.operands(terminator(ir, op))).map(reduction).collect()
+}
+
+/// Starts the further copies of each reduction of the jammed loop from its neutral element, and combines all after it.
+fn merge_reductions(rewriter: &mut Rewriter, op: OpId, reductions: &[(OpId, Attr)]) {
+    let (results, first_init) = (rewriter.results(op).to_vec(), rewriter.loop_inits(op).start);
+    for (position, &(combiner, neutral)) in reductions.iter().enumerate() {
+        let (uses, mut total) = (rewriter.uses(results[position]).collect::<Vec<Use>>(), results[position]);
+        let copies = (position..results.len()).step_by(reductions.len()).skip(1);
+        // Where an unused result starts makes no difference.
+        if !uses.is_empty() {
+            rewriter.set_before(op);
+            let start = rewriter.constant_value(neutral);
+            copies.clone().for_each(|copy| rewriter.set_operand(Use::new(op, first_init + copy), start));
+        }
+        rewriter.set_after(op);
+        for copy in copies.rev() {
+            let merge = rewriter.clone_op(combiner, &mut Mapping::default());
+            rewriter.set_operands(merge, &[total, results[copy]]);
+            total = rewriter.results(merge)[0];
+        }
+        uses.into_iter().for_each(|at| rewriter.set_operand(at, total));
+    }
+}
+
+/// Puts `factor - 1` copies after each run of ops. `shifted` makes the induction variable of the nth. Gives the loop,
+/// which is a new one if it has results.
+fn jam(
+    rewriter: &mut Rewriter,
+    op: OpId,
+    factor: i64,
+    shifted: impl Fn(&mut Rewriter, ValueId, i64) -> ValueId,
+) -> OpId {
+    let (mut loops, mut runs, index) = (vec![op], Vec::new(), rewriter.loop_arguments(op).0[0]);
+    let has_results = !rewriter.results(op).is_empty();
     gather(rewriter, op, &mut loops, &mut runs);
     loops.retain(|&inner| !rewriter.results(inner).is_empty());
     let mut copies: Vec<Mapping> = (1..factor).map(|_| Mapping::default()).collect();
@@ -65,10 +104,11 @@ fn jam(rewriter: &mut Rewriter, op: OpId, factor: i64, shifted: impl Fn(&mut Rew
             }
         }
     }
+    if has_results { loops[0] } else { op }
 }
 
 /// As for MLIR, the caller vouches that the iterations of `op` may be interleaved.
-pub fn unroll_and_jam(rewriter: &mut Rewriter, op: OpId, factor: i64) -> Result {
+pub fn unroll_and_jam(rewriter: &mut Rewriter, mut op: OpId, factor: i64) -> Result {
     let (sequential, affine) = (rewriter.cast::<scf::For>(op), rewriter.cast::<affine::For>(op));
     require!(sequential.is_some() || affine.is_some(), rewriter, op, "is no loop that can be unrolled and jammed");
     if factor == 1 || rewriter.children(op).nth(1).is_none() {
@@ -86,13 +126,15 @@ pub fn unroll_and_jam(rewriter: &mut Rewriter, op: OpId, factor: i64) -> Result 
         op,
         "holds a loop whose bounds change from one iteration to the next"
     );
-    if affine.is_some() && !rewriter.results(op).is_empty() {
-        return Err(Diagnostic::unsupported(
-            rewriter.loc(op),
-            "unrolling and jamming an `affine.for` that has results",
-        ));
-    }
-    require!(rewriter.results(op).is_empty(), rewriter, op, "has results, so it cannot be unrolled and jammed");
+    require!(
+        affine.is_some() || rewriter.results(op).is_empty(),
+        rewriter,
+        op,
+        "has results, so it cannot be unrolled and jammed"
+    );
+    let reductions = reductions(rewriter, op).ok_or_else(|| {
+        rewriter.op_error(op, "carries a value that is no plain reduction, so it cannot be unrolled and jammed")
+    })?;
     rewriter.focus(op);
     if let Some(this) = sequential {
         let known =
@@ -114,13 +156,14 @@ pub fn unroll_and_jam(rewriter: &mut Rewriter, op: OpId, factor: i64) -> Result 
     } else if let Some(this) = affine {
         let step = this.step(rewriter);
         split_off_affine_remainder(rewriter, this, factor)?;
-        jam(rewriter, op, factor, |rewriter, index, copy| {
+        op = jam(rewriter, op, factor, |rewriter, index, copy| {
             Apply::build()
                 .map(AffineMap::new(1, 0, [d(0) + copy * step]))
                 .operands(&[index])
                 .create(rewriter)
                 .result(rewriter)
         });
+        merge_reductions(rewriter, op, &reductions);
     }
     promote_if_one_iteration(rewriter, op);
     Ok(())

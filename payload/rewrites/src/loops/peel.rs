@@ -1,42 +1,59 @@
 //! Moves the first iteration of a loop, or its last and partial one, into a loop of its own.
 
 use handhold_dialects::affine::{AppliedMap, Apply};
+use handhold_dialects::arith::{AddI, MaxUI, MinSI, MinUI, RemSI, RemUI, SubI};
 use handhold_dialects::scf::For;
 use handhold_ir::affine::{AffineExpr, AffineMap};
-use handhold_ir::{Diagnostic, OpId, Result, Rewriter, ValueId, require};
+use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId, require};
 
 use super::unroll::add_remainder_loop;
+use crate::bounds::Facts;
 use crate::bounds::extrema::{decide_extremum, is_extremum};
 use crate::build::{Build, s};
+use crate::integers::folded_binary;
 
-fn split_point(rewriter: &mut Rewriter, op: For, expr: AffineExpr, operands: &[ValueId]) -> Result<ValueId> {
-    if !rewriter.ty(op.step(rewriter)).is_index() || op.unsigned(rewriter) {
-        return Err(Diagnostic::unsupported(
-            rewriter.loc(op.0),
-            "peeling a loop that does not count in signed indices",
-        ));
-    }
-    rewriter.focus(op);
+fn counts_in_indices(ir: &Ir, op: For) -> bool {
+    ir.ty(op.step(ir)).is_index() && !op.unsigned(ir)
+}
+
+fn folded_apply(rewriter: &mut Rewriter, expr: AffineExpr, operands: &[ValueId]) -> ValueId {
     let point = Apply::build().map(AffineMap::new(0, operands.len(), [expr])).operands(operands).create(rewriter);
-    Ok(rewriter.folded(point))
+    rewriter.folded(point)
+}
+
+/// Where the last whole step of a loop that does not count in signed indices ends.
+fn end_of_whole_steps(rewriter: &mut Rewriter, op: For) -> ValueId {
+    let [lower, upper, step] = op.bounds(rewriter);
+    let rest = if op.unsigned(rewriter) {
+        let end = folded_binary::<MaxUI>(rewriter, upper, lower);
+        let span = folded_binary::<SubI>(rewriter, end, lower);
+        folded_binary::<RemUI>(rewriter, span, step)
+    } else {
+        let span = folded_binary::<SubI>(rewriter, upper, lower);
+        folded_binary::<RemSI>(rewriter, span, step)
+    };
+    folded_binary::<SubI>(rewriter, upper, rest)
 }
 
 /// Gives the new loop, after `op`, for the iteration that does not fill a step. Minima that tell the two apart go.
 pub fn peel_last(rewriter: &mut Rewriter, op: For) -> Result<For> {
     let (bounds @ [_, upper, step], rest) = (op.bounds(rewriter), (s(1) - s(0)).modulo(s(2)));
-    let is_even =
-        AppliedMap::new(AffineMap::new(0, 3, [rest]), &bounds).composed(rewriter).map.as_constant() == Some(0);
+    let is_even = AppliedMap::new(AffineMap::new(0, 3, [rest]), &bounds).composed(rewriter).map.as_constant()
+        == Some(0)
+        || op.trip_count(rewriter) == Some(0);
     require!(
         !is_even && rewriter.constant_int(step).is_none_or(|step| step > 1),
         rewriter,
         op,
         "has no partial iteration to peel"
     );
-    let point = split_point(rewriter, op, s(1) - rest, &bounds)?;
+    rewriter.focus(op);
+    let is_affine = counts_in_indices(rewriter, op);
+    let point = if is_affine { folded_apply(rewriter, s(1) - rest, &bounds) } else { end_of_whole_steps(rewriter, op) };
     let last = For(add_remainder_loop(rewriter, op.0));
     last.edit(rewriter).lower(point).update(rewriter);
     op.edit(rewriter).upper(point).update(rewriter);
-    for (this, is_full) in [(op, true), (last, false)] {
+    for (this, is_full) in [(op, true), (last, false)].into_iter().filter(|_| is_affine) {
         let (index, extrema) = (
             this.induction_var(rewriter),
             rewriter.post_order(this.0).into_iter().filter(|&inner| is_extremum(rewriter.def(inner))),
@@ -57,7 +74,19 @@ pub fn peel_last(rewriter: &mut Rewriter, op: For) -> Result<For> {
 /// Gives the new loop, before `op`, for its first iteration.
 pub fn peel_first(rewriter: &mut Rewriter, op: For) -> Result<For> {
     require!(op.trip_count(rewriter).is_none_or(|trips| trips > 1), rewriter, op, "has no more than one iteration");
-    let point = split_point(rewriter, op, s(0) + s(1), &[op.lower(rewriter), op.step(rewriter)])?;
+    let [lower, upper, step] = op.bounds(rewriter);
+    rewriter.focus(op);
+    let mut point = match counts_in_indices(rewriter, op) {
+        true => folded_apply(rewriter, s(0) + s(1), &[lower, step]),
+        false => folded_binary::<AddI>(rewriter, lower, step),
+    };
+    let mut facts = Facts::new(rewriter);
+    let (start, end) = (facts.index(lower), facts.index(upper));
+    // A loop without iterations must not get a first one.
+    if op.trip_count(rewriter).is_none() && (op.unsigned(rewriter) || !facts.proves(&end, &start, 1)) {
+        let least = if op.unsigned(rewriter) { folded_binary::<MinUI> } else { folded_binary::<MinSI> };
+        point = least(rewriter, point, upper);
+    }
     let first = For(rewriter.clone_op(op, &mut handhold_ir::Mapping::default()));
     first.edit(rewriter).upper(point).update(rewriter);
     op.edit(rewriter).lower(point).inits(first.results(rewriter)).update(rewriter);

@@ -160,7 +160,7 @@ fn dynamic_split(
     macro_rules! emit {
         ($op:ident($lhs:expr, $rhs:expr)) => {{
             let (lhs, rhs) = ($lhs, $rhs);
-            arith::$op::build().lhs(lhs).rhs(rhs).create(rewriter).result(rewriter)
+            crate::integers::binary::<arith::$op>(rewriter, lhs, rhs)
         }};
     }
     let span = emit!(SubI(upper, lower));

@@ -1,8 +1,10 @@
 //! Rewrites of `tensor` ops.
 
 mod build;
+pub mod constants;
 mod independent;
 pub mod patterns;
+pub mod reshapes;
 pub mod subsets;
 
 pub use build::{clone_body, collapse, expand, expand_to, generate_filled, new_pad, pad_with};

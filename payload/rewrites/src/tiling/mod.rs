@@ -1,6 +1,7 @@
 //! Tiling and fusion, written once over the [`Tileable`] interface.
 
 mod aggregates;
+mod consumers;
 mod containing;
 mod loops;
 mod pad;
@@ -10,6 +11,7 @@ mod relayout;
 mod split;
 mod structured;
 
+pub use consumers::{FusedConsumer, first_consumer, fuse_consumer};
 pub use containing::{Fused, fuse_into_containing_op};
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{self, IteratorType, Structured};
@@ -55,6 +57,11 @@ pub trait Tileable: Sync {
     /// Computes `slice` of the result `number`, which is the one value of the outcome.
     fn tile_of_result(&self, rewriter: &mut Rewriter, op: OpId, _number: usize, slice: &Slice) -> Result<Tiled> {
         self.tile(rewriter, op, slice)
+    }
+
+    /// The iterations that read exactly these slices of these operands, by number.
+    fn tile_reading(&self, rewriter: &mut Rewriter, op: OpId, _slices: &[(usize, Slice)]) -> Result<Slice> {
+        Err(rewriter.op_error(op, "cannot be fused into its producer"))
     }
 }
 

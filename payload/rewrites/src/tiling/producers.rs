@@ -10,6 +10,8 @@ use indexmap::IndexSet;
 use super::loops::clone_into;
 use super::{Nest, TilingOptions, tile, tileable};
 use crate::Limits;
+use crate::tensor::reshapes::slice_before_reshaping;
+use crate::tensor::subsets::merge_extractions;
 
 /// The value that `slice` reads, seen from outside `loops`, and the init of the outermost loop that it comes through.
 fn origin(ir: &Ir, slice: ExtractSlice, loops: &[OpId]) -> (ValueId, Option<Use>) {
@@ -48,8 +50,23 @@ fn fuse_slice(rewriter: &mut Rewriter, slice: ExtractSlice, loops: &[OpId]) -> O
     Some((producer, tiled.slices))
 }
 
+/// Replaces a slice of a slice or of a reshape by one of that op's source.
+fn skip_a_view(rewriter: &mut Rewriter, slice: OpId) -> Option<ExtractSlice> {
+    rewriter.cast::<ExtractSlice>(slice)?;
+    rewriter.focus(slice);
+    let mut skips = [merge_extractions, slice_before_reshaping].into_iter();
+    skips.find_map(|skip| rewriter.attempt(|rewriter| skip(rewriter, slice).ok_or(())).ok())
+}
+
 /// Replaces `op` by loops that compute it and its producers tile by tile. Producers that lose all uses are erased.
-pub fn tile_and_fuse(rewriter: &mut Rewriter, op: OpId, options: &TilingOptions, limits: &Limits) -> Result<Nest> {
+/// With `through_views`, producers are also found behind slices and reshapes.
+pub fn tile_and_fuse(
+    rewriter: &mut Rewriter,
+    op: OpId,
+    options: &TilingOptions,
+    through_views: bool,
+    limits: &Limits,
+) -> Result<Nest> {
     require!(!rewriter.results(op).is_empty(), rewriter, op, "has no results, so it has no producers to fuse");
     rewriter.attempt(|rewriter| {
         let most_ops = rewriter.op_count().saturating_add(limits.new_ops);
@@ -60,6 +77,10 @@ pub fn tile_and_fuse(rewriter: &mut Rewriter, op: OpId, options: &TilingOptions,
                 return Err(rewriter
                     .op_error(op, "has producers that fuse into too many ops")
                     .with_code("limit-exceeded"));
+            }
+            if let Some(nearer) = through_views.then(|| skip_a_view(rewriter, slice)).flatten() {
+                pending.push_front(nearer.0);
+                continue;
             }
             let fuse = |rewriter: &mut Rewriter| {
                 rewriter.cast(slice).and_then(|slice| fuse_slice(rewriter, slice, &nest.loops)).ok_or(())

@@ -1,8 +1,10 @@
 //! The tiles of `linalg.pack` and `linalg.unpack`. The loops of a pack count tiles; those of an unpack, elements.
 
+use handhold_dialects::affine::AppliedMap;
 use handhold_dialects::arith::MulI;
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{IteratorType, Pack, Packing, Unpack};
+use handhold_ir::affine::AffineMap;
 use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId, require};
 
 use super::{Tileable, Tiled};
@@ -18,6 +20,11 @@ fn retarget(rewriter: &mut Rewriter, op: OpId, source: ValueId, dest: ValueId) -
     let operands = [&[source, dest], &rewriter.operands(op)[2..]].concat();
     let new = rewriter.clone_with_operands(op, &operands);
     Tiled::of(rewriter, new, &[source, dest])
+}
+
+fn is_multiple(ir: &Ir, offset: Index, factor: Index) -> bool {
+    let rest = AppliedMap::with_indices(AffineMap::new(1, 1, [d(0).modulo(s(0))]), &[offset, factor]).composed(ir);
+    offset.is(ir, 0) || rest.narrowed(ir).map.as_constant() == Some(0)
 }
 
 impl Tileable for PackTiling {
@@ -53,6 +60,18 @@ impl Tileable for PackTiling {
         position.offsets[..tile.offsets.len()].copy_from_slice(&tile.offsets);
         position.sizes[..tile.sizes.len()].copy_from_slice(&tile.sizes);
         position
+    }
+
+    fn tile_reading(&self, rewriter: &mut Rewriter, op: OpId, slices: &[(usize, Slice)]) -> Result<Slice> {
+        let (packing, mut tile) = (Packing::of(rewriter, op), slices[0].1.clone());
+        for dim in 0..tile.sizes.len() {
+            let Some(inner) = packing.tile_of(dim) else { continue };
+            let is_aligned = is_multiple(rewriter, tile.offsets[dim], inner);
+            require!(is_aligned, rewriter, op, "gets tiles of dimension {dim} that do not start where its own do");
+            tile.offsets[dim] = rewriter.apply(d(0).floor_div(s(0)), &[tile.offsets[dim], inner]);
+            tile.sizes[dim] = rewriter.apply(d(0).ceil_div(s(0)), &[tile.sizes[dim], inner]);
+        }
+        Ok(Slice::new(packing.to_outer_order(&tile.offsets), packing.to_outer_order(&tile.sizes)))
     }
 
     fn tile_of_result(&self, rewriter: &mut Rewriter, op: OpId, _: usize, slice: &Slice) -> Result<Tiled> {
@@ -95,6 +114,25 @@ fn span(rewriter: &mut Rewriter, offset: Index, size: Index, inner: Index) -> Sp
 }
 
 impl Tileable for UnpackTiling {
+    fn tile_reading(&self, rewriter: &mut Rewriter, op: OpId, slices: &[(usize, Slice)]) -> Result<Slice> {
+        let (packing, slice, extents) = (Packing::of(rewriter, op), &slices[0].1, self.domain(rewriter, op));
+        let ([offsets, sizes], tiles) =
+            ([&slice.offsets, &slice.sizes].map(|list| list.split_at(extents.len())), &packing.tiles);
+        let is_whole = offsets.1.iter().all(|offset| offset.is(rewriter, 0))
+            && Index::fold_all(rewriter, sizes.1) == Index::fold_all(rewriter, tiles);
+        require!(is_whole, rewriter, op, "can only unpack slices that hold whole tiles");
+        let mut tile = Slice::new(packing.to_plain_order(offsets.0), packing.to_plain_order(sizes.0));
+        for (dim, extent) in extents.into_iter().enumerate() {
+            let Some(inner) = packing.tile_of(dim) else { continue };
+            tile.offsets[dim] = rewriter.apply(d(0) * s(0), &[tile.offsets[dim], inner]);
+            tile.sizes[dim] = rewriter.apply(d(0) * s(0), &[tile.sizes[dim], inner]);
+            if !is_multiple(rewriter, extent, inner) {
+                tile.sizes[dim] = rewriter.min(&[d(0), d(1) - d(2)], &[tile.sizes[dim], extent, tile.offsets[dim]]);
+            }
+        }
+        Ok(tile)
+    }
+
     fn iterators(&self, ir: &Ir, op: OpId) -> Vec<IteratorType> {
         vec![IteratorType::Parallel; ir.ty(Unpack(op).dest(ir)).rank()]
     }

@@ -143,6 +143,29 @@ impl Tileable for StructuredTiling {
         ClosedTile::new(rewriter, tile).image(rewriter, init, map)
     }
 
+    fn tile_reading(&self, rewriter: &mut Rewriter, op: OpId, slices: &[(usize, Slice)]) -> Result<Slice> {
+        let (mut tile, maps) = (Slice::at_origin(self.domain(rewriter, op)), Structured(op).maps(rewriter));
+        let mut is_set = vec![false; tile.sizes.len()];
+        for (number, slice) in slices {
+            let loops = maps[*number].dim_positions().filter(|_| maps[*number].is_projected_permutation());
+            let loops = loops
+                .ok_or_else(|| rewriter.op_error(op, format_args!("must index operand #{number} by plain loops")))?;
+            for (dim, position) in loops.into_iter().enumerate() {
+                let agrees = tile.offsets[position].equals(rewriter, slice.offsets[dim])
+                    && tile.sizes[position].equals(rewriter, slice.sizes[dim]);
+                require!(
+                    agrees || !is_set[position],
+                    rewriter,
+                    op,
+                    "gets different tiles of loop {position} from its operands"
+                );
+                (tile.offsets[position], tile.sizes[position], is_set[position]) =
+                    (slice.offsets[dim], slice.sizes[dim], true);
+            }
+        }
+        Ok(tile)
+    }
+
     fn tile_of_result(&self, rewriter: &mut Rewriter, op: OpId, number: usize, slice: &Slice) -> Result<Tiled> {
         let map = Structured(op).result_map(rewriter, number);
         let Some(loops) = map.dim_positions().filter(|_| map.is_projected_permutation()) else {

@@ -1,0 +1,36 @@
+//! Builders for `arith` on the integers that loops count in, which need not be indices.
+
+use handhold_dialects::arith::{DivSI, RemSI};
+use handhold_dialects::common::Index;
+use handhold_ir::{Attr, Op, OpState, Rewriter, Type, ValueId};
+
+use crate::build::Build;
+
+/// Makes the binary `arith` op `O`, without folding it.
+pub(crate) fn binary<O: Op>(rewriter: &mut Rewriter, lhs: ValueId, rhs: ValueId) -> ValueId {
+    let mut state = OpState::new(O::def(), rewriter.new_loc);
+    [lhs, rhs].into_iter().enumerate().for_each(|(field, operand)| state.set_operands(field, &[operand]));
+    let op = state.create(rewriter).expect("the result of a binary op has the type of its operands");
+    rewriter.results(op)[0]
+}
+
+/// As [`binary`], but gives what the op folds to.
+pub(crate) fn folded_binary<O: Op>(rewriter: &mut Rewriter, lhs: ValueId, rhs: ValueId) -> ValueId {
+    let result = binary::<O>(rewriter, lhs, rhs);
+    rewriter.defining_op(result).map_or(result, |op| rewriter.folded(op))
+}
+
+pub(crate) fn integer(rewriter: &mut Rewriter, number: i64, ty: Type) -> ValueId {
+    rewriter.constant_value(Attr::int(number, ty))
+}
+
+/// The place in each of the dimensions of these `sizes` that `flat` counts through.
+pub(crate) fn divide_out(rewriter: &mut Rewriter, mut flat: ValueId, sizes: &[Index]) -> Vec<ValueId> {
+    let mut places = Vec::new();
+    for &size in sizes.iter().skip(1).rev() {
+        let size = rewriter.index_value(size);
+        places.push(binary::<RemSI>(rewriter, flat, size));
+        flat = binary::<DivSI>(rewriter, flat, size);
+    }
+    [flat].into_iter().chain(places.into_iter().rev()).collect()
+}
