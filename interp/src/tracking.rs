@@ -31,8 +31,8 @@ impl Interpreter<'_> {
         let mut lost = None;
         for index in 0..self.ir.changes(watch).len() {
             match self.ir.changes(watch)[index] {
-                Change::OpReplaced { op, ref values, heir } => {
-                    let values: SmallVec<[ValueId; 2]> = values.clone();
+                Change::OpReplaced { op, values, heir } => {
+                    let values: SmallVec<[ValueId; 2]> = self.ir.replacements(values).into();
                     if heir.is_none() && !is_quiet && lost.is_none() {
                         lost = self.lost_replacement(op, &values);
                     }
@@ -53,7 +53,7 @@ impl Interpreter<'_> {
                         self.bury(self.ir.arguments(block)[index].into(), true, false, None);
                     }
                 }
-                Change::OpRenamed { op, old, .. } if old != self.ir.def(op) => {
+                Change::OpRenamed { op, old } if old != self.ir.def(op) => {
                     for holder in self.holders_of(op.into()) {
                         self.changed_kind(holder, op, old.name, self.ir.name(op), false);
                     }

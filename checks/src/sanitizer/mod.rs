@@ -7,11 +7,12 @@ mod validity;
 use handhold_interp::{Access, Failure, Interpreter, Observer, PlannedStep, StepReport, StepSite};
 use handhold_ir::{Diagnostic, Result, Severity};
 
-use validity::Validity;
+use validity::{Listed, Validity};
 
 #[derive(Default)]
 pub struct Sanitizer {
     validity: Validity,
+    listed: Listed,
     /// The step whose silenceable failure is on its way out, if it had changed the payload.
     dirty_failure: Option<StepSite>,
     /// Held back while a running `alternatives` may still take back what they are about.
@@ -39,7 +40,7 @@ impl Observer for Sanitizer {
     fn after_change(&mut self, run: &mut Interpreter, report: &mut StepReport) -> Result {
         let Some(watch) = report.watch.filter(|watch| !run.ir.changes(watch).is_empty()) else { return Ok(()) };
         audit::check(run, report.step, watch)?;
-        self.validity.check_changes(run, watch);
+        self.validity.check_changes(run, watch, &mut self.listed);
         if let Some(failure) = &mut report.failure {
             failure.diagnostic_mut().help.push("the step had already changed the payload when it failed".to_owned());
             self.dirty_failure = Some(run.site());

@@ -2,10 +2,10 @@
 
 use handhold_interp::{Interpreter, StepSite};
 use handhold_ir::{
-    Change, Diagnostic, Dict, Ir, Note, OpId, Result, Traits, ValueId, Watch, verify_ops, verify_symbol_uses,
+    Attr, Change, Diagnostic, Dict, Ir, Name, Note, OpId, Result, Traits, ValueId, Watch, verify_ops,
+    verify_symbol_uses,
 };
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use slotmap::SecondaryMap;
 
 pub(super) const CODE: &str = "invalid-payload";
 
@@ -19,13 +19,14 @@ pub(super) struct Validity {
 }
 
 impl Validity {
-    pub(super) fn check_changes(&mut self, run: &Interpreter, watch: &Watch) {
-        let mut touched = Touched { ir: run.ir, ops: IndexSet::default(), has_symbols: false };
+    pub(super) fn check_changes(&mut self, run: &Interpreter, watch: &Watch, listed: &mut Listed) {
+        let mut touched = Touched { ir: run.ir, ops: Vec::with_capacity(32), listed, has_symbols: false };
         run.ir.changes(watch).iter().for_each(|change| touched.add_change(change));
         if touched.has_symbols {
             self.symbols_changed_by = Some(run.site());
         }
-        let ops: Vec<OpId> = touched.ops.into_iter().collect();
+        let ops = touched.ops;
+        ops.iter().for_each(|&op| _ = listed.remove(op));
         if self.broken.is_none() {
             self.broken = verify_ops(run.ir, &ops).err().map(|error| (error, run.site()));
         }
@@ -61,18 +62,21 @@ impl Validity {
     }
 }
 
+/// The members of [`Touched`], as a set. It is empty between steps, and kept only for its room.
+pub(super) type Listed = SecondaryMap<OpId, ()>;
+
 /// The ops whose validity a step's changes could have affected.
 struct Touched<'a> {
     ir: &'a Ir,
-    ops: IndexSet<OpId, FxBuildHasher>,
+    ops: Vec<OpId>,
+    listed: &'a mut Listed,
     has_symbols: bool,
 }
 
 impl Touched<'_> {
     fn add(&mut self, op: OpId) {
-        // Changes come in runs on one op.
-        if self.ops.last() != Some(&op) && self.ir.contains_op(op) {
-            self.ops.insert(op);
+        if self.ir.contains_op(op) && self.listed.insert(op, ()).is_none() {
+            self.ops.push(op);
         }
     }
 
@@ -100,14 +104,12 @@ impl Touched<'_> {
 
     fn add_change(&mut self, change: &Change) {
         let ir = self.ir;
-        if let Change::BlockErased(block) = *change {
-            return self.add_users(ir.arguments(block));
-        }
-        let Some(subject) = ir.subject_of(change) else { return };
+
         match *change {
             Change::LocSet { .. } | Change::OpReplaced { .. } | Change::UseDropped { .. } => {}
             Change::AttrsSet { op, old } if !matters_to_verifier(ir, op, old) => {}
             Change::OpCreated(op) => self.add(op),
+            Change::BlockErased(block) => self.add_users(ir.arguments(block)),
             Change::OpInserted(op) => {
                 self.add_holder(ir.parent_op(op));
                 ir.previous_op(op)
@@ -127,11 +129,12 @@ impl Touched<'_> {
                 self.add(at.op);
                 self.add_holder(ir.parent_op(at.op).filter(|_| ir.next_op(at.op).is_none()));
             }
-            Change::BlockInserted { block, .. } => {
-                self.add(subject);
+            Change::BlockInserted { block, region, .. } => {
+                ir.region_owner(region).into_iter().for_each(|op| self.add(op));
                 ir.ops_in(block).for_each(|op| self.add_moved(op));
             }
             _ => {
+                let Some(subject) = ir.subject_of(change) else { return };
                 if let Change::TypeSet { value, .. } | Change::ArgumentErased { value, .. } = *change {
                     self.add_users(&[value]);
                 }
@@ -147,7 +150,8 @@ impl Touched<'_> {
 /// No verifier reads a discardable attribute without a dialect's prefix, but for those of symbols.
 fn matters_to_verifier(ir: &Ir, op: OpId, old: Dict) -> bool {
     let new = ir.attrs(op);
-    let mut changed = old.entries().iter().chain(new.entries()).filter(|(name, _)| old.get(name) != new.get(name));
+    let is_kept = |entry: &&(Name, Attr)| old.entries().contains(entry) && new.entries().contains(entry);
+    let mut changed = old.entries().iter().chain(new.entries()).filter(|entry| !is_kept(entry));
     ir.has(op, Traits::SYMBOL_TABLE)
         || changed.any(|(name, _)| name.contains('.') || name.starts_with("sym_") || ir.def(op).is_inherent(name))
 }

@@ -173,7 +173,7 @@ impl Model {
         for shadow in self.handles.values_mut().filter(|shadow| shadow.stale.is_empty()) {
             let is_needed = shadow.value.is_some_and(|value| is_used_later(run, value));
             for change in changes {
-                let Change::OpReplaced { op, ref values, heir } = *change else { continue };
+                let Change::OpReplaced { op, values, heir } = *change else { continue };
                 let holds_it = shadow.entities.contains(&op.into());
                 self.loses_replacement |=
                     holds_it && heir.is_none() && is_needed && minds_losses && shadow.stale.is_empty();
@@ -185,7 +185,7 @@ impl Model {
                 let pairs: Vec<(Entity, Entity)> = ir
                     .results(op)
                     .iter()
-                    .zip(values)
+                    .zip(ir.replacements(values))
                     .map(|(&old, &new)| (old.into(), new.into()))
                     .chain([(op.into(), heir.into())])
                     .collect();

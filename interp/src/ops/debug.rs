@@ -1,7 +1,7 @@
 //! The ops that show a script's state: remarks, `print` and `verify`.
 
 use handhold_ir::attributes::codec::Str;
-use handhold_ir::syntax::{PrintOptions, print};
+use handhold_ir::syntax::{Excerpts, PrintOptions};
 use handhold_ir::{Diagnostic, Loc, OpId, Severity, ops, verify};
 
 use crate::types::{OP_HANDLE, OP_OR_VALUE_HANDLE, PARAM};
@@ -63,6 +63,7 @@ impl Print {
         let (name, target) =
             (self.name(run.ir).map(|name| format!("{name} ")).unwrap_or_default(), self.target(run.ir));
         run.print(&format!("[[[ IR printer: {name}{}]]]\n", if target.is_none() { "top-level " } else { "" }));
+        let mut excerpts = std::mem::take(run.extension::<Excerpts>());
         for op in target.map_or_else(|| [run.root()][..].into(), |target| run.ops(target)) {
             let base = run.output.print_options();
             let options = PrintOptions {
@@ -72,10 +73,11 @@ impl Print {
                 skip_regions: base.skip_regions || self.skip_regions(run.ir),
                 ..base
             };
-            let text = print(run.ir, op, &options);
+            let text = excerpts.print(run.ir, op, &options);
             run.print(&text);
             run.print("\n");
         }
+        *run.extension() = excerpts;
         Ok(())
     }
 }

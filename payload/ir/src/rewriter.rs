@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use smallvec::SmallVec;
 
 use crate::interfaces::ReplacementSources;
-use crate::{BlockId, Change, Ir, Loc, Mapping, NewOp, OpId, Point, RegionId, Traits, Type, ValueId};
+use crate::{BlockId, Ir, Loc, Mapping, NewOp, OpId, Point, RegionId, Traits, Type, ValueId};
 
 /// An [`Ir`] with a place and a location for new ops. Its erasures and replacements give notice.
 pub struct Rewriter<'ir> {
@@ -138,12 +138,12 @@ impl<'ir> Rewriter<'ir> {
 
     /// Says that handles to `op` now mean `heir`, whatever its kind. Uses stay as they are.
     pub fn name_heir(&mut self, op: OpId, heir: OpId) {
-        let values = self.results(heir).into();
-        self.record(Change::OpReplaced { op, values, heir: Some(heir) });
+        let values: SmallVec<[ValueId; 2]> = self.results(heir).into();
+        self.note_replacement(op, &values, Some(heir));
     }
 
     fn hand_over(&mut self, op: OpId, values: &[ValueId], heir: Option<OpId>) {
-        self.record(Change::OpReplaced { op, values: values.into(), heir });
+        self.note_replacement(op, values, heir);
         for (index, &value) in values.iter().enumerate().take(self.results(op).len()) {
             self.ir.replace_uses(self.ir.results(op)[index], value);
         }

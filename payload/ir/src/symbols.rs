@@ -1,17 +1,13 @@
 //! Symbols: names that ops have within a table, and references to them.
 
-use crate::{Attr, AttrKind, Dict, Ir, Name, OpId, Traits, Walk};
+use crate::{Attr, AttrKind, Ir, Name, OpId, Traits, Walk};
 
 pub const SYMBOL_NAME: &str = "sym_name";
 pub const SYMBOL_VISIBILITY: &str = "sym_visibility";
 
-pub(crate) fn name_among(attrs: Dict) -> Option<Name> {
-    attrs.get(SYMBOL_NAME)?.as_str().map(Name::new)
-}
-
 impl Ir {
     pub fn symbol_name(&self, op: OpId) -> Option<Name> {
-        name_among(self.attrs(op))
+        self.attrs(op).symbol_name()
     }
 
     /// `public`, `private` or `nested`.

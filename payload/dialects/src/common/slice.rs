@@ -4,7 +4,8 @@ use handhold_ir::{Attr, DYNAMIC, Ir, OpId, OpState, Result, Type, ValueId, ensur
 
 use super::{Index, verify_mixed_list};
 
-/// The operand field and the attribute of each list. Every op with a slice gives them these names.
+/// The operand field and the attribute of each list. Every op with a slice gives them these names, and has no
+/// operands after them.
 const LISTS: [(&str, &str); 3] =
     [("offsets", "static_offsets"), ("sizes", "static_sizes"), ("strides", "static_strides")];
 
@@ -17,7 +18,9 @@ pub struct Slice {
 
 fn halves(ir: &Ir, op: OpId) -> [(&'static [i64], &[ValueId]); 3] {
     let statics = |key| ir.attr(op, key).and_then(Attr::as_int_array).unwrap_or_default();
-    LISTS.map(|(field, key)| (statics(key), ir.field_values(op, field)))
+    let first = ir.def(op).operand_groups.count - LISTS.len();
+    let half = |list: usize| (statics(LISTS[list].1), ir.operand_group(op, first + list));
+    [half(0), half(1), half(2)]
 }
 
 impl Slice {
@@ -82,36 +85,46 @@ impl Slice {
 
     /// Says how the static part of this slice leaves `shape`, if it does.
     pub fn overrun(&self, shape: &[i64]) -> Option<String> {
-        let lists = self.offsets.iter().zip(&self.sizes).zip(&self.strides);
-        shape.iter().zip(lists).enumerate().find_map(|(dim, (&extent, ((offset, size), stride)))| {
-            let offset = offset.as_static().filter(|_| extent != DYNAMIC);
-            if offset? >= extent && (offset?, extent) != (0, 0) {
-                return Some(format!("offset {dim} is out-of-bounds: {} >= {extent}", offset?));
-            }
-            let last = i128::from(offset?) + (i128::from(size.as_static()?) - 1) * i128::from(stride.as_static()?);
-            (last >= extent.into())
-                .then(|| format!("slice along dimension {dim} runs out-of-bounds: {last} >= {extent}"))
-        })
+        overrun(
+            [&self.offsets, &self.sizes, &self.strides].map(|list| Index::statics(list)).each_ref().map(Vec::as_slice),
+            shape,
+        )
     }
 
     /// Checks that the op has this many offsets, sizes and strides, and that no offset or size is negative.
     pub fn verify_lists(ir: &Ir, op: OpId, lengths: [usize; 3]) -> Result {
-        let lists = ["offset", "size", "stride"].into_iter().zip(lengths).zip(halves(ir, op));
-        for ((what, length), (statics, values)) in lists {
-            verify_mixed_list(ir, op, what, length, statics, values)?;
-            let is_valid = what == "stride" || statics.iter().all(|&number| number >= 0 || number == DYNAMIC);
-            require!(is_valid, ir, op, "expected {what}s to be non-negative");
-        }
-        Ok(())
+        verify_halves(ir, op, &halves(ir, op), lengths)
     }
 
     /// Checks the op's slice of `whole`, which has the sizes of `part` but for unit ones that `part` may drop.
     pub fn verify(ir: &Ir, op: OpId, whole: Type, part: Type) -> Result {
-        Slice::verify_lists(ir, op, [whole.rank(); 3])?;
-        let slice = Slice::of(ir, op);
-        verify_rank_reduction(ir, op, &slice.shape(), whole.element(), part)?;
-        slice.overrun(whole.shape()).map_or(Ok(()), |overrun| Err(ir.op_error(op, overrun)))
+        let lists @ [(offsets, _), (sizes, _), (strides, _)] = halves(ir, op);
+        verify_halves(ir, op, &lists, [whole.rank(); 3])?;
+        verify_rank_reduction(ir, op, sizes, whole.element(), part)?;
+        overrun([offsets, sizes, strides], whole.shape()).map_or(Ok(()), |overrun| Err(ir.op_error(op, overrun)))
     }
+}
+
+fn verify_halves(ir: &Ir, op: OpId, lists: &[(&[i64], &[ValueId]); 3], lengths: [usize; 3]) -> Result {
+    for (list, what) in ["offset", "size", "stride"].into_iter().enumerate() {
+        let (statics, values) = lists[list];
+        verify_mixed_list(ir, op, what, lengths[list], statics, values)?;
+        let is_valid = what == "stride" || statics.iter().all(|&number| number >= 0 || number == DYNAMIC);
+        require!(is_valid, ir, op, "expected {what}s to be non-negative");
+    }
+    Ok(())
+}
+
+fn overrun([offsets, sizes, strides]: [&[i64]; 3], shape: &[i64]) -> Option<String> {
+    (0..shape.len()).find_map(|dim| {
+        let known = |list: &[i64]| list.get(dim).copied().filter(|&number| number != DYNAMIC);
+        let (offset, extent) = (known(offsets)?, known(shape)?);
+        if offset >= extent && (offset, extent) != (0, 0) {
+            return Some(format!("offset {dim} is out-of-bounds: {offset} >= {extent}"));
+        }
+        let last = i128::from(offset) + (i128::from(known(sizes)?) - 1) * i128::from(known(strides)?);
+        (last >= extent.into()).then(|| format!("slice along dimension {dim} runs out-of-bounds: {last} >= {extent}"))
+    })
 }
 
 /// Which dimensions of `full` must go, all of size 1, to leave `reduced`. Of equal candidates, the last go.

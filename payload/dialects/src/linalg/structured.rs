@@ -84,7 +84,10 @@ impl Structured {
     }
 
     pub fn loop_count(self, ir: &Ir) -> usize {
-        self.iterators(ir).len()
+        match ir.cast::<Generic>(self.0) {
+            Some(generic) => generic.iterator_types(ir).len(),
+            None => self.maps(ir).last().map_or(0, |map| map.inputs()),
+        }
     }
 
     pub fn loops_of(self, ir: &Ir, kind: IteratorType) -> Vec<usize> {

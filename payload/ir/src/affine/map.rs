@@ -1,5 +1,7 @@
 //! Affine maps, integer sets and permutations.
 
+use std::sync::OnceLock;
+
 use super::{AffineExpr, ExprKind};
 use crate::intern::{Interner, identity_by_address};
 
@@ -47,7 +49,9 @@ impl AffineMap {
     }
 
     pub fn identity(dims: usize) -> AffineMap {
-        AffineMap::projection(dims, 0..dims)
+        static COMMON: [OnceLock<AffineMap>; 8] = [const { OnceLock::new() }; 8];
+        let intern = || AffineMap::projection(dims, 0..dims);
+        COMMON.get(dims).map_or_else(intern, |known| *known.get_or_init(intern))
     }
 
     /// The map from `dims` dimensions to the last `results` of them.

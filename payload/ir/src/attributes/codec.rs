@@ -17,6 +17,10 @@ pub trait AttrCodec {
 
     fn encode(input: Self::Input<'_>) -> Attr;
 
+    fn accepts(attr: Attr) -> bool {
+        Self::decode(attr).is_some()
+    }
+
     /// Reads the short form.
     fn parse(parser: &mut Parser) -> Result<Attr> {
         parser.attr()
@@ -37,7 +41,7 @@ pub trait AttrCodec {
 pub fn parse_checked<C: AttrCodec>(parser: &mut Parser) -> Result<Attr> {
     let loc = parser.loc();
     let attr = C::parse(parser)?;
-    crate::ensure!(C::decode(attr).is_some(), loc, "invalid kind of attribute specified: expected {}", C::SUMMARY);
+    crate::ensure!(C::accepts(attr), loc, "invalid kind of attribute specified: expected {}", C::SUMMARY);
     Ok(attr)
 }
 
@@ -53,13 +57,7 @@ pub struct AttrRule {
 
 impl AttrRule {
     pub const fn of<C: AttrCodec>() -> AttrRule {
-        AttrRule {
-            summary: C::SUMMARY,
-            accepts: |attr| C::decode(attr).is_some(),
-            parse: C::parse,
-            starts: C::starts,
-            print: C::print,
-        }
+        AttrRule { summary: C::SUMMARY, accepts: C::accepts, parse: C::parse, starts: C::starts, print: C::print }
     }
 }
 
@@ -203,6 +201,10 @@ where
 
     fn decode(attr: Attr) -> Option<Self::Value> {
         attr.as_array()?.iter().map(|&item| C::decode(item)).collect()
+    }
+
+    fn accepts(attr: Attr) -> bool {
+        attr.as_array().is_some_and(|items| items.iter().all(|&item| C::accepts(item)))
     }
 
     fn encode(input: Self::Input<'_>) -> Attr {

@@ -19,7 +19,7 @@ impl Ir {
             return true;
         }
         let mut known = self.def(op).traits.intersects(Traits::NO_EFFECTS | Traits::RECURSIVE_EFFECTS);
-        if self.def(op).fields.iter().any(|field| field.type_rule().is_some_and(|rule| !rule.effects.is_empty())) {
+        if self.def(op).summary.has_effects {
             known = true;
             for (field, values) in self.value_fields(op) {
                 let effects = field.type_rule().map_or(Effects::empty(), |rule| rule.effects);

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::{BlockData, BlockId, Change, Ir, Nested, OpData, OpId, Point, RegionData, RegionId};
-use super::{Use, UseLink, ValueData, ValueDef, ValueId};
+use super::{BlockData, BlockId, Change, Ir, OpData, OpId, Point, RegionData, RegionId};
+use super::{Source, Use, ValueData, ValueId};
 use crate::{Attr, Dict, Loc, Name, OpDef, Type};
 
 /// The parts of an op, as its generic syntax lists them.
@@ -30,32 +30,32 @@ impl NewOp {
 impl Ir {
     /// Makes an op that is in no block yet.
     pub fn create_op(&mut self, new: NewOp) -> OpId {
-        let NewOp { def, loc, operands, result_types, attrs, regions, successors } = new;
-        let operand_count = operands.len();
-        let op = self.ops.insert_with_key(|op| {
-            let result =
-                |(index, ty)| self.values.insert(ValueData::new(ty, ValueDef::Result(op, index), Loc::UNKNOWN));
-            let mut results = SmallVec::new();
-            result_types.iter().copied().enumerate().map(result).for_each(|value| results.push(value));
-            regions.iter().for_each(|&region| self.regions[region].op = Some(op));
-            OpData {
-                def,
-                loc,
-                attrs,
-                block: None,
-                previous: None,
-                next: None,
-                order: 0,
-                operands,
-                use_links: SmallVec::from_elem(UseLink::default(), operand_count),
-                results,
-                nested: (regions.len() + successors.len() > 0)
-                    .then(|| Box::new(Nested { regions, successors: successors.into() })),
-                erased: false,
-            }
+        let (results, regions) =
+            (self.value_lists.allocate(new.result_types.len()), self.region_lists.store(&new.regions));
+        let operands = self.store_operands(&new.operands);
+        let op = self.ops.insert(OpData {
+            def: new.def,
+            loc: new.loc,
+            attrs: new.attrs,
+            block: None,
+            previous: None,
+            next: None,
+            order: 0,
+            operands,
+            results,
+            regions,
+            has_successors: false,
+            erased: false,
         });
-        (0..operand_count).for_each(|index| self.link_use(Use::new(op, index), None));
-        self.index_branch(op);
+        for ((result, &ty), index) in self.value_lists[results].iter_mut().zip(&new.result_types).zip(0..) {
+            *result = self.values.insert(ValueData::new(ty, Source::Result(op, index), Loc::UNKNOWN));
+        }
+        new.regions.iter().for_each(|&region| self.regions[region].op = Some(op));
+        (0..operands.len()).for_each(|index| self.link_use(Use::new(op, index), None));
+        if !new.successors.is_empty() {
+            let successors = self.block_lists.store(&new.successors);
+            self.store_successors(op, successors);
+        }
         self.record(Change::OpCreated(op));
         op
     }
@@ -86,7 +86,7 @@ impl Ir {
     /// Changes the op's kind in place and without notice: handles to it no longer hold what they matched.
     pub fn raw_rename(&mut self, op: OpId, def: &'static OpDef) {
         let old = std::mem::replace(&mut self.ops[op].def, def);
-        self.record(Change::OpRenamed { op, old, actor: self.journal.actor });
+        self.record(Change::OpRenamed { op, old });
     }
 
     pub(crate) fn erase_tree(&mut self, op: OpId, notified: bool) {
@@ -137,8 +137,9 @@ impl Ir {
     }
 
     pub fn set_successors(&mut self, op: OpId, successors: &[BlockId]) {
-        let old = self.store_successors(op, successors.into());
-        self.record(Change::SuccessorsSet { op, old });
+        let new = self.block_lists.store(successors);
+        let old = self.store_successors(op, new);
+        self.record_or_reclaim(Change::SuccessorsSet { op, old });
     }
 }
 
@@ -147,7 +148,7 @@ impl Ir {
     pub fn set_operand(&mut self, at: Use, value: ValueId) {
         if self.operand(at) != value {
             self.drop_use(at);
-            self.ops[at.op].operands[at.index()] = value;
+            self.operand_lists[self.ops[at.op].operands][at.index()] = value;
             self.add_use(at);
         }
     }
@@ -156,15 +157,16 @@ impl Ir {
     pub fn set_operands(&mut self, op: OpId, operands: &[ValueId]) {
         if self.operands(op) != operands {
             self.drop_uses_by(op);
-            let old = self.store_operands(op, operands.into());
-            self.record(Change::OperandsSet { op, old });
+            let new = self.store_operands(operands);
+            let old = std::mem::replace(&mut self.ops[op].operands, new);
+            self.record_or_reclaim(Change::OperandsSet { op, old });
             (0..operands.len()).for_each(|index| self.add_use(Use::new(op, index)));
         }
     }
 
     pub fn replace_uses(&mut self, old: ValueId, new: ValueId) {
-        while let Some(at) = self.values[old].first_use.filter(|_| old != new) {
-            self.set_operand(at, new);
+        while let Some(id) = self.values[old].first_use.filter(|_| old != new) {
+            self.set_operand(self.use_of(id), new);
         }
     }
 
@@ -179,8 +181,8 @@ impl Ir {
     }
 
     fn drop_use(&mut self, at: Use) {
-        let previous = self.unlink_use(at);
-        self.record(Change::UseDropped { at, value: self.operand(at), previous });
+        let (value, previous) = self.unlink_use(at);
+        self.record(Change::UseDropped { at, value, previous });
     }
 
     fn drop_uses_by(&mut self, op: OpId) {
@@ -199,7 +201,7 @@ impl Ir {
 
     /// A value that nothing defines, to stand for a forward reference until [`Ir::replace_uses`] resolves it.
     pub fn create_placeholder(&mut self, ty: Type, loc: Loc) -> ValueId {
-        let value = self.values.insert(ValueData::new(ty, ValueDef::Missing, loc));
+        let value = self.values.insert(ValueData::new(ty, Source::Missing, loc));
         self.record(Change::PlaceholderCreated(value));
         value
     }
@@ -209,20 +211,18 @@ impl Ir {
     }
 
     pub fn insert_argument(&mut self, block: BlockId, index: usize, ty: Type, loc: Loc) -> ValueId {
-        let value = self.values.insert(ValueData::new(ty, ValueDef::Missing, loc));
-        self.blocks[block].arguments.insert(index, value);
+        let value = self.values.insert(ValueData::new(ty, Source::Missing, loc));
+        self.value_lists.insert(&mut self.blocks[block].arguments, index, value);
         self.renumber_arguments(block, index);
         self.record(Change::ArgumentAdded { block, index });
         value
     }
 
     pub fn erase_argument(&mut self, block: BlockId, index: usize) {
-        let watch = self.watch();
-        let value = self.blocks[block].arguments.remove(index);
+        let value = self.value_lists.remove(&mut self.blocks[block].arguments, index);
         self.values[value].erased = true;
         self.renumber_arguments(block, index);
-        self.record(Change::ArgumentErased { block, index, value });
-        self.unwatch(watch);
+        self.record_or_reclaim(Change::ArgumentErased { block, index, value });
     }
 }
 
@@ -250,7 +250,7 @@ impl Ir {
 
     /// Puts `block`, which is in no region, at `position` among the blocks of `region`.
     pub fn insert_block(&mut self, region: RegionId, position: usize, block: BlockId) {
-        self.regions[region].blocks.insert(position, block);
+        self.block_lists.insert(&mut self.regions[region].blocks, position, block);
         self.blocks[block].region = Some(region);
         self.record(Change::BlockInserted { block, region, position });
     }
@@ -258,7 +258,7 @@ impl Ir {
     pub fn detach_block(&mut self, block: BlockId) {
         let Some(region) = self.blocks[block].region.take() else { return };
         if let Some(position) = self.blocks(region).iter().rposition(|&other| other == block) {
-            self.regions[region].blocks.remove(position);
+            self.block_lists.remove(&mut self.regions[region].blocks, position);
             self.record(Change::BlockRemoved { block, region, position });
         }
     }
@@ -272,7 +272,7 @@ impl Ir {
 }
 
 impl ValueData {
-    fn new(ty: Type, def: ValueDef, loc: Loc) -> ValueData {
-        ValueData { ty, def, loc, first_use: None, erased: false }
+    fn new(ty: Type, source: Source, loc: Loc) -> ValueData {
+        ValueData { ty, source, loc, first_use: None, erased: false }
     }
 }

@@ -3,13 +3,11 @@
 //! The journal records only while a watch or a transaction is open. When the last one closes, its entries are dropped
 //! and the slots of what was erased are freed.
 
-use smallvec::SmallVec;
-
-use super::{BlockId, Ir, OpId, RegionId, Use, UseLink, ValueDef, ValueId};
+use super::{BlockId, Ir, List, OpId, RegionId, Source, Use, UseId, ValueId};
 use crate::{Dict, Loc, OpDef, Type};
 
 /// One step of an edit, with what it takes to undo it.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Change {
     /// The op, its results and its uses of other values came to be.
     OpCreated(OpId),
@@ -26,10 +24,10 @@ pub enum Change {
         notified: bool,
         actor: Option<&'static str>,
     },
-    /// A notice, which changes nothing: `values` take the place of the op's results, and `heir` that of the op.
+    /// A notice, which changes nothing: `heir` takes the place of the op, and [`Ir::replacements`] that of its results.
     OpReplaced {
         op: OpId,
-        values: SmallVec<[ValueId; 2]>,
+        values: List,
         heir: Option<OpId>,
     },
     /// A notice, which changes nothing: the changes before it were those of this pattern.
@@ -37,7 +35,6 @@ pub enum Change {
     OpRenamed {
         op: OpId,
         old: &'static OpDef,
-        actor: Option<&'static str>,
     },
     AttrsSet {
         op: OpId,
@@ -49,18 +46,18 @@ pub enum Change {
     },
     SuccessorsSet {
         op: OpId,
-        old: Box<[BlockId]>,
+        old: List,
     },
     /// Stands between the `UseDropped` of each old operand and the `UseAdded` of each new one.
     OperandsSet {
         op: OpId,
-        old: SmallVec<[ValueId; 2]>,
+        old: List,
     },
     UseAdded(Use),
     UseDropped {
         at: Use,
         value: ValueId,
-        previous: Option<Use>,
+        previous: Option<UseId>,
     },
     TypeSet {
         value: ValueId,
@@ -92,10 +89,14 @@ pub enum Change {
     BlockErased(BlockId),
 }
 
+/// The room that an empty journal keeps, in entries. What one large step took is better used by whatever comes next.
+const KEPT_ROOM: usize = 1 << 14;
+
 #[derive(Default)]
 pub(super) struct Journal {
     changes: Vec<Change>,
     readers: usize,
+    revision: u64,
     pub(super) actor: Option<&'static str>,
 }
 
@@ -110,10 +111,34 @@ pub struct Watch(usize);
 pub struct Transaction(Watch);
 
 impl Ir {
+    /// A number that differs whenever the IR may.
+    pub(crate) fn revision(&self) -> u64 {
+        self.journal.revision
+    }
+
     pub(crate) fn record(&mut self, change: Change) {
+        self.journal.revision += 1;
         if self.journal.readers > 0 {
             self.journal.changes.push(change);
         }
+    }
+
+    /// For a change that sets something aside. With no reader, that is freed at once.
+    pub(super) fn record_or_reclaim(&mut self, change: Change) {
+        self.record(change);
+        if self.journal.readers == 0 {
+            self.reclaim(change);
+        }
+    }
+
+    pub(crate) fn note_replacement(&mut self, op: OpId, values: &[ValueId], heir: Option<OpId>) {
+        let values = self.value_lists.store(values);
+        self.record_or_reclaim(Change::OpReplaced { op, values, heir });
+    }
+
+    /// The `values` of a [`Change::OpReplaced`].
+    pub fn replacements(&self, values: List) -> &[ValueId] {
+        &self.value_lists[values]
     }
 
     pub fn watch(&mut self) -> Watch {
@@ -162,6 +187,7 @@ impl Ir {
             while let Some(change) = self.journal.changes.pop() {
                 self.reclaim(change);
             }
+            self.journal.changes.shrink_to(KEPT_ROOM);
         }
     }
 
@@ -190,6 +216,7 @@ impl Ir {
     pub fn rollback(&mut self, transaction: Transaction) {
         while self.has_changed(&transaction) {
             let Some(change) = self.journal.changes.pop() else { break };
+            self.journal.revision += 1;
             self.undo(change);
         }
         self.unwatch(transaction.0);
@@ -201,24 +228,30 @@ impl Ir {
             Change::OpInserted(op) => self.unlink_op(op),
             Change::OpRemoved { op, block, next } => self.link_op(op, block, next),
             Change::OpErased { op, .. } => self.mark_op(op, false),
-            Change::OpReplaced { .. } | Change::Rewrote(_) => {}
-            Change::OpRenamed { op, old, .. } => self.ops[op].def = old,
+            Change::OpReplaced { values, .. } => self.value_lists.free(values),
+            Change::Rewrote(_) => {}
+            Change::OpRenamed { op, old } => self.ops[op].def = old,
             Change::AttrsSet { op, old } => drop(self.store_attrs(op, old)),
             Change::LocSet { op, old } => self.ops[op].loc = old,
-            Change::SuccessorsSet { op, old } => drop(self.store_successors(op, old)),
-            Change::OperandsSet { op, old } => drop(self.store_operands(op, old)),
+            Change::SuccessorsSet { op, old } => {
+                let new = self.store_successors(op, old);
+                self.block_lists.free(new);
+            }
+            Change::OperandsSet { op, old } => {
+                self.operand_lists.free(std::mem::replace(&mut self.ops[op].operands, old))
+            }
             Change::UseAdded(at) => drop(self.unlink_use(at)),
             Change::UseDropped { at, value, previous } => {
-                self.ops[at.op].operands[at.index()] = value;
+                self.operand_lists[self.ops[at.op].operands][at.index()] = value;
                 self.link_use(at, previous);
             }
             Change::TypeSet { value, old } => self.values[value].ty = old,
             Change::ArgumentAdded { block, index } => {
-                self.values.remove(self.blocks[block].arguments.remove(index));
+                self.values.remove(self.value_lists.remove(&mut self.blocks[block].arguments, index));
                 self.renumber_arguments(block, index);
             }
             Change::ArgumentErased { block, index, value } => {
-                self.blocks[block].arguments.insert(index, value);
+                self.value_lists.insert(&mut self.blocks[block].arguments, index, value);
                 self.values[value].erased = false;
                 self.renumber_arguments(block, index);
             }
@@ -226,11 +259,11 @@ impl Ir {
             Change::RegionCreated(region) => drop(self.regions.remove(region)),
             Change::BlockCreated(block) => drop(self.blocks.remove(block)),
             Change::BlockInserted { block, region, position } => {
-                self.regions[region].blocks.remove(position);
+                self.block_lists.remove(&mut self.regions[region].blocks, position);
                 self.blocks[block].region = None;
             }
             Change::BlockRemoved { block, region, position } => {
-                self.regions[region].blocks.insert(position, block);
+                self.block_lists.insert(&mut self.regions[region].blocks, position, block);
                 self.blocks[block].region = Some(region);
             }
             Change::BlockErased(block) => self.mark_block(block, false),
@@ -238,29 +271,34 @@ impl Ir {
     }
 
     fn uncreate(&mut self, op: OpId) {
-        self.unindex_branch(op);
         for index in 0..self.operands(op).len() {
             self.unlink_use(Use::new(op, index));
         }
-        let Some(data) = self.ops.remove(op) else { return };
-        for result in data.results {
+        for &result in &self.value_lists[self.ops[op].results] {
             self.values.remove(result);
         }
-        for region in data.nested.into_iter().flat_map(|nested| nested.regions) {
+        for &region in &self.region_lists[self.ops[op].regions] {
             self.regions[region].op = None;
         }
+        self.free_op(op);
     }
 
-    pub(super) fn store_operands(&mut self, op: OpId, operands: SmallVec<[ValueId; 2]>) -> SmallVec<[ValueId; 2]> {
-        let data = &mut self.ops[op];
-        data.use_links.resize(operands.len(), UseLink::default());
-        std::mem::replace(&mut data.operands, operands)
+    /// Frees the op's slot and its lists, but not what those name.
+    fn free_op(&mut self, op: OpId) {
+        if self.ops[op].has_successors {
+            let successors = self.store_successors(op, List::default());
+            self.block_lists.free(successors);
+        }
+        let Some(data) = self.ops.remove(op) else { return };
+        self.operand_lists.free(data.operands);
+        self.value_lists.free(data.results);
+        self.region_lists.free(data.regions);
     }
 
     pub(super) fn mark_op(&mut self, op: OpId, erased: bool) {
         let data = &mut self.ops[op];
         data.erased = erased;
-        for &result in &data.results {
+        for &result in &self.value_lists[data.results] {
             self.values[result].erased = erased;
         }
     }
@@ -268,35 +306,42 @@ impl Ir {
     pub(super) fn mark_block(&mut self, block: BlockId, erased: bool) {
         let data = &mut self.blocks[block];
         data.erased = erased;
-        for &argument in &data.arguments {
+        for &argument in &self.value_lists[data.arguments] {
             self.values[argument].erased = erased;
         }
     }
 
     fn reclaim(&mut self, change: Change) {
         match change {
-            Change::OpErased { op, .. } => {
+            Change::OpErased { op, .. } if self.ops.contains_key(op) => {
                 self.unindex_symbol(op);
-                self.unindex_branch(op);
-                let Some(data) = self.ops.remove(op) else { return };
-                data.results.into_iter().for_each(|result| self.reclaim_value(result));
-                for region in data.nested.into_iter().flat_map(|nested| nested.regions) {
-                    self.regions.remove(region);
+                self.reclaim_values(self.ops[op].results);
+                for &region in &self.region_lists[self.ops[op].regions] {
+                    self.regions.remove(region).into_iter().for_each(|data| self.block_lists.free(data.blocks));
                 }
+                self.free_op(op);
             }
             Change::BlockErased(block) => {
                 let arguments = self.blocks.remove(block).map(|data| data.arguments).unwrap_or_default();
-                arguments.into_iter().for_each(|argument| self.reclaim_value(argument));
+                self.reclaim_values(arguments);
+                self.value_lists.free(arguments);
             }
             Change::ArgumentErased { value, .. } => self.reclaim_value(value),
+            Change::OpReplaced { values, .. } => self.value_lists.free(values),
+            Change::OperandsSet { old, .. } => self.operand_lists.free(old),
+            Change::SuccessorsSet { old, .. } => self.block_lists.free(old),
             _ => {}
         }
+    }
+
+    fn reclaim_values(&mut self, values: List) {
+        (0..values.len()).for_each(|index| self.reclaim_value(self.value_lists[values][index]));
     }
 
     /// A value that is still in use keeps its slot, so that the verifier can point at the use.
     fn reclaim_value(&mut self, value: ValueId) {
         if self.has_uses(value) {
-            self.values[value].def = ValueDef::Missing;
+            self.values[value].source = Source::Missing;
         } else {
             self.values.remove(value);
         }

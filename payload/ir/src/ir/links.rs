@@ -1,11 +1,30 @@
 //! The linked lists and indices under the IR. Nothing here is journaled: edits and their undoing are both built on it.
 
-use super::{BlockId, Ir, OpId, Use, UseLink, ValueDef};
-use crate::Dict;
-use crate::symbols::name_among;
+use std::num::NonZeroU32;
+
+use super::{BlockId, Ir, List, OpId, Source, Use, ValueId};
+use crate::{Dict, Name};
 
 /// The gap between the order numbers of ops that are appended one after another.
 const ORDER_STRIDE: u64 = 1 << 28;
+
+/// Where an operand is stored, which stays the same for as long as the journal can refer to it.
+#[derive(Clone, Copy, Debug)]
+pub struct UseId(NonZeroU32);
+
+impl UseId {
+    fn position(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+/// One operand's place in the list of its value's uses.
+#[derive(Clone, Copy, Default)]
+pub(super) struct UseLink {
+    user: OpId,
+    previous: Option<UseId>,
+    next: Option<UseId>,
+}
 
 impl Ir {
     pub(super) fn link_op(&mut self, op: OpId, block: BlockId, next: Option<OpId>) {
@@ -65,37 +84,34 @@ impl Ir {
         old
     }
 
-    pub(super) fn store_successors(&mut self, op: OpId, successors: Box<[BlockId]>) -> Box<[BlockId]> {
-        self.unindex_branch(op);
-        let old = std::mem::replace(&mut self.ops[op].nested.get_or_insert_default().successors, successors);
-        self.index_branch(op);
-        old
-    }
-
-    pub(super) fn index_branch(&mut self, op: OpId) {
-        for &block in self.ops[op].nested.iter().flat_map(|nested| &nested.successors) {
-            self.branches.entry(block).or_default().insert(op);
-        }
-    }
-
-    pub(super) fn unindex_branch(&mut self, op: OpId) {
-        for block in
-            self.ops.get(op).and_then(|data| data.nested.as_ref()).into_iter().flat_map(|nested| &nested.successors)
-        {
+    pub(super) fn store_successors(&mut self, op: OpId, new: List) -> List {
+        self.ops[op].has_successors = new.len() > 0;
+        let old = if new.len() > 0 { self.successors.insert(op, new) } else { self.successors.remove(&op) };
+        let old = old.unwrap_or_default();
+        for block in &self.block_lists[old] {
             if self.branches.get_mut(block).is_some_and(|ops| ops.remove(&op) && ops.is_empty()) {
                 self.branches.remove(block);
             }
         }
+        for &block in &self.block_lists[new] {
+            self.branches.entry(block).or_default().insert(op);
+        }
+        old
+    }
+
+    fn symbol_key(&self, op: OpId) -> Option<(BlockId, Name)> {
+        let data = &self.ops[op];
+        data.block.zip(data.attrs.symbol_name())
     }
 
     fn index_symbol(&mut self, op: OpId) {
-        if let Some(key) = self.parent_block(op).zip(name_among(self.attrs(op))) {
+        if let Some(key) = self.symbol_key(op) {
             self.symbols.entry(key).or_default().push(op);
         }
     }
 
     pub(super) fn unindex_symbol(&mut self, op: OpId) {
-        let Some(key) = self.parent_block(op).zip(name_among(self.attrs(op))) else { return };
+        let Some(key) = self.symbol_key(op) else { return };
         if let Some(ops) = self.symbols.get_mut(&key) {
             ops.retain(|other| *other != op);
             if ops.is_empty() {
@@ -104,42 +120,66 @@ impl Ir {
         }
     }
 
-    /// Puts `at` into its value's use list, after `previous` or else at the front.
-    pub(super) fn link_use(&mut self, at: Use, previous: Option<Use>) {
-        let next = self.pointer_after(previous, at).replace(at);
-        if let Some(next) = next {
-            self.use_link(next).previous = Some(at);
-        }
-        *self.use_link(at) = UseLink { previous, next };
-    }
-
-    /// Returns the use that came before `at`.
-    pub(super) fn unlink_use(&mut self, at: Use) -> Option<Use> {
-        let UseLink { previous, next } = *self.use_link(at);
-        *self.pointer_after(previous, at) = next;
-        if let Some(next) = next {
-            self.use_link(next).previous = previous;
-        }
-        previous
-    }
-
-    fn use_link(&mut self, at: Use) -> &mut UseLink {
-        &mut self.ops[at.op].use_links[at.index()]
-    }
-
-    fn pointer_after(&mut self, previous: Option<Use>, at: Use) -> &mut Option<Use> {
-        match previous {
-            Some(previous) => &mut self.use_link(previous).next,
-            None => {
-                let value = self.operand(at);
-                &mut self.values[value].first_use
-            }
-        }
-    }
-
     pub(super) fn renumber_arguments(&mut self, block: BlockId, from: usize) {
-        for (index, &argument) in self.blocks[block].arguments.iter().enumerate().skip(from) {
-            self.values[argument].def = ValueDef::Argument(block, index);
+        for (index, &argument) in self.value_lists[self.blocks[block].arguments].iter().enumerate().skip(from) {
+            self.values[argument].source = Source::Argument(block, index as u32);
+        }
+    }
+}
+
+/// Use lists.
+impl Ir {
+    /// A list of operands, none of which is among its value's uses yet.
+    pub(super) fn store_operands(&mut self, operands: &[ValueId]) -> List {
+        let list = self.operand_lists.store(operands);
+        self.use_links.resize(self.operand_lists.extent(), UseLink::default());
+        list
+    }
+
+    pub(super) fn use_ids(&self, value: ValueId) -> impl Iterator<Item = UseId> + Clone {
+        std::iter::successors(self.values[value].first_use, |id| self.use_links[id.position()].next)
+    }
+
+    pub(super) fn user(&self, id: UseId) -> OpId {
+        self.use_links[id.position()].user
+    }
+
+    pub(super) fn use_of(&self, id: UseId) -> Use {
+        let user = self.user(id);
+        Use::new(user, id.position() - self.ops[user].operands.positions().start)
+    }
+
+    fn locate(&self, at: Use) -> (UseId, ValueId) {
+        let list = self.ops[at.op].operands;
+        let id = UseId(NonZeroU32::MIN.saturating_add((list.positions().start + at.index()) as u32));
+        (id, self.operand_lists[list][at.index()])
+    }
+
+    /// Puts `at` into its value's use list, after `previous` or else at the front.
+    pub(super) fn link_use(&mut self, at: Use, previous: Option<UseId>) {
+        let (id, value) = self.locate(at);
+        let next = self.pointer_after(previous, value).replace(id);
+        if let Some(next) = next {
+            self.use_links[next.position()].previous = Some(id);
+        }
+        self.use_links[id.position()] = UseLink { user: at.op, previous, next };
+    }
+
+    /// Returns the value, and the use that came before `at`.
+    pub(super) fn unlink_use(&mut self, at: Use) -> (ValueId, Option<UseId>) {
+        let (id, value) = self.locate(at);
+        let UseLink { previous, next, .. } = self.use_links[id.position()];
+        *self.pointer_after(previous, value) = next;
+        if let Some(next) = next {
+            self.use_links[next.position()].previous = previous;
+        }
+        (value, previous)
+    }
+
+    fn pointer_after(&mut self, previous: Option<UseId>, value: ValueId) -> &mut Option<UseId> {
+        match previous {
+            Some(previous) => &mut self.use_links[previous.position()].next,
+            None => &mut self.values[value].first_use,
         }
     }
 }

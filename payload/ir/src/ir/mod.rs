@@ -8,6 +8,7 @@ mod clone;
 mod edit;
 mod journal;
 mod links;
+mod lists;
 mod walk;
 
 use std::any::Any;
@@ -19,8 +20,12 @@ use smallvec::SmallVec;
 pub use clone::Mapping;
 pub use edit::NewOp;
 pub use journal::{Change, Transaction, Watch};
+pub use links::UseId;
+pub use lists::List;
 pub use walk::Walk;
 
+use self::links::UseLink;
+use self::lists::Pool;
 use crate::{Attr, Diagnostic, Dict, Loc, Name, Op, OpDef, Registry, Traits, Type};
 
 slotmap::new_key_type! {
@@ -62,12 +67,6 @@ pub enum Point {
     End(BlockId),
 }
 
-#[derive(Clone, Copy, Default)]
-struct UseLink {
-    previous: Option<Use>,
-    next: Option<Use>,
-}
-
 struct OpData {
     def: &'static OpDef,
     loc: Loc,
@@ -77,18 +76,11 @@ struct OpData {
     next: Option<OpId>,
     /// Grows along the block, with gaps, so that two ops compare without a scan.
     order: u64,
-    operands: SmallVec<[ValueId; 2]>,
-    use_links: SmallVec<[UseLink; 2]>,
-    results: SmallVec<[ValueId; 2]>,
-    /// Most ops have neither regions nor successors.
-    nested: Option<Box<Nested>>,
+    operands: List,
+    results: List,
+    regions: List,
+    has_successors: bool,
     erased: bool,
-}
-
-#[derive(Default)]
-struct Nested {
-    regions: SmallVec<[RegionId; 2]>,
-    successors: Box<[BlockId]>,
 }
 
 #[derive(Default)]
@@ -96,23 +88,31 @@ struct BlockData {
     region: Option<RegionId>,
     first: Option<OpId>,
     last: Option<OpId>,
-    arguments: SmallVec<[ValueId; 3]>,
+    arguments: List,
     erased: bool,
 }
 
 #[derive(Default)]
 struct RegionData {
     op: Option<OpId>,
-    blocks: SmallVec<[BlockId; 2]>,
+    blocks: List,
 }
 
 struct ValueData {
     ty: Type,
-    def: ValueDef,
+    source: Source,
     /// Of a block argument; a result has its op's.
     loc: Loc,
-    first_use: Option<Use>,
+    first_use: Option<UseId>,
     erased: bool,
+}
+
+/// A [`ValueDef`] in less room.
+#[derive(Clone, Copy)]
+enum Source {
+    Result(OpId, u32),
+    Argument(BlockId, u32),
+    Missing,
 }
 
 /// A program. It has one writer, and every change to it goes through its journal.
@@ -122,6 +122,15 @@ pub struct Ir {
     blocks: SlotMap<BlockId, BlockData>,
     regions: SlotMap<RegionId, RegionData>,
     values: SlotMap<ValueId, ValueData>,
+    operand_lists: Pool<ValueId>,
+    /// One for each position in `operand_lists`.
+    use_links: Vec<UseLink>,
+    /// Results, arguments, and the replacements that the journal holds.
+    value_lists: Pool<ValueId>,
+    region_lists: Pool<RegionId>,
+    block_lists: Pool<BlockId>,
+    /// Of the few ops that have any.
+    successors: FxHashMap<OpId, List>,
     /// The ops of each block that have a `sym_name`. More than one under a key is a redefinition.
     symbols: FxHashMap<(BlockId, Name), SmallVec<[OpId; 1]>>,
     /// The ops that name each block as a successor, erased ones included until their slots are freed.
@@ -139,6 +148,12 @@ impl Ir {
             blocks: SlotMap::default(),
             regions: SlotMap::default(),
             values: SlotMap::default(),
+            operand_lists: Pool::default(),
+            use_links: Vec::new(),
+            value_lists: Pool::default(),
+            region_lists: Pool::default(),
+            block_lists: Pool::default(),
+            successors: FxHashMap::default(),
             symbols: FxHashMap::default(),
             branches: FxHashMap::default(),
             source_names: FxHashMap::default(),
@@ -150,9 +165,12 @@ impl Ir {
     /// Makes room for about this many more ops, and what they hold. Room that stays unused is never touched.
     pub(crate) fn reserve(&mut self, ops: usize) {
         self.ops.reserve(ops);
-        self.values.reserve(2 * ops);
-        self.blocks.reserve(ops / 2);
-        self.regions.reserve(ops / 2);
+        self.values.reserve(3 * ops / 2);
+        self.blocks.reserve(ops / 4);
+        self.regions.reserve(ops / 4);
+        self.operand_lists.reserve(2 * ops);
+        self.use_links.reserve(2 * ops);
+        self.value_lists.reserve(2 * ops);
     }
 
     pub fn registry(&self) -> &Registry {
@@ -174,6 +192,10 @@ impl Ir {
     /// How many op slots are taken, by live ops and by erased ones that the journal still holds.
     pub fn op_count(&self) -> usize {
         self.ops.len()
+    }
+
+    pub(crate) fn value_count(&self) -> usize {
+        self.values.len()
     }
 }
 
@@ -227,7 +249,7 @@ impl Ir {
     }
 
     pub fn operands(&self, op: OpId) -> &[ValueId] {
-        &self.ops[op].operands
+        &self.operand_lists[self.ops[op].operands]
     }
 
     pub fn operand(&self, at: Use) -> ValueId {
@@ -235,15 +257,15 @@ impl Ir {
     }
 
     pub fn results(&self, op: OpId) -> &[ValueId] {
-        &self.ops[op].results
+        &self.value_lists[self.ops[op].results]
     }
 
     pub fn regions(&self, op: OpId) -> &[RegionId] {
-        self.ops[op].nested.as_ref().map_or(&[], |nested| &nested.regions)
+        &self.region_lists[self.ops[op].regions]
     }
 
     pub fn successors(&self, op: OpId) -> &[BlockId] {
-        self.ops[op].nested.as_ref().map_or(&[], |nested| &nested.successors)
+        if self.ops[op].has_successors { &self.block_lists[self.successors[&op]] } else { &[] }
     }
 
     pub fn next_op(&self, op: OpId) -> Option<OpId> {
@@ -313,7 +335,7 @@ impl Ir {
 /// Blocks and regions.
 impl Ir {
     pub fn arguments(&self, block: BlockId) -> &[ValueId] {
-        &self.blocks[block].arguments
+        &self.value_lists[self.blocks[block].arguments]
     }
 
     pub fn first_op(&self, block: BlockId) -> Option<OpId> {
@@ -363,7 +385,7 @@ impl Ir {
     }
 
     pub fn blocks(&self, region: RegionId) -> &[BlockId] {
-        &self.regions[region].blocks
+        &self.block_lists[self.regions[region].blocks]
     }
 
     pub fn entry_block(&self, region: RegionId) -> Option<BlockId> {
@@ -377,11 +399,6 @@ impl Ir {
     /// The blocks of all of the op's regions.
     pub fn child_blocks(&self, op: OpId) -> impl Iterator<Item = BlockId> {
         self.regions(op).iter().flat_map(|&region| self.blocks(region)).copied()
-    }
-
-    /// The ops directly inside `op`.
-    pub fn children(&self, op: OpId) -> impl Iterator<Item = OpId> {
-        self.child_blocks(op).flat_map(|block| self.ops_in(block))
     }
 }
 
@@ -408,7 +425,11 @@ impl Ir {
     }
 
     pub fn value_def(&self, value: ValueId) -> ValueDef {
-        self.values[value].def
+        match self.values[value].source {
+            Source::Result(op, index) => ValueDef::Result(op, index as usize),
+            Source::Argument(block, index) => ValueDef::Argument(block, index as usize),
+            Source::Missing => ValueDef::Missing,
+        }
     }
 
     pub fn defining_op(&self, value: ValueId) -> Option<OpId> {
@@ -451,12 +472,12 @@ impl Ir {
 
     /// The newest use first, as in MLIR.
     pub fn uses(&self, value: ValueId) -> impl Iterator<Item = Use> + Clone {
-        std::iter::successors(self.values[value].first_use, |at| self.ops[at.op].use_links[at.index()].next)
+        self.use_ids(value).map(|id| self.use_of(id))
     }
 
     /// One op for each use.
     pub fn users(&self, value: ValueId) -> impl Iterator<Item = OpId> + Clone {
-        self.uses(value).map(|at| at.op)
+        self.use_ids(value).map(|id| self.user(id))
     }
 
     pub fn has_uses(&self, value: ValueId) -> bool {
@@ -464,6 +485,6 @@ impl Ir {
     }
 
     pub fn has_one_use(&self, value: ValueId) -> bool {
-        self.uses(value).take(2).count() == 1
+        self.use_ids(value).take(2).count() == 1
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::{Ir, OpId, ValueId};
+use super::{BlockId, Ir, OpId, ValueId};
 
 /// What a pre-order walk does after it has visited an op.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -14,6 +14,24 @@ pub enum Walk {
 }
 
 impl Ir {
+    /// The ops directly inside `op`.
+    pub fn children(&self, op: OpId) -> impl Iterator<Item = OpId> {
+        // Every walk comes through here, and nested `flat_map`s are several times slower.
+        let (mut regions, mut blocks, mut next) = (self.regions(op).iter(), <&[BlockId]>::default().iter(), None);
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(op) = next {
+                    next = self.next_op(op);
+                    return Some(op);
+                }
+                match blocks.next() {
+                    Some(&block) => next = self.first_op(block),
+                    None => blocks = self.blocks(*regions.next()?).iter(),
+                }
+            }
+        })
+    }
+
     /// Visits `root` and all that it holds, parents first. Breaks if the visitor stopped it.
     pub fn walk(&self, root: OpId, visit: &mut impl FnMut(OpId) -> Walk) -> ControlFlow<()> {
         match visit(root) {

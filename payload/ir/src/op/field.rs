@@ -11,6 +11,10 @@ pub struct Field {
     pub key: &'static str,
     pub arity: Arity,
     pub kind: FieldKind,
+    /// Its position among the fields of its own kind.
+    pub ordinal: usize,
+    /// The position, among all fields, of the one that its type derives from.
+    pub source: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -120,7 +124,7 @@ impl TypeRule {
 
 impl Field {
     /// The rule of an operand or a result.
-    pub fn type_rule(&self) -> Option<&TypeRule> {
+    pub const fn type_rule(&self) -> Option<&TypeRule> {
         match &self.kind {
             FieldKind::Operand(rule) | FieldKind::Result(rule) => Some(rule),
             _ => None,
@@ -134,14 +138,60 @@ impl Field {
         }
     }
 
-    /// The position of field `index` among the fields of its own kind.
-    pub const fn ordinal(fields: &[Field], index: usize) -> usize {
-        let (mut ordinal, mut earlier) = (0, 0);
-        while earlier < index {
-            ordinal += (fields[earlier].kind.tag() == fields[index].kind.tag()) as usize;
-            earlier += 1;
+    /// Works out how the fields of one op relate to each other.
+    pub const fn linked<const N: usize>(mut fields: [Field; N]) -> [Field; N] {
+        let (mut index, mut counts) = (0, [0; 5]);
+        while index < N {
+            let count = &mut counts[fields[index].kind.tag() as usize];
+            (fields[index].ordinal, *count) = (*count, *count + 1);
+            if let Some(&TypeRule { origin: TypeOrigin::Derived(name, _), .. }) = fields[index].type_rule() {
+                fields[index].source = Field::position(&fields, name);
+            }
+            index += 1;
         }
-        ordinal
+        fields
+    }
+
+    const fn position(fields: &[Field], name: &str) -> Option<usize> {
+        let mut index = 0;
+        while index < fields.len() {
+            // `==` does not work in a constant, and no two fields differ in case alone.
+            if fields[index].name.eq_ignore_ascii_case(name) {
+                return Some(index);
+            }
+            index += 1;
+        }
+        None
+    }
+}
+
+/// Which sorts of field a definition has, so that work on the others can be skipped.
+#[derive(Clone, Copy)]
+pub(crate) struct FieldSummary {
+    pub(crate) has_attrs: bool,
+    pub(crate) has_derived_types: bool,
+    pub(crate) has_effects: bool,
+    pub(crate) has_regions_or_successors: bool,
+}
+
+impl FieldSummary {
+    pub(super) const fn of(mut fields: &[Field]) -> FieldSummary {
+        let mut summary = FieldSummary {
+            has_attrs: false,
+            has_derived_types: false,
+            has_effects: false,
+            has_regions_or_successors: false,
+        };
+        while let [field, rest @ ..] = fields {
+            match field.kind {
+                FieldKind::Operand(rule) | FieldKind::Result(rule) => summary.has_effects |= !rule.effects.is_empty(),
+                FieldKind::Attr { .. } => summary.has_attrs = true,
+                FieldKind::Region(_) | FieldKind::Successor => summary.has_regions_or_successors = true,
+            }
+            summary.has_derived_types |= field.source.is_some();
+            fields = rest;
+        }
+        summary
     }
 }
 

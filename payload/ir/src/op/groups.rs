@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Arity, Field, FieldKind, OpDef, Traits};
-use crate::{Attr, AttrKind, Ir, OpId, ValueId};
+use crate::{Attr, Ir, OpId, ValueId};
 
 pub const OPERAND_SEGMENTS: &str = "operandSegmentSizes";
 pub const RESULT_SEGMENTS: &str = "resultSegmentSizes";
@@ -37,60 +37,81 @@ impl Groups {
         self.varying_count
     }
 
-    /// The range of group `ordinal` among `total` values, of which each varying group has an equal share.
-    fn share(self, ordinal: usize, total: usize) -> Range<usize> {
-        if self.varying_count == 1 {
-            let (position, length) = (self.varying.trailing_zeros() as usize, (total + 1).saturating_sub(self.count));
-            let start = |group: usize| if group > position { group - 1 + length } else { group };
-            return start(ordinal)..start(ordinal + 1);
-        }
-        let each = total.saturating_sub(self.count - self.varying_count()) / self.varying_count();
-        let varying_before = (self.varying & ((1 << ordinal) - 1)).count_ones() as usize;
-        let start = ordinal - varying_before + varying_before * each;
-        start..start + if (self.varying >> ordinal) & 1 == 1 { each } else { 1 }
+    /// How many of `total` values each varying group has, if no attribute says.
+    #[inline]
+    fn share(self, total: usize) -> usize {
+        let spare = total.saturating_sub(self.count - self.varying_count);
+        if self.varying_count > 1 { spare / self.varying_count } else { spare }
+    }
+}
+
+/// Deals an op's operands, or its results, out to their fields in turn.
+struct Dealer<'a> {
+    rest: &'a [ValueId],
+    sizes: Option<&'static [i64]>,
+    share: usize,
+}
+
+impl<'a> Dealer<'a> {
+    #[inline]
+    fn deal(&mut self, field: &Field) -> &'a [ValueId] {
+        let count = match self.sizes {
+            Some(sizes) => sizes.get(field.ordinal).map_or(0, |&size| size as usize),
+            None if field.arity == Arity::One => 1,
+            None => self.share,
+        };
+        self.rest.split_off(..count).unwrap_or_default()
     }
 }
 
 impl OpDef {
+    #[inline]
+    pub(crate) fn groups(&self, results: bool) -> Groups {
+        if results { self.result_groups } else { self.operand_groups }
+    }
+
     /// Whether an attribute gives the sizes of its result groups, or of its operand groups.
     #[inline]
     pub fn has_segments(&self, results: bool) -> bool {
-        let groups = if results { self.result_groups } else { self.operand_groups };
-        (groups.varying_count() > 1 && !self.traits.contains(Traits::EQUAL_GROUPS))
+        (self.groups(results).varying_count() > 1 && !self.traits.contains(Traits::EQUAL_GROUPS))
             || (!results && self.traits.contains(Traits::SEGMENTED))
     }
 }
 
 impl Ir {
+    /// The sizes of the op's operand groups or result groups, if its definition has an attribute for them.
+    #[inline]
     pub(crate) fn segment_sizes(&self, op: OpId, results: bool) -> Option<&'static [i64]> {
-        match self.attr(op, if results { RESULT_SEGMENTS } else { OPERAND_SEGMENTS })?.kind() {
-            AttrKind::IntArray { values, .. } => Some(values),
-            _ => None,
-        }
+        self.def(op).has_segments(results).then(|| match results {
+            true => self.attr(op, RESULT_SEGMENTS).and_then(Attr::as_int_array).unwrap_or_default(),
+            false => self.attrs(op).operand_segments(),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn results_or_operands(&self, op: OpId, results: bool) -> &[ValueId] {
+        if results { self.results(op) } else { self.operands(op) }
     }
 
     #[inline]
     fn group_range(&self, op: OpId, results: bool, ordinal: usize) -> Range<usize> {
-        let def = self.def(op);
-        let groups = if results { def.result_groups } else { def.operand_groups };
         // Nothing up to this group varies.
-        if groups.varying.trailing_zeros() as usize > ordinal {
+        if self.def(op).groups(results).varying.trailing_zeros() as usize > ordinal {
             return ordinal..ordinal + 1;
         }
         self.varying_range(op, results, ordinal)
     }
 
     fn varying_range(&self, op: OpId, results: bool, ordinal: usize) -> Range<usize> {
-        let def = self.def(op);
-        if def.has_segments(results) {
-            let sizes = self.segment_sizes(op, results).unwrap_or_default();
-            let start = sizes.iter().take(ordinal).sum::<i64>() as usize;
-            start..start + sizes.get(ordinal).map_or(0, |&size| size as usize)
-        } else if results {
-            def.result_groups.share(ordinal, self.results(op).len())
-        } else {
-            def.operand_groups.share(ordinal, self.operands(op).len())
+        if let Some(sizes) = self.segment_sizes(op, results) {
+            let start = sizes.iter().take(ordinal).fold(0, |start: usize, &size| start.wrapping_add(size as usize));
+            return start..start.wrapping_add(sizes.get(ordinal).map_or(0, |&size| size as usize));
         }
+        let groups = self.def(op).groups(results);
+        let share = groups.share(self.results_or_operands(op, results).len());
+        let size = |group: usize| if (groups.varying >> group) & 1 == 1 { share } else { 1 };
+        let start = (0..ordinal).fold(0, |start, group| start + size(group));
+        start..start + size(ordinal)
     }
 
     /// The values of the op's `ordinal`th operand field.
@@ -105,39 +126,48 @@ impl Ir {
         self.results(op).get(self.group_range(op, true, ordinal)).unwrap_or_default()
     }
 
+    /// The values of one of the op's fields. Empty unless it is an operand or a result.
+    #[inline]
+    pub fn values_of(&self, op: OpId, field: &Field) -> &[ValueId] {
+        match field.kind {
+            FieldKind::Operand(_) => self.operand_group(op, field.ordinal),
+            FieldKind::Result(_) => self.result_group(op, field.ordinal),
+            _ => &[],
+        }
+    }
+
     /// Each operand and result field of `op`, with its values.
+    #[inline]
     pub fn value_fields(&self, op: OpId) -> impl Iterator<Item = (&'static Field, &[ValueId])> {
-        let (mut operands, mut results) = (0.., 0..);
+        let dealer = |results: bool| {
+            let rest = self.results_or_operands(op, results);
+            Dealer {
+                rest,
+                sizes: self.segment_sizes(op, results),
+                share: self.def(op).groups(results).share(rest.len()),
+            }
+        };
+        let (mut operands, mut results) = (dealer(false), dealer(true));
         self.def(op).fields.iter().filter_map(move |field| match field.kind {
-            FieldKind::Operand(_) => Some((field, self.operand_group(op, operands.next()?))),
-            FieldKind::Result(_) => Some((field, self.result_group(op, results.next()?))),
+            FieldKind::Operand(_) => Some((field, operands.deal(field))),
+            FieldKind::Result(_) => Some((field, results.deal(field))),
             _ => None,
         })
     }
 
     /// The positions, among the op's operands or results, of the field called `name`. Empty if it has no such field.
     pub fn field_range(&self, op: OpId, name: &str) -> Range<usize> {
-        let fields = self.def(op).fields;
-        match self.def(op).field_index(name).filter(|&index| fields[index].type_rule().is_some()) {
-            Some(index) => {
-                self.group_range(op, matches!(fields[index].kind, FieldKind::Result(_)), Field::ordinal(fields, index))
-            }
-            None => 0..0,
-        }
+        let field = self.def(op).field(name).filter(|field| field.type_rule().is_some());
+        field.map_or(0..0, |field| self.group_range(op, matches!(field.kind, FieldKind::Result(_)), field.ordinal))
     }
 
     /// The values of the operand or result field called `name`, for code that serves a family of ops.
     pub fn field_values(&self, op: OpId, name: &str) -> &[ValueId] {
-        let def = self.def(op);
-        let Some(index) = def.field_index(name) else { return &[] };
-        match def.fields[index].kind {
-            FieldKind::Operand(_) => self.operand_group(op, Field::ordinal(def.fields, index)),
-            FieldKind::Result(_) => self.result_group(op, Field::ordinal(def.fields, index)),
-            _ => &[],
-        }
+        self.def(op).field(name).map_or(&[], |field| self.values_of(op, field))
     }
 
     /// The value of an attribute field, or its default.
+    #[inline]
     pub fn field_attr(&self, op: OpId, field: &Field) -> Option<Attr> {
         self.attr(op, field.key).or_else(|| field.default_attr())
     }

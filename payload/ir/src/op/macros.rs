@@ -66,10 +66,10 @@ macro_rules! __op {
         #[allow(unused, non_camel_case_types, clippy::wrong_self_convention, clippy::should_implement_trait)]
         const _: () = {
             enum FieldIndex { $($field),* }
-            const FIELDS: &[$crate::Field] = &[$({
+            const FIELDS: &[$crate::Field] = &$crate::Field::linked([$({
                 let (arity, kind) = $crate::__field!($kind $arguments);
-                $crate::Field { name: stringify!($field), key: [$($key,)? stringify!($field)][0], arity, kind }
-            }),*];
+                $crate::Field { name: stringify!($field), key: [$($key,)? stringify!($field)][0], arity, kind, ordinal: 0, source: None }
+            }),*]);
             static DEF: $crate::OpDef = $crate::OpDef::new($name, FIELDS) $($shared)* $($own)*;
 
             pub struct OpBuilder(pub $crate::OpState, Option<$crate::OpId>);
@@ -143,7 +143,7 @@ macro_rules! __getter {
     (@part $field:ident $index:tt -> $ty:ty, |$ir:ident, $op:ident, $ordinal:ident| $read:expr) => {
         #[inline]
         pub fn $field(self, $ir: &$crate::Ir) -> $ty {
-            let ($op, $ordinal) = (self.0, const { $crate::Field::ordinal(FIELDS, $index) });
+            let ($op, $ordinal) = (self.0, const { FIELDS[$index].ordinal });
             $read
         }
     };
@@ -192,7 +192,7 @@ macro_rules! __getter {
     ($field:ident $index:tt $always_there:ident($codec:ty $(, $default:expr)?)) => {
         #[inline]
         pub fn $field(self, ir: &$crate::Ir) -> <$codec as $crate::attributes::codec::AttrCodec>::Value {
-            let attr = ir.field_attr(self.0, &FIELDS[$index]);
+            let attr = ir.field_attr(self.0, const { &FIELDS[$index] });
             attr.and_then(<$codec as $crate::attributes::codec::AttrCodec>::decode).expect("fields are verified first")
         }
     };

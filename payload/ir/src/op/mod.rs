@@ -6,7 +6,7 @@ mod groups;
 mod macros;
 mod state;
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::borrow::Borrow;
 use std::sync::OnceLock;
 
@@ -14,6 +14,7 @@ pub use field::{ANY, Arity, BOOL, Blocks, Effects, Field, FieldKind, INDEX, Type
 pub use groups::{Groups, OPERAND_SEGMENTS, RESULT_SEGMENTS};
 pub use state::OpState;
 
+use self::field::FieldSummary;
 use crate::intern::Interner;
 use crate::syntax::Format;
 use crate::{Ir, OpId, Result, Type};
@@ -87,7 +88,8 @@ pub struct OpDef {
     pub terminator: Option<&'static str>,
     pub operand_groups: Groups,
     pub result_groups: Groups,
-    interfaces: [Option<&'static (dyn Any + Sync)>; 10],
+    pub(crate) summary: FieldSummary,
+    interfaces: [Option<(TypeId, &'static (dyn Any + Sync))>; 10],
 }
 
 /// A typed view of one kind of op.
@@ -113,6 +115,7 @@ impl OpDef {
             terminator: None,
             operand_groups: Groups::of(fields, false),
             result_groups: Groups::of(fields, true),
+            summary: FieldSummary::of(fields),
             interfaces: [None; 10],
         }
     }
@@ -162,12 +165,12 @@ impl OpDef {
     }
 
     /// Adds the implementation of an interface: any value, found again by its type.
-    pub const fn with(mut self, interface: &'static (dyn Any + Sync)) -> OpDef {
+    pub const fn with<T: Any + Sync>(mut self, interface: &'static T) -> OpDef {
         let mut free = 0;
         while self.interfaces[free].is_some() {
             free += 1;
         }
-        self.interfaces[free] = Some(interface);
+        self.interfaces[free] = Some((TypeId::of::<T>(), interface));
         self
     }
 
@@ -176,7 +179,8 @@ impl OpDef {
     }
 
     pub fn interfaces<T: Any>(&self) -> impl Iterator<Item = &'static T> {
-        self.interfaces.iter().map_while(|slot| *slot).filter_map(|found| (found as &dyn Any).downcast_ref())
+        let all = self.interfaces.iter().map_while(Option::as_ref);
+        all.filter(|(id, _)| *id == TypeId::of::<T>()).filter_map(|&(_, found)| (found as &dyn Any).downcast_ref())
     }
 
     /// The definition of an op that no dialect defines.
@@ -203,6 +207,10 @@ impl OpDef {
     /// The position of the field called `name` among all fields.
     pub fn field_index(&self, name: &str) -> Option<usize> {
         self.fields.iter().position(|field| field.name == name)
+    }
+
+    pub fn field(&self, name: &str) -> Option<&'static Field> {
+        self.fields.iter().find(|field| field.name == name)
     }
 
     /// Whether the attribute `key` belongs to the op's definition, as against being discardable.

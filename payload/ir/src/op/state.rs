@@ -68,7 +68,7 @@ impl OpState {
         state.attrs = ir.attrs(op).entries().into();
         let fields = state.def.fields;
         for (index, field) in fields.iter().enumerate() {
-            let ordinal = Field::ordinal(fields, index);
+            let ordinal = field.ordinal;
             match (field.kind, field.arity) {
                 (FieldKind::Operand(_), _) => state.set_operands(index, ir.operand_group(op, ordinal)),
                 (FieldKind::Result(_), _) => state.set_result_types(index, &ir.types(ir.result_group(op, ordinal))),
@@ -114,10 +114,11 @@ impl OpState {
     /// The types that the rule of `field` determines, given the `known` types of other fields (empty where unknown).
     /// A single type stands for every value of a variadic field.
     pub fn implied_types(&self, field: usize, known: &dyn Fn(usize) -> SmallVec<[Type; 4]>) -> SmallVec<[Type; 4]> {
-        match self.def.fields[field].type_rule().map(|rule| rule.origin) {
+        let field = &self.def.fields[field];
+        match field.type_rule().map(|rule| rule.origin) {
             Some(TypeOrigin::Fixed(ty)) => smallvec::smallvec![ty()],
-            Some(TypeOrigin::Derived(source, derive)) => {
-                let Some(source) = self.def.field_index(source) else { return SmallVec::new() };
+            Some(TypeOrigin::Derived(_, derive)) => {
+                let Some(source) = field.source else { return SmallVec::new() };
                 let mut types: SmallVec<[Type; 4]> = match self.def.fields[source].kind {
                     FieldKind::Attr { .. } => {
                         self.attr(self.def.fields[source].key).and_then(Attr::ty).into_iter().collect()

@@ -38,7 +38,9 @@ mod upstream;
 pub use format::Format;
 pub use parser::{AffineOperands, Argument, Draft, MAX_NESTING, MixedList, OpParser, Operand, Parser};
 pub use parser::{ParseOptions, Source, parse, parse_attribute, parse_type, skim};
-pub use printer::{Line, OpPrinter, PrintOptions, Printer, RegionStyle, SteadyPrinter, print, print_in_pieces};
+pub use printer::{
+    Excerpts, Line, OpPrinter, PrintOptions, Printer, RegionStyle, SteadyPrinter, print, print_in_pieces,
+};
 
 use crate::{Ir, OpId, Result};
 

@@ -13,35 +13,39 @@ pub(super) fn verify(ir: &Ir, op: OpId) -> Result {
     }
     verify_count(ir, op, false)?;
     verify_count(ir, op, true)?;
-    verify_nested_parts(ir, op)?;
-    for field in def.fields {
-        let (FieldKind::Attr { rule, default }, key) = (&field.kind, field.key) else { continue };
-        match ir.attr(op, key) {
-            Some(attr) => {
-                require!(
-                    (rule.accepts)(attr),
-                    ir,
-                    op,
-                    "attribute '{key}' failed to satisfy constraint: {}",
-                    rule.summary
-                )
-            }
-            None => require!(field.arity != Arity::One || default.is_some(), ir, op, "requires attribute '{key}'"),
-        }
+    if def.summary.has_regions_or_successors || !ir.regions(op).is_empty() || !ir.successors(op).is_empty() {
+        verify_nested_parts(ir, op)?;
     }
-    ir.value_fields(op).try_for_each(|(field, values)| verify_types(ir, op, field, values))?;
-    ir.value_fields(op).try_for_each(|(field, values)| verify_derived_types(ir, op, field, values))
+    if def.summary.has_attrs {
+        def.fields.iter().try_for_each(|field| verify_attr(ir, op, field))?;
+    }
+    for (field, values) in ir.value_fields(op) {
+        verify_types(ir, op, field, values)?;
+    }
+    if def.summary.has_derived_types {
+        def.fields.iter().try_for_each(|field| verify_derived_types(ir, op, field))?;
+    }
+    Ok(())
 }
 
+fn verify_attr(ir: &Ir, op: OpId, field: &Field) -> Result {
+    let (FieldKind::Attr { rule, default }, key) = (&field.kind, field.key) else { return Ok(()) };
+    let summary = rule.summary;
+    match ir.attr(op, key) {
+        Some(attr) => {
+            require!((rule.accepts)(attr), ir, op, "attribute '{key}' failed to satisfy constraint: {summary}")
+        }
+        None => require!(field.arity != Arity::One || default.is_some(), ir, op, "requires attribute '{key}'"),
+    }
+    Ok(())
+}
+
+#[inline]
 fn verify_count(ir: &Ir, op: OpId, results: bool) -> Result {
-    let def = ir.def(op);
-    let (groups, found, what, key) = match results {
-        true => (def.result_groups, ir.results(op).len(), "results", RESULT_SEGMENTS),
-        false => (def.operand_groups, ir.operands(op).len(), "operands", OPERAND_SEGMENTS),
-    };
+    let (groups, found) = (ir.def(op).groups(results), ir.results_or_operands(op, results).len());
+    let (what, key) = if results { ("results", RESULT_SEGMENTS) } else { ("operands", OPERAND_SEGMENTS) };
     let (varying, fixed) = (groups.varying_count(), groups.count - groups.varying_count());
-    if def.has_segments(results) {
-        let sizes = ir.segment_sizes(op, results).unwrap_or_default();
+    if let Some(sizes) = ir.segment_sizes(op, results) {
         require!(sizes.len() == groups.count, ir, op, "'{key}' attribute must have {} elements", groups.count);
         let total = sizes.iter().try_fold(0usize, |total, &size| total.checked_add(size.try_into().ok()?));
         require!(total == Some(found), ir, op, "has {found} {what}, which does not match the sizes in '{key}'");
@@ -110,10 +114,10 @@ fn verify_types(ir: &Ir, op: OpId, field: &Field, values: &[ValueId]) -> Result 
     Ok(())
 }
 
-fn verify_derived_types(ir: &Ir, op: OpId, field: &Field, values: &[ValueId]) -> Result {
+fn verify_derived_types(ir: &Ir, op: OpId, field: &Field) -> Result {
+    let Some(source) = field.source.map(|index| &ir.def(op).fields[index]) else { return Ok(()) };
     let Some(TypeOrigin::Derived(name, derive)) = field.type_rule().map(|rule| rule.origin) else { return Ok(()) };
-    let Some(source) = ir.def(op).fields.iter().find(|source| source.name == name) else { return Ok(()) };
-    let sources = ir.field_values(op, name);
+    let (values, sources) = (ir.values_of(op, field), ir.values_of(op, source));
     let is_pairwise = source.arity == Arity::Many && field.arity == Arity::Many;
     require!(!is_pairwise || sources.len() == values.len(), ir, op, "requires as many '{}' as '{name}'", field.name);
     for (index, &value) in values.iter().enumerate() {

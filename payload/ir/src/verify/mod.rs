@@ -31,34 +31,18 @@ macro_rules! require {
     };
 }
 
-/// One sweep over the ops: what to check of each before and after the ops inside it.
-struct Sweep {
-    enter: fn(&Ir, OpId, &mut Dominance) -> Result,
-    leave: fn(&Ir, OpId) -> Result,
+/// One pass over the ops.
+#[derive(Clone, Copy)]
+enum Sweep {
+    Fields,
+    OwnRules,
+    Uses,
 }
 
-const SWEEPS: [Sweep; 3] = [
-    Sweep { enter: |ir, op, _| fields::verify(ir, op), leave: |_, _| Ok(()) },
-    Sweep {
-        enter: |ir, op, _| {
-            structure::verify_place(ir, op)?;
-            structure::verify_blocks(ir, op)?;
-            ir.def(op).verify.map_or(Ok(()), |verify| verify(ir, op))
-        },
-        leave: |ir, op| {
-            structure::verify_terminators(ir, op)?;
-            ir.def(op).verify_regions.map_or(Ok(()), |verify| verify(ir, op))
-        },
-    },
-    Sweep {
-        enter: |ir, op, dominance| {
-            verify_symbol_uses(ir, op)?;
-            verify_dialect_attrs(ir, op)?;
-            structure::verify_operands(ir, op, dominance)
-        },
-        leave: |_, _| Ok(()),
-    },
-];
+const SWEEPS: [Sweep; 3] = [Sweep::Fields, Sweep::OwnRules, Sweep::Uses];
+
+/// How many ops of a list one thread verifies at a time.
+const BATCH: usize = 2048;
 
 /// Verifies `root` and all that it holds. No errors means that it is valid.
 pub fn verify(ir: &Ir, root: OpId) -> Vec<Diagnostic> {
@@ -67,17 +51,26 @@ pub fn verify(ir: &Ir, root: OpId) -> Vec<Diagnostic> {
 
 /// Verifies each of `ops` but not the ops inside them, which are taken to be valid.
 pub fn verify_ops(ir: &Ir, ops: &[OpId]) -> Result {
-    let mut dominance = Dominance::default();
-    for sweep in &SWEEPS {
-        ops.iter().try_for_each(|&op| (sweep.enter)(ir, op, &mut dominance))?;
-        ops.iter().try_for_each(|&op| (sweep.leave)(ir, op))?;
+    SWEEPS.iter().try_for_each(|sweep| {
+        in_batches(ops, |batch| {
+            let mut dominance = Dominance::default();
+            batch.iter().try_for_each(|&op| sweep.enter(ir, op, &mut dominance))
+        })?;
+        in_batches(ops, |batch| batch.iter().try_for_each(|&op| sweep.leave(ir, op)))
+    })
+}
+
+/// Gives the first error in the order of `ops`, however many threads run.
+fn in_batches(ops: &[OpId], verify: impl Fn(&[OpId]) -> Result + Sync) -> Result {
+    if ops.len() <= BATCH {
+        return verify(ops);
     }
-    Ok(())
+    ops.par_chunks(BATCH).find_map_first(|batch| verify(batch).err()).map_or(Ok(()), Err)
 }
 
 /// Checks only that `root` and all in it fit their declared fields, which makes typed views safe to read.
 pub fn verify_fields(ir: &Ir, root: OpId) -> Vec<Diagnostic> {
-    SWEEPS[0].isolated(ir, root)
+    Sweep::Fields.isolated(ir, root)
 }
 
 /// Checks only the references of `op` to symbols.
@@ -86,7 +79,10 @@ pub fn verify_symbol_uses(ir: &Ir, op: OpId) -> Result {
 }
 
 fn verify_dialect_attrs(ir: &Ir, op: OpId) -> Result {
-    for &(name, value) in ir.attrs(op).entries().iter().filter(|(name, _)| name.as_bytes().contains(&b'.')) {
+    if !ir.attrs(op).has_prefixed_names() {
+        return Ok(());
+    }
+    for &(name, value) in ir.attrs(op).entries() {
         let mut verifiers = ir.registry().provided::<DialectAttrVerifier>().filter(|own| name.starts_with(own.prefix));
         verifiers.try_for_each(|verifier| (verifier.verify)(ir, op, &name, value))?;
     }
@@ -94,19 +90,50 @@ fn verify_dialect_attrs(ir: &Ir, op: OpId) -> Result {
 }
 
 impl Sweep {
-    fn isolated(&self, ir: &Ir, op: OpId) -> Vec<Diagnostic> {
+    /// What is checked before the ops inside `op`.
+    fn enter(self, ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result {
+        match self {
+            Sweep::Fields => fields::verify(ir, op),
+            Sweep::OwnRules => {
+                structure::verify_place(ir, op)?;
+                if !ir.regions(op).is_empty() {
+                    structure::verify_blocks(ir, op)?;
+                }
+                ir.def(op).verify.map_or(Ok(()), |verify| verify(ir, op))
+            }
+            Sweep::Uses => {
+                verify_symbol_uses(ir, op)?;
+                verify_dialect_attrs(ir, op)?;
+                structure::verify_operands(ir, op, dominance)
+            }
+        }
+    }
+
+    /// What is checked after them.
+    #[inline]
+    fn leave(self, ir: &Ir, op: OpId) -> Result {
+        if !matches!(self, Sweep::OwnRules) {
+            return Ok(());
+        }
+        if !ir.regions(op).is_empty() {
+            structure::verify_terminators(ir, op)?;
+        }
+        ir.def(op).verify_regions.map_or(Ok(()), |verify| verify(ir, op))
+    }
+
+    fn isolated(self, ir: &Ir, op: OpId) -> Vec<Diagnostic> {
         self.tree(ir, op, &mut Dominance::default()).err().unwrap_or_default()
     }
 
-    fn tree(&self, ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result<(), Vec<Diagnostic>> {
-        (self.enter)(ir, op, dominance).map_err(|error| vec![error])?;
+    fn tree(self, ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result<(), Vec<Diagnostic>> {
+        self.enter(ir, op, dominance).map_err(|error| vec![error])?;
         if !ir.regions(op).is_empty() {
             crate::recurse(|| self.children(ir, op, dominance))?;
         }
-        (self.leave)(ir, op).map_err(|error| vec![error])
+        self.leave(ir, op).map_err(|error| vec![error])
     }
 
-    fn children(&self, ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result<(), Vec<Diagnostic>> {
+    fn children(self, ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result<(), Vec<Diagnostic>> {
         let mut isolated = Vec::new();
         for child in ir.children(op) {
             if ir.has(child, Traits::ISOLATED) { isolated.push(child) } else { self.tree(ir, child, dominance)? }

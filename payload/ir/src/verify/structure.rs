@@ -80,14 +80,19 @@ pub(super) fn verify_terminators(ir: &Ir, op: OpId) -> Result {
 pub(super) fn verify_operands(ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result {
     let Some(block) = ir.parent_block(op) else { return Ok(()) };
     for (index, &value) in ir.operands(op).iter().enumerate() {
+        let home = ir.value_block(value);
+        if home == Some(block) && ir.defining_op(value).is_none_or(|definer| ir.is_before(definer, op)) {
+            continue;
+        }
         if !dominance.value_dominates(ir, value, op) && dominance.is_reachable(ir, block) {
             return Err(Diagnostic::error(ir.loc(op), format!("operand #{index} does not dominate this use"))
                 .with_note(ir.value_loc(value), format!("operand defined here ({})", describe_place(ir, value, op))));
         }
-        let home = ir.value_block(value).filter(|&home| home != block).and_then(|home| ir.block_region(home));
-        let Some(home) = home else { continue };
-        let mut crossed = ir.op_and_ancestors(op).take_while(|&inner| ir.parent_region(inner) != Some(home));
-        if let Some(wall) = crossed.find_map(|inner| ir.parent_op(inner).filter(|&op| ir.has(op, Traits::ISOLATED))) {
+        let Some(home) = home.and_then(|home| ir.block_region(home)) else { continue };
+        let regions =
+            std::iter::successors(ir.block_region(block), |&region| ir.parent_region(ir.region_owner(region)?));
+        let mut crossed = regions.take_while(|&region| region != home).filter_map(|region| ir.region_owner(region));
+        if let Some(wall) = crossed.find(|&op| ir.has(op, Traits::ISOLATED)) {
             let error = ir.op_error(op, "using value defined outside the region");
             return Err(error.with_note(ir.loc(wall), "required by region isolation constraints"));
         }

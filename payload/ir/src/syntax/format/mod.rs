@@ -7,20 +7,20 @@ use super::Hook;
 use crate::attributes::codec::{AttrCodec, Unit};
 use crate::{Arity, Attr, Field, FieldKind, Name, OpDef};
 
-/// A field, and its position among all fields and among those of its kind.
+/// A field, and its position among all fields.
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
     pub(super) field: &'static Field,
     pub(super) index: usize,
-    pub(super) ordinal: usize,
+
     pub(super) key: Name,
     pub(super) default: Option<Attr>,
 }
 
 impl Slot {
     fn new(fields: &'static [Field], index: usize) -> Slot {
-        let (field, ordinal) = (&fields[index], Field::ordinal(fields, index));
-        Slot { field, index, ordinal, key: Name::new(field.key), default: field.default_attr() }
+        let field = &fields[index];
+        Slot { field, index, key: Name::new(field.key), default: field.default_attr() }
     }
 
     fn may_be_absent(self) -> bool {

@@ -54,10 +54,14 @@ impl DerefMut for OpParser<'_> {
 /// Reads a file into a new module, or gives the module that is all of it. The result is not verified.
 pub fn parse(ir: &mut Ir, source: Source, options: &ParseOptions) -> Result<OpId> {
     // Growing the arenas step by step would copy them, and hold both copies for a while.
-    ir.reserve(memchr::memchr_iter(b'=', source.text.as_bytes()).count().min(MOST_OPS_RESERVED / 2) * 2);
+    ir.reserve(
+        (memchr::memchr_iter(b'=', source.text.as_bytes()).count() * OPS_RESERVED_PER_RESULT).min(MOST_OPS_RESERVED),
+    );
     OpParser::new(ir, source, options.allow_unregistered).file()
 }
 
+/// Implied ops come on top of the written ones, and scripts multiply them.
+const OPS_RESERVED_PER_RESULT: usize = 16;
 const MOST_OPS_RESERVED: usize = 1 << 21;
 
 const GENERIC_FORM_HELP: &str = "print the file with `--mlir-print-op-generic` in a tool that knows this op: in generic form, any op passes through";

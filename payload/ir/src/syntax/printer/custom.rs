@@ -8,16 +8,13 @@ use crate::{Arity, Attr, FieldKind, Ir, OpId, RegionId, Type, ValueId};
 
 impl Slot {
     fn values(self, ir: &Ir, op: OpId) -> &[ValueId] {
-        match self.field.kind {
-            FieldKind::Operand(_) => ir.operand_group(op, self.ordinal),
-            _ => ir.result_group(op, self.ordinal),
-        }
+        ir.values_of(op, self.field)
     }
 
     /// This field's share of the op's regions or successors.
     fn share<T>(self, all: &[T]) -> &[T] {
-        let end = if self.field.arity == Arity::Many { all.len() } else { self.ordinal + 1 };
-        all.get(self.ordinal..end).unwrap_or_default()
+        let end = if self.field.arity == Arity::Many { all.len() } else { self.field.ordinal + 1 };
+        all.get(self.field.ordinal..end).unwrap_or_default()
     }
 
     fn attr(self, ir: &Ir, op: OpId) -> Option<Attr> {

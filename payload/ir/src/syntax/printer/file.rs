@@ -1,108 +1,142 @@
 //! A whole text: the alias definitions, which are only known last, then the ops, then the resources.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::aliases::Aliases;
-use super::names::Names;
+use super::names::{Names, naming_root};
 use super::{OpPrinter, PrintOptions, Printer};
-use crate::builtin::Module;
-use crate::{BlockId, Ir, OpId};
+use crate::{Ir, OpId};
 
-/// How many of a module's ops one thread writes at a time.
-const BATCH: usize = 256;
+/// How many of a long block's ops one thread writes at a time.
+pub(super) const BATCH: usize = 256;
 
 /// The text of `op`. If it has no parent, that is a whole file: with aliases, resources and a final newline.
 pub fn print(ir: &Ir, op: OpId, options: &PrintOptions) -> String {
-    print_in_pieces(ir, op, options).concat()
+    Excerpts::default().print(ir, op, options)
 }
 
 /// What [`print()`] gives, without the copy that joining it takes.
 pub fn print_in_pieces(ir: &Ir, op: OpId, options: &PrintOptions) -> Vec<String> {
-    let options = *options;
-    if options.local_scope || ir.parent_block(op).is_some() {
-        let mut printer = OpPrinter::new(ir, options, Names::new(ir, op, options.generic));
-        printer.operation(op);
-        return vec![printer.printer.out];
+    if is_excerpt(ir, op, options) {
+        return vec![print(ir, op, options)];
     }
-    let body = ir.cast::<Module>(op).and_then(|_| ir.child_blocks(op).next());
-    body.and_then(|body| in_batches(ir, op, body, options)).unwrap_or_else(|| in_one_piece(ir, op, options))
+    whole_file(ir, op, *options, !(options.generic || options.debug_info))
 }
 
-fn with_aliases(ir: &Ir, options: PrintOptions, names: Names) -> OpPrinter<'_> {
-    let mut printer = OpPrinter::new(ir, options, names);
-    printer.aliases = Some(Aliases::default());
-    printer
+fn is_excerpt(ir: &Ir, op: OpId, options: &PrintOptions) -> bool {
+    options.local_scope || ir.parent_block(op).is_some()
 }
 
-fn in_one_piece(ir: &Ir, op: OpId, options: PrintOptions) -> Vec<String> {
-    let mut printer = with_aliases(ir, options, Names::new(ir, op, options.generic));
+/// Prints one op after another. Their names depend on their whole function, which is named again only if the IR changed.
+#[derive(Default)]
+pub struct Excerpts {
+    names: Arc<Names>,
+    /// The op under which names were given, whether for the generic form, and the IR's revision then.
+    named: Option<(OpId, bool, u64)>,
+}
+
+impl Excerpts {
+    /// As [`print()`]. All calls must be on one IR.
+    pub fn print(&mut self, ir: &Ir, op: OpId, options: &PrintOptions) -> String {
+        if !is_excerpt(ir, op, options) {
+            return print_in_pieces(ir, op, options).concat();
+        }
+        let wanted = (naming_root(ir, op), options.generic, ir.revision());
+        if self.named.replace(wanted) != Some(wanted) {
+            Names::start_at(&mut self.names, ir, wanted.0, options.generic);
+        }
+        let mut printer = OpPrinter::new(ir, *options, Some(self.names.clone()));
+        printer.operation(op);
+        printer.printer.out
+    }
+}
+
+impl Printer {
+    fn with_aliases() -> Printer {
+        Printer { aliases: Some(Aliases::default()), ..Printer::default() }
+    }
+
+    /// Gives up what only further writing would need.
+    fn into_part(self) -> Printer {
+        Printer { known_floats: Default::default(), known_types: Default::default(), ..self }
+    }
+}
+
+fn whole_file(ir: &Ir, op: OpId, options: PrintOptions, may_split: bool) -> Vec<String> {
+    let mut printer = OpPrinter::new(ir, options, None);
+    (printer.printer, printer.parts) = (Printer::with_aliases(), may_split.then(Vec::new));
     printer.operation(op);
-    let mut stale = printer.misnumbered;
-    if stale {
-        printer.printer = Printer { aliases: Some(Aliases::default()), ..Printer::default() };
-        printer.collecting = true;
-        printer.operation(op);
-        printer.collecting = false;
+    match printer.parts.take().filter(|parts| !parts.is_empty()) {
+        Some(parts) => printer.join(parts).unwrap_or_else(|| whole_file(ir, op, options, false)),
+        None => printer.finish(op),
     }
-    stale |= printer.aliases.as_mut().is_some_and(Aliases::settle) || !printer.distinct.is_empty();
-    let mut body = printer.take_text();
-    printer.distinct.clear();
-    printer.alias_definitions(false);
-    let head = printer.take_text();
-    if stale {
-        body.clear();
-        printer.out = body;
-        printer.operation(op);
-        body = printer.take_text();
-    }
-    vec![head, body, printer.ending()]
-}
-
-/// Writes the ops of a large module on all threads, unless their text depends on each other's by more than the numbers
-/// of aliases.
-fn in_batches(ir: &Ir, module: OpId, body: BlockId, options: PrintOptions) -> Option<Vec<String>> {
-    if options.generic || options.debug_info || options.skip_regions {
-        return None;
-    }
-    let ops: Vec<OpId> = ir.ops_in(body).map(|op| ir.results(op).is_empty().then_some(op)).collect::<Option<_>>()?;
-    if ops.len() < 2 * BATCH {
-        return None;
-    }
-    let is_independent = |printer: &OpPrinter| !printer.misnumbered && printer.distinct.is_empty();
-    let write_batch = |batch: &[OpId]| {
-        let mut printer = with_aliases(ir, options, Names::default());
-        printer.indented(|printer| {
-            for &op in batch {
-                printer.names.start_at(ir, op);
-                printer.newline();
-                printer.operation(op);
-            }
-        });
-        is_independent(&printer).then_some(printer.printer)
-    };
-    let batches: Vec<Printer> = ops.par_chunks(BATCH).map(write_batch).collect::<Option<_>>()?;
-
-    let mut frame = with_aliases(ir, options, Names::default());
-    frame.hollow = Some((body, 0));
-    frame.operation(module);
-    batches.iter().for_each(|batch| frame.adopt_aliases(batch));
-    if !is_independent(&frame) || frame.aliases.as_mut()?.settle() {
-        return None;
-    }
-    let mut opening = frame.take_text();
-    let closing = opening.split_off(frame.hollow?.1);
-    frame.alias_definitions(false);
-    let mut pieces = vec![frame.take_text(), opening];
-    pieces.extend(batches.into_iter().map(|batch| frame.renumbered(batch)));
-    pieces.extend([closing, frame.ending()]);
-    Some(pieces)
 }
 
 impl OpPrinter<'_> {
+    /// Completes the file after `op` was written once, and writes it again if its aliases turn out to have other numbers.
+    fn finish(mut self, op: OpId) -> Vec<String> {
+        let mut stale = self.misnumbered;
+        if stale {
+            (self.printer, self.collecting) = (Printer::with_aliases(), true);
+            self.operation(op);
+            self.collecting = false;
+        }
+        stale |= self.aliases.as_mut().is_some_and(Aliases::settle) || !self.distinct.is_empty();
+        let mut body = self.take_text();
+        self.distinct.clear();
+        self.alias_definitions(false);
+        let head = self.take_text();
+        if stale {
+            body.clear();
+            self.out = body;
+            self.operation(op);
+            body = self.take_text();
+        }
+        vec![head, body, self.ending()]
+    }
+
+    /// Writes the ops of a long block on all threads. Each batch becomes a part, with aliases of its own.
+    pub(super) fn in_batches(&mut self, ops: &[OpId]) {
+        let write_batch = |batch: &[OpId]| {
+            let mut printer = self.fork();
+            (printer.printer, printer.parts) = (Printer::with_aliases(), Some(Vec::new()));
+            printer.op_lines(batch.iter().copied());
+            printer.end_part();
+            (printer.parts.unwrap_or_default(), printer.misnumbered)
+        };
+        let batches: Vec<(Vec<Printer>, bool)> = ops.par_chunks(BATCH).map(write_batch).collect();
+        self.end_part();
+        for (parts, misnumbered) in batches {
+            self.parts.get_or_insert_default().extend(parts);
+            self.misnumbered |= misnumbered;
+        }
+    }
+
     fn ending(&mut self) -> String {
         self.text("\n");
         self.alias_definitions(true);
         self.file_metadata();
         self.take_text()
+    }
+
+    fn end_part(&mut self) {
+        let part = std::mem::replace(&mut self.printer, Printer::with_aliases());
+        self.parts.get_or_insert_default().push(part.into_part());
+    }
+
+    /// The file that `parts` and the rest make, unless they depend on each other by more than the numbers of aliases.
+    fn join(mut self, mut parts: Vec<Printer>) -> Option<Vec<String>> {
+        parts.push(std::mem::replace(&mut self.printer, Printer::with_aliases()));
+        parts.iter().for_each(|part| self.adopt_aliases(part));
+        if self.misnumbered || parts.iter().any(|part| !part.distinct.is_empty()) || self.aliases.as_mut()?.settle() {
+            return None;
+        }
+        self.alias_definitions(false);
+        let mut pieces = vec![self.take_text()];
+        pieces.par_extend(parts.into_par_iter().map(|part| self.renumbered(part)));
+        pieces.push(self.ending());
+        Some(pieces)
     }
 }

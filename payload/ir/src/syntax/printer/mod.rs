@@ -12,7 +12,7 @@ mod parts;
 mod steady;
 mod types;
 
-pub use file::{print, print_in_pieces};
+pub use file::{Excerpts, print, print_in_pieces};
 pub use ops::{OpPrinter, PrintOptions, RegionStyle};
 pub use steady::{Line, SteadyPrinter};
 

@@ -3,12 +3,14 @@
 
 use std::fmt::Write;
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use slotmap::SecondaryMap;
 
 use super::Printer;
+use crate::builtin::Module;
 use crate::syntax::{ArgumentNames, ResultNames, is_suffix_char};
 use crate::{BlockId, FieldKind, Ir, OpId, RegionId, Traits, ValueId};
 
@@ -37,11 +39,14 @@ struct Counters {
     conflicts: u32,
 }
 
-/// A table with a slot for every value of the IR suits a whole module, and would make printing one op slow.
+/// A table with a slot for every value of the IR suits an op that holds many of them, and would make printing any other slow.
+#[derive(Clone)]
 enum Table {
     Whole(SecondaryMap<ValueId, ValueName>),
     Part(FxHashMap<ValueId, ValueName>),
 }
+
+const SMALL_TABLE: usize = 1024;
 
 impl Default for Table {
     fn default() -> Table {
@@ -49,7 +54,7 @@ impl Default for Table {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Names {
     values: Table,
     pub(super) blocks: FxHashMap<BlockId, usize>,
@@ -57,16 +62,16 @@ pub(super) struct Names {
 }
 
 /// Many short strings in one.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Texts {
     all: String,
-    ends: Vec<usize>,
+    ends: Vec<u32>,
 }
 
 impl Texts {
     fn get(&self, index: u32) -> &str {
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
-        &self.all[start..self.ends[index as usize]]
+        &self.all[start as usize..self.ends[index as usize] as usize]
     }
 
     fn hash(&self, index: u32) -> u64 {
@@ -74,34 +79,29 @@ impl Texts {
     }
 }
 
-impl Names {
-    /// Names all that printing `op` can mention.
-    pub(super) fn new(ir: &Ir, op: OpId, generic: bool) -> Names {
-        let mut path = vec![op];
-        for ancestor in ir.ancestors(op) {
-            let last = path[path.len() - 1];
-            if ir.has(last, Traits::ISOLATED) && (last != op || ir.operands(op).is_empty() && ir.results(op).is_empty())
-            {
-                break;
-            }
-            path.push(ancestor);
-        }
-        let mut names = Names::default();
-        if ir.parent_op(op).is_none() {
-            names.values = Table::Whole(SecondaryMap::new());
-        }
-        let root = path.pop().unwrap_or(op);
-        names.name_from(ir, root, &path, generic);
-        names
-    }
+/// The op that holds all that printing `op` can mention.
+pub(super) fn naming_root(ir: &Ir, op: OpId) -> OpId {
+    let is_closed = |outer: OpId| {
+        ir.has(outer, Traits::ISOLATED) && (outer != op || ir.operands(op).is_empty() && ir.results(op).is_empty())
+    };
+    ir.op_and_ancestors(op).find(|&outer| is_closed(outer) || ir.parent_op(outer).is_none()).unwrap_or(op)
+}
 
+/// Whether `op` is a module with no values directly in it, so that the names in its ops do not depend on each other.
+pub(super) fn holds_no_values(ir: &Ir, op: OpId) -> bool {
+    ir.is::<Module>(op)
+        && ir.child_blocks(op).all(|block| ir.arguments(block).is_empty())
+        && ir.children(op).all(|child| ir.results(child).is_empty())
+}
+
+impl Names {
     /// Calls each value that `ops` define or use by the number that it is given.
     pub(super) fn numbered(ir: &Ir, ops: &[OpId], mut number: impl FnMut(ValueId) -> u32) -> Names {
         let mut names = Names::default();
         for &op in ops {
             let arguments = ir.child_blocks(op).flat_map(|block| ir.arguments(block));
             for &value in ir.operands(op).iter().chain(ir.results(op)).chain(arguments) {
-                names.set(value, Label::Number(number(value)), ALONE);
+                names.set(ir, value, Label::Number(number(value)), ALONE);
             }
             names
                 .blocks
@@ -111,22 +111,23 @@ impl Names {
     }
 
     /// Forgets all names, and names what is in `op` as if nothing were around it.
-    pub(super) fn start_at(&mut self, ir: &Ir, op: OpId) {
-        match &mut self.values {
-            // Clearing costs as much as the table is large.
-            Table::Part(table) if table.capacity() < 1024 => table.clear(),
-            _ => *self = Names::default(),
+    pub(super) fn start_at(names: &mut Arc<Names>, ir: &Ir, op: OpId, generic: bool) {
+        // Clearing costs as much as the table is large.
+        let is_small = matches!(&names.values, Table::Part(table) if table.capacity() < SMALL_TABLE);
+        if !is_small {
+            *names = Arc::default();
         }
-        self.texts.all.clear();
-        self.texts.ends.clear();
-        self.name_from(ir, op, &[], false);
-    }
-
-    fn name_from(&mut self, ir: &Ir, root: OpId, path: &[OpId], generic: bool) {
+        let names = Arc::make_mut(names);
+        if let Table::Part(table) = &mut names.values {
+            table.clear();
+        }
+        names.blocks = FxHashMap::default();
+        names.texts.all.clear();
+        names.texts.ends.clear();
         let (counters, taken, scope) = Default::default();
-        let mut namer = Namer { ir, names: self, generic, counters, taken, scope };
-        namer.name_results(root);
-        namer.name_regions(root, path);
+        let mut namer = Namer { ir, names, generic, counters, taken, scope };
+        namer.name_results(op);
+        namer.name_regions(op);
     }
 
     pub(super) fn get(&self, value: ValueId) -> Option<ValueName> {
@@ -136,11 +137,18 @@ impl Names {
         }
     }
 
-    fn set(&mut self, value: ValueId, label: Label, position: u32) {
+    fn set(&mut self, ir: &Ir, value: ValueId, label: Label, position: u32) {
         match &mut self.values {
-            Table::Whole(table) => table.insert(value, ValueName { label, position }),
-            Table::Part(table) => table.insert(value, ValueName { label, position }),
-        };
+            Table::Whole(table) => _ = table.insert(value, ValueName { label, position }),
+            Table::Part(table) => {
+                table.insert(value, ValueName { label, position });
+                if table.len() > SMALL_TABLE.max(ir.value_count() / 32) {
+                    let mut whole = SecondaryMap::with_capacity(ir.value_count());
+                    whole.extend(table.drain());
+                    self.values = Table::Whole(whole);
+                }
+            }
+        }
     }
 
     pub(super) fn write_label(&self, label: Label, printer: &mut Printer) {
@@ -169,7 +177,7 @@ struct Namer<'a> {
     counters: Counters,
     /// The texts in use in the regions around, as a set and in order.
     taken: HashTable<u32>,
-    scope: Vec<u32>,
+    scope: Vec<(u64, u32)>,
 }
 
 impl Namer<'_> {
@@ -182,7 +190,9 @@ impl Namer<'_> {
     fn unique(&mut self, hint: &str) -> Label {
         let texts = &mut self.names.texts;
         let start = texts.all.len();
-        for byte in hint.bytes() {
+        let (plain, rest) = hint.split_at(hint.bytes().position(|byte| !is_suffix_char(byte)).unwrap_or(hint.len()));
+        texts.all.push_str(plain);
+        for byte in rest.bytes() {
             match byte {
                 b' ' => texts.all.push('_'),
                 _ if is_suffix_char(byte) => texts.all.push(byte.into()),
@@ -201,9 +211,9 @@ impl Namer<'_> {
             self.counters.conflicts += 1;
         };
         let index = texts.ends.len() as u32;
-        texts.ends.push(texts.all.len());
+        texts.ends.push(texts.all.len() as u32);
         self.taken.insert_unique(hash, index, |&other| texts.hash(other));
-        self.scope.push(index);
+        self.scope.push((hash, index));
         Label::Text(index)
     }
 
@@ -213,7 +223,7 @@ impl Namer<'_> {
         }
         let label = if hint.is_empty() { self.number() } else { self.unique(hint) };
         for (position, &value) in values.iter().enumerate() {
-            self.names.set(value, label, if values.len() == 1 { ALONE } else { position as u32 });
+            self.names.set(self.ir, value, label, if values.len() == 1 { ALONE } else { position as u32 });
         }
     }
 
@@ -232,27 +242,22 @@ impl Namer<'_> {
         }
     }
 
-    /// Names the regions of `op`. While `path` has ops, it goes only toward the last of them.
-    fn name_regions(&mut self, op: OpId, path: &[OpId]) {
+    fn name_regions(&mut self, op: OpId) {
         let ir = self.ir;
         for &region in ir.regions(op).iter().rev() {
             let (counters, scope) = (self.counters, self.scope.len());
             self.name_own_values(op, region);
-            crate::recurse(|| match path.split_last() {
-                Some((&next, rest)) if ir.parent_region(next) == Some(region) => self.name_regions(next, rest),
-                Some(_) => {}
-                None => {
-                    for &block in ir.blocks(region).iter().rev() {
-                        let backwards = std::iter::successors(ir.last_op(block), |&inner| ir.previous_op(inner));
-                        backwards.for_each(|inner| self.name_regions(inner, &[]));
-                    }
+            for &block in ir.blocks(region).iter().rev() {
+                let backwards = std::iter::successors(ir.last_op(block), |&inner| ir.previous_op(inner));
+                for inner in backwards.filter(|&inner| !ir.regions(inner).is_empty()) {
+                    crate::recurse(|| self.name_regions(inner));
                 }
-            });
+            }
             if !self.generic {
                 self.counters = counters;
             }
-            for index in self.scope.drain(scope..) {
-                if let Ok(entry) = self.taken.find_entry(self.names.texts.hash(index), |&other| other == index) {
+            for (hash, index) in self.scope.drain(scope..) {
+                if let Ok(entry) = self.taken.find_entry(hash, |&other| other == index) {
                     entry.remove();
                 }
             }
@@ -275,7 +280,7 @@ impl Namer<'_> {
                         Label::Argument(self.counters.arguments - 1)
                     }
                 };
-                self.names.set(argument, label, ALONE);
+                self.names.set(ir, argument, label, ALONE);
             }
             ir.ops_in(block).for_each(|op| self.name_results(op));
         }

@@ -1,12 +1,14 @@
 //! Ops in generic form, regions and blocks.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::Printer;
 use super::aliases::Aliases;
-use super::names::Names;
+use super::file::BATCH;
+use super::names::{Names, holds_no_values};
 use crate::syntax::upstream::is_upstream_dialect;
 use crate::syntax::{Format, PROPERTIES, default_dialect};
 use crate::{Attr, BlockId, Ir, Loc, Name, OpId, RegionId, Traits};
@@ -37,7 +39,9 @@ pub struct OpPrinter<'a> {
     pub ir: &'a Ir,
     /// The fields that the format lists for the hook that is running.
     pub listed: &'static [&'static str],
-    pub(super) names: Names,
+    pub(super) names: Arc<Names>,
+    /// No value is in scope, so the next op that has any is named on its own. That keeps the table of names small.
+    is_unnamed: bool,
     pub(super) options: PrintOptions,
     indent: usize,
     default_dialect: &'static str,
@@ -45,8 +49,8 @@ pub struct OpPrinter<'a> {
     /// collects them writes it so; any other notes when that would have made a difference.
     pub(super) collecting: bool,
     pub(super) misnumbered: bool,
-    /// A block whose ops others write, and where in the buffer they belong once that is known.
-    pub(super) hollow: Option<(BlockId, usize)>,
+    /// What was written before the text in the buffer, if long blocks may be written on several threads.
+    pub(super) parts: Option<Vec<Printer>>,
     /// Where each op starts in the buffer, if that is wanted.
     pub(super) starts: Option<Vec<(usize, OpId)>>,
 }
@@ -66,19 +70,30 @@ impl DerefMut for OpPrinter<'_> {
 }
 
 impl<'a> OpPrinter<'a> {
-    pub(super) fn new(ir: &'a Ir, options: PrintOptions, names: Names) -> OpPrinter<'a> {
+    pub(super) fn new(ir: &'a Ir, options: PrintOptions, names: Option<Arc<Names>>) -> OpPrinter<'a> {
         OpPrinter {
             printer: Printer::default(),
             ir,
             listed: &[],
-            names,
+            is_unnamed: names.is_none(),
+            names: names.unwrap_or_default(),
             options,
             indent: 0,
             default_dialect: "builtin",
             collecting: false,
             misnumbered: false,
-            hollow: None,
+            parts: None,
             starts: None,
+        }
+    }
+
+    /// A printer with an empty buffer, at the same place in the IR.
+    pub(super) fn fork(&self) -> OpPrinter<'a> {
+        let names = (!self.is_unnamed).then(|| self.names.clone());
+        OpPrinter {
+            indent: self.indent,
+            default_dialect: self.default_dialect,
+            ..OpPrinter::new(self.ir, self.options, names)
         }
     }
 
@@ -127,7 +142,7 @@ impl<'a> OpPrinter<'a> {
     }
 
     fn result_names(&mut self, op: OpId) {
-        let names = &self.names;
+        let names = &*self.names;
         let label = |value| names.get(value).map(|name| name.label);
         let groups = self.ir.results(op).chunk_by(|&a, &b| label(a) == label(b));
         self.printer.list(groups, |printer, group| {
@@ -140,7 +155,24 @@ impl<'a> OpPrinter<'a> {
         self.text(" = ");
     }
 
+    /// Writes each op on a line of its own, one level further in.
+    pub(super) fn op_lines(&mut self, ops: impl Iterator<Item = OpId>) {
+        self.indented(|printer| {
+            for op in ops {
+                printer.newline();
+                printer.operation(op);
+            }
+        });
+    }
+
     pub(super) fn operation(&mut self, op: OpId) {
+        if self.is_unnamed && (self.options.generic || !holds_no_values(self.ir, op)) {
+            Names::start_at(&mut self.names, self.ir, op, self.options.generic);
+            self.is_unnamed = false;
+            self.operation(op);
+            self.is_unnamed = true;
+            return;
+        }
         if let Some(starts) = &mut self.starts {
             starts.push((self.printer.out.len(), op));
         }
@@ -237,19 +269,12 @@ impl<'a> OpPrinter<'a> {
             if number > 0 || has_arguments || label_empty_entry && ir.first_op(block).is_none() {
                 self.label(block, predecessors.get(&block).map_or(&[], |all| all), number == 0);
             }
-            if self.hollow.is_some_and(|(hollow, _)| hollow == block) {
-                self.hollow = Some((block, self.out.len()));
-                continue;
-            }
             let hidden =
                 ir.last_op(block).filter(|&last| number == 0 && !style.terminator && ir.has(last, Traits::TERMINATOR));
-            crate::recurse(|| {
-                self.indented(|printer| {
-                    for op in ir.ops_in(block).filter(|&op| Some(op) != hidden) {
-                        printer.newline();
-                        printer.operation(op);
-                    }
-                });
+            let ops = ir.ops_in(block).filter(|&op| Some(op) != hidden);
+            crate::recurse(|| match self.parts.is_some() && ops.clone().nth(2 * BATCH).is_some() {
+                true => self.in_batches(&ops.collect::<Vec<_>>()),
+                false => self.op_lines(ops),
             });
         }
         self.newline();
