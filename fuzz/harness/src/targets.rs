@@ -7,7 +7,7 @@ use handhold::Session;
 use handhold::checks::{Validator, script};
 use handhold::interp::{Interpreter, Observer, PlannedStep, StepReport};
 use handhold::ir::syntax::{self, PrintOptions, Source};
-use handhold::ir::{Ir, Loc, Result, Severity, verify};
+use handhold::ir::{Ir, Loc, OpId, Result, Severity, verify};
 
 use crate::case::Case;
 use crate::choices::Choices;
@@ -52,14 +52,31 @@ fn parse(fuzzer: &Fuzzer, bytes: &[u8]) -> Result<(), Counterexample> {
     for generic in [false, true] {
         let options = PrintOptions { generic, ..PrintOptions::default() };
         let printed = syntax::print(&session.ir, module, &options);
-        let complaint = match session.load("printed", &printed) {
-            Ok(again) if syntax::print(&session.ir, again, &options) == printed => continue,
-            Ok(again) => format!("it prints as\n{printed}but then as\n{}", syntax::print(&session.ir, again, &options)),
+        let mut second = Session::new(&fuzzer.registry);
+        let complaint = match second.load("printed", &printed) {
+            Ok(again) => {
+                let reprinted = syntax::print(&second.ir, again, &options);
+                if reprinted == printed
+                    || without_affine_results(&second.ir, again) == without_affine_results(&session.ir, module)
+                        && printed.contains("affine")
+                {
+                    continue;
+                }
+                format!("it prints as\n{printed}but then as\n{reprinted}")
+            }
             Err(errors) => format!("it prints as\n{printed}which does not parse: {}", errors[0]),
         };
         return Err(Counterexample { complaint, text: text.into_owned() });
     }
     Ok(())
+}
+
+/// As in `mlir-opt`, `a + (b + c)` prints without brackets, so it reads back as another expression of the same value.
+fn without_affine_results(ir: &Ir, module: OpId) -> String {
+    let text = syntax::print(ir, module, &PrintOptions { generic: true, local_scope: true, ..PrintOptions::default() });
+    let mut parts = text.split("affine_");
+    let after_results = |part| str::split_once(part, ")>").map_or(part, |(_, rest)| rest);
+    parts.next().into_iter().chain(parts.map(after_results)).collect()
 }
 
 /// Verifies the whole payload after each change, and compares it before and after each failed alternative.

@@ -37,7 +37,14 @@ impl<T> Interner<T> {
         self.find_or_add(FxBuildHasher.hash_one(key), key, |key, entry| *key == entry.borrow(), own)
     }
 
-    fn find_or_add<K>(&self, hash: u64, key: K, same: impl Fn(&K, &T) -> bool, own: impl FnOnce(K) -> T) -> &'static T {
+    /// Interns what `own` makes of `key`, unless an entry with this hash is the `same`.
+    pub(crate) fn find_or_add<K>(
+        &self,
+        hash: u64,
+        key: K,
+        same: impl Fn(&K, &T) -> bool,
+        own: impl FnOnce(K) -> T,
+    ) -> &'static T {
         let mut table = self.0[(hash >> 32) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&(_, found)) = table.find(hash, |&(known, entry)| known == hash && same(&key, entry)) {
             return found;
@@ -69,18 +76,38 @@ pub(crate) use identity_by_address;
 
 /// An interned identifier: an attribute's key, a symbol, a file. Names order by their text.
 #[derive(Clone, Copy)]
-pub struct Name(&'static String);
+pub struct Name(&'static NameData);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct NameData {
+    /// The first eight bytes, which decide most comparisons.
+    head: u64,
+    text: &'static str,
+}
+
+impl NameData {
+    fn new(text: &str) -> NameData {
+        let head = std::array::from_fn(|index| text.as_bytes().get(index).copied().unwrap_or(0));
+        NameData { head: u64::from_be_bytes(head), text: text.to_owned().leak() }
+    }
+}
+
+impl Borrow<str> for NameData {
+    fn borrow(&self) -> &str {
+        self.text
+    }
+}
 
 identity_by_address!(Name);
 
 impl Name {
     pub fn new(text: &str) -> Name {
-        static NAMES: Interner<String> = Interner::new();
-        Name(NAMES.intern_borrowed(text, str::to_owned))
+        static NAMES: Interner<NameData> = Interner::new();
+        Name(NAMES.intern_borrowed(text, NameData::new))
     }
 
     pub fn as_str(self) -> &'static str {
-        self.0
+        self.0.text
     }
 }
 
@@ -94,7 +121,7 @@ impl std::ops::Deref for Name {
     type Target = str;
 
     fn deref(&self) -> &str {
-        self.0
+        self.0.text
     }
 }
 
@@ -112,12 +139,12 @@ impl PartialOrd for Name {
 
 impl fmt::Display for Name {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
+        self.0.text.fmt(out)
     }
 }
 
 impl fmt::Debug for Name {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
+        self.0.text.fmt(out)
     }
 }

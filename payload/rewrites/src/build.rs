@@ -88,6 +88,11 @@ impl Build for Rewriter<'_> {
         if let Some(number) = expr.evaluate_with(&|variable| operands.get(variable.as_dim()?)?.as_static()) {
             return Index::Static(number);
         }
+        let is_plain =
+            |index: &Index| index.as_value().is_none_or(|value| self.defined_by::<affine::Apply>(value).is_none());
+        if let Some(operand) = expr.as_dim().map(|dim| operands[dim]).filter(is_plain) {
+            return operand.folded(self);
+        }
         let composed = applied(&[expr], operands).composed(self);
         composed.trivial_value(self).unwrap_or_else(|| {
             affine::Apply::build().map(composed.map).operands(&composed.operands).create(self).result(self).into()

@@ -20,9 +20,11 @@ pub fn erase_dead_ops(rewriter: &mut Rewriter, scope: OpId) {
 
 fn branching_regions(rewriter: &Rewriter, scope: OpId) -> Vec<RegionId> {
     let mut regions = Vec::new();
-    rewriter.walk_post_order(scope, &mut |op| {
-        regions.extend(rewriter.regions(op).iter().filter(|&&region| rewriter.blocks(region).len() > 1));
-    });
+    if rewriter.may_have_several_blocks() {
+        rewriter.walk_post_order(scope, &mut |op| {
+            regions.extend(rewriter.regions(op).iter().filter(|&&region| rewriter.blocks(region).len() > 1));
+        });
+    }
     regions
 }
 

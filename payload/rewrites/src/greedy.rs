@@ -94,6 +94,17 @@ impl Worklist {
         }
     }
 
+    /// As [`Worklist::add`] on each. The ops around a run of siblings are added once.
+    fn add_all(&mut self, ir: &Ir, ops: &[OpId]) {
+        self.queued.reserve(ops.len());
+        for siblings in ops.chunk_by(|&a, &b| ir.parent_block(a) == ir.parent_block(b)) {
+            self.add(ir, siblings[0]);
+            if self.queued.contains(&siblings[0]) {
+                self.stack.extend(siblings[1..].iter().filter(|&&op| self.queued.insert(op)));
+            }
+        }
+    }
+
     fn pop(&mut self, ir: &Ir) -> Option<OpId> {
         std::iter::from_fn(|| self.stack.pop()).find(|op| self.queued.remove(op) && ir.contains_op(*op))
     }
@@ -152,8 +163,7 @@ impl<'a, 'ir> Driver<'a, 'ir> {
         self.rewriter.catch_up(&mut self.watch);
         self.worklist.stack.clear();
         self.worklist.queued.clear();
-        self.worklist.queued.reserve(ops.len());
-        ops.into_iter().for_each(|op| self.worklist.add(self.rewriter, op));
+        self.worklist.add_all(self.rewriter, &ops);
         if top_down {
             self.worklist.stack.reverse();
         }
@@ -275,7 +285,7 @@ impl ConstantPool {
     }
 
     fn key(ir: &Ir, op: OpId) -> Option<(BlockId, &'static str, Attr, Type)> {
-        let &result = ir.results(op).first().filter(|_| ir.has(op, Traits::CONSTANT))?;
+        let &result = ir.has(op, Traits::CONSTANT).then(|| ir.results(op).first())??;
         // An unknown op may be isolated, so nothing is hoisted out of one.
         let is_wall = |op: OpId| ir.def(op).traits.intersects(Traits::ISOLATED | Traits::UNREGISTERED);
         let top = ir.op_and_ancestors(op).find(|&inner| ir.parent_op(inner).is_none_or(is_wall))?;

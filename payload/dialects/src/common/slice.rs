@@ -1,6 +1,7 @@
 //! Ops that name a slice by offsets, sizes and strides, and the unit dimensions that such a slice may drop.
 
 use handhold_ir::{Attr, DYNAMIC, Ir, OpId, OpState, Result, Type, ValueId, ensure, require};
+use smallvec::SmallVec;
 
 use super::{Index, verify_mixed_list};
 
@@ -42,10 +43,11 @@ impl Slice {
     /// Fills in the six fields of an op under construction.
     pub fn store(&self, state: &mut OpState) {
         for ((field, key), list) in LISTS.into_iter().zip([&self.offsets, &self.sizes, &self.strides]) {
-            if let Some(field) = state.def.field_index(field) {
-                state.set_operands(field, &Index::values(list));
-                state.set_attr(key, Some(Attr::i64_array(&Index::statics(list))));
-            }
+            let Some((field, key)) = state.def.field_index(field).zip(state.def.field_index(key)) else { continue };
+            let values: SmallVec<[ValueId; 4]> = list.iter().filter_map(|index| index.as_value()).collect();
+            state.set_operands(field, &values);
+            let statics = list.iter().map(|index| index.as_static().unwrap_or(DYNAMIC));
+            state.set_field_attr(key, Some(Attr::int_array(Type::i64(), statics)));
         }
     }
 

@@ -1,7 +1,7 @@
 //! What folders and patterns ask about vectors: positions, masks, splats and transfers.
 
 use handhold_ir::affine::AffineMap;
-use handhold_ir::attributes::codec::{AttrCodec, BoolList};
+
 use handhold_ir::{Attr, Ir, OpId, Type, ValueId};
 
 use super::*;
@@ -102,15 +102,19 @@ pub struct Transfer {
 
 impl Transfer {
     pub fn of(ir: &Ir, op: OpId) -> Option<Transfer> {
-        (ir.is::<TransferRead>(op) || ir.is::<TransferWrite>(op)).then_some(())?;
-        Some(Transfer {
-            base: ir.field_values(op, "base")[0],
-            indices: ir.field_values(op, "indices").to_vec(),
-            map: ir.attr(op, "permutation_map")?.as_map()?,
-            in_bounds: BoolList::decode(ir.attr(op, "in_bounds")?)?,
-            mask: ir.field_values(op, "mask").first().copied().or_else(|| Some(masking_op(ir, op)?.mask(ir))),
-            vector_type: ir.ty(ir.field_values(op, "vector")[0]),
-        })
+        macro_rules! fields {
+            ($view:expr) => {
+                $view.map(|view| Transfer {
+                    base: view.base(ir),
+                    indices: view.indices(ir).to_vec(),
+                    map: view.permutation_map(ir),
+                    in_bounds: view.in_bounds(ir),
+                    mask: view.mask(ir).or_else(|| Some(masking_op(ir, op)?.mask(ir))),
+                    vector_type: ir.ty(view.vector(ir)),
+                })
+            };
+        }
+        fields!(ir.cast::<TransferRead>(op)).or_else(|| fields!(ir.cast::<TransferWrite>(op)))
     }
 
     /// Whether every lane is accessed.

@@ -75,6 +75,12 @@ impl Dict {
         find(self.entries(), name)
     }
 
+    /// As [`Dict::get`], but quicker.
+    #[inline]
+    pub fn get_named(self, name: Name) -> Option<Attr> {
+        self.entries().iter().find(|(key, _)| *key == name).map(|&(_, value)| value)
+    }
+
     pub fn with(self, name: impl Into<Name>, value: Attr) -> Dict {
         let mut entries = SmallVec::from_slice(self.entries());
         entries.push((name.into(), value));

@@ -10,9 +10,11 @@ pub use dense::Dense;
 pub use dict::Dict;
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use num_bigint::BigInt;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 use crate::affine::{AffineMap, IntegerSet};
 use crate::intern::{Interner, identity_by_address};
@@ -174,7 +176,7 @@ impl ParametricDef {
 
 impl PartialEq for ParametricDef {
     fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
+        std::ptr::eq(self.name, other.name) || self.name == other.name
     }
 }
 
@@ -182,7 +184,7 @@ impl Eq for ParametricDef {}
 
 impl Hash for ParametricDef {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
+        self.name.len().hash(state);
     }
 }
 
@@ -202,7 +204,18 @@ macro_rules! accessors {
 impl Attr {
     pub fn new(kind: AttrKind) -> Attr {
         static ATTRS: Interner<AttrKind> = Interner::new();
-        Attr(ATTRS.intern(kind))
+        match kind {
+            AttrKind::IntArray { element, values } => Attr::ints(element, &values),
+            _ => Attr(ATTRS.intern(kind)),
+        }
+    }
+
+    /// Nearly every op that is built has some of these, so one that is known allocates nothing.
+    fn ints(element: Type, values: &[i64]) -> Attr {
+        static ARRAYS: Interner<AttrKind> = Interner::new();
+        let same = |_: &(), kind: &AttrKind| matches!(kind, AttrKind::IntArray { element: of, values: own } if *of == element && own.iter().eq(values));
+        let own = |()| AttrKind::IntArray { element, values: values.into() };
+        Attr(ARRAYS.find_or_add(FxBuildHasher.hash_one((element, values)), (), same, own))
     }
 
     pub fn kind(self) -> &'static AttrKind {
@@ -235,12 +248,14 @@ impl Attr {
     }
 
     pub fn int_array(element: Type, values: impl IntoIterator<Item = i64>) -> Attr {
-        Attr::new(AttrKind::IntArray { element, values: values.into_iter().collect() })
+        let mut list = SmallVec::<[i64; 8]>::new();
+        values.into_iter().for_each(|value| list.push(value));
+        Attr::ints(element, &list)
     }
 
     /// `array<i64: …>`
     pub fn i64_array(values: &[i64]) -> Attr {
-        Attr::int_array(Type::i64(), values.iter().copied())
+        Attr::ints(Type::i64(), values)
     }
 
     pub fn strided(strides: &[i64], offset: i64) -> Attr {

@@ -14,6 +14,10 @@ pub struct Mapping {
 
 impl Mapping {
     pub fn insert(&mut self, original: ValueId, copy: ValueId) {
+        // Most mappings stay this small, so they never grow.
+        if self.values.capacity() == 0 {
+            self.values.reserve(14);
+        }
         self.values.insert(original, copy);
     }
 

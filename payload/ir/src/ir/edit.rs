@@ -252,6 +252,7 @@ impl Ir {
     pub fn insert_block(&mut self, region: RegionId, position: usize, block: BlockId) {
         self.block_lists.insert(&mut self.regions[region].blocks, position, block);
         self.blocks[block].region = Some(region);
+        self.has_had_several_blocks |= self.blocks(region).len() > 1;
         self.record(Change::BlockInserted { block, region, position });
     }
 

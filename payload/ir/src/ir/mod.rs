@@ -131,6 +131,7 @@ pub struct Ir {
     block_lists: Pool<BlockId>,
     /// Of the few ops that have any.
     successors: FxHashMap<OpId, List>,
+    has_had_several_blocks: bool,
     /// The ops of each block that have a `sym_name`. More than one under a key is a redefinition.
     symbols: FxHashMap<(BlockId, Name), SmallVec<[OpId; 1]>>,
     /// The ops that name each block as a successor, erased ones included until their slots are freed.
@@ -154,6 +155,7 @@ impl Ir {
             region_lists: Pool::default(),
             block_lists: Pool::default(),
             successors: FxHashMap::default(),
+            has_had_several_blocks: false,
             symbols: FxHashMap::default(),
             branches: FxHashMap::default(),
             source_names: FxHashMap::default(),
@@ -264,6 +266,7 @@ impl Ir {
         &self.region_lists[self.ops[op].regions]
     }
 
+    #[inline]
     pub fn successors(&self, op: OpId) -> &[BlockId] {
         if self.ops[op].has_successors { &self.block_lists[self.successors[&op]] } else { &[] }
     }
@@ -284,6 +287,7 @@ impl Ir {
         self.block_region(self.parent_block(op)?)
     }
 
+    #[inline]
     pub fn parent_op(&self, op: OpId) -> Option<OpId> {
         self.block_owner(self.parent_block(op)?)
     }
@@ -386,6 +390,11 @@ impl Ir {
 
     pub fn blocks(&self, region: RegionId) -> &[BlockId] {
         &self.block_lists[self.regions[region].blocks]
+    }
+
+    /// False only if no region has more than one block, which spares most payloads the search for those that do.
+    pub fn may_have_several_blocks(&self) -> bool {
+        self.has_had_several_blocks
     }
 
     pub fn entry_block(&self, region: RegionId) -> Option<BlockId> {

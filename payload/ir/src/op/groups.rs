@@ -137,7 +137,7 @@ impl Ir {
     }
 
     /// Each operand and result field of `op`, with its values.
-    #[inline]
+    #[inline(always)]
     pub fn value_fields(&self, op: OpId) -> impl Iterator<Item = (&'static Field, &[ValueId])> {
         let dealer = |results: bool| {
             let rest = self.results_or_operands(op, results);

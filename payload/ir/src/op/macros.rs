@@ -181,18 +181,19 @@ macro_rules! __getter {
         $crate::__getter! { @part $field $index -> &[$crate::BlockId], |ir, op, n| &ir.successors(op)[n..] }
     };
     ($field:ident $index:tt flag $_:tt) => {
-        $crate::__getter! { @part $field $index -> bool, |ir, op, _n| ir.attr(op, FIELDS[$index].key).is_some() }
+        $crate::__getter! { @part $field $index -> bool, |ir, op, _n| ir.attrs(op).get_named(DEF.key($index).name).is_some() }
     };
     ($field:ident $index:tt optional_attr($codec:ty)) => {
         #[inline]
         pub fn $field(self, ir: &$crate::Ir) -> Option<<$codec as $crate::attributes::codec::AttrCodec>::Value> {
-            ir.attr(self.0, FIELDS[$index].key).and_then(<$codec as $crate::attributes::codec::AttrCodec>::decode)
+            ir.attrs(self.0).get_named(DEF.key($index).name).and_then(<$codec as $crate::attributes::codec::AttrCodec>::decode)
         }
     };
     ($field:ident $index:tt $always_there:ident($codec:ty $(, $default:expr)?)) => {
         #[inline]
         pub fn $field(self, ir: &$crate::Ir) -> <$codec as $crate::attributes::codec::AttrCodec>::Value {
-            let attr = ir.field_attr(self.0, const { &FIELDS[$index] });
+            let key = DEF.key($index);
+            let attr = ir.attrs(self.0).get_named(key.name).or(key.default);
             attr.and_then(<$codec as $crate::attributes::codec::AttrCodec>::decode).expect("fields are verified first")
         }
     };
@@ -244,18 +245,18 @@ macro_rules! __setter {
         $crate::__setter! { @part $field(blocks: &[$crate::BlockId]), |state| state.set_successors($index, blocks) }
     };
     ($field:ident $index:tt flag $_:tt) => {
-        $crate::__setter! { @part $field(on: bool), |state| state.set_attr(FIELDS[$index].key, on.then($crate::Attr::unit)) }
+        $crate::__setter! { @part $field(on: bool), |state| state.set_field_attr($index, on.then($crate::Attr::unit)) }
     };
     ($field:ident $index:tt optional_attr($codec:ty)) => {
         $crate::__setter! {
             @part $field(input: Option<<$codec as $crate::attributes::codec::AttrCodec>::Input<'_>>),
-            |state| state.set_attr(FIELDS[$index].key, input.map(<$codec as $crate::attributes::codec::AttrCodec>::encode))
+            |state| state.set_field_attr($index, input.map(<$codec as $crate::attributes::codec::AttrCodec>::encode))
         }
     };
     ($field:ident $index:tt $always_there:ident($codec:ty $(, $default:expr)?)) => {
         $crate::__setter! {
             @part $field(input: <$codec as $crate::attributes::codec::AttrCodec>::Input<'_>),
-            |state| state.set_attr(FIELDS[$index].key, Some(<$codec as $crate::attributes::codec::AttrCodec>::encode(input)))
+            |state| state.set_field_attr($index, Some(<$codec as $crate::attributes::codec::AttrCodec>::encode(input)))
         }
     };
 }

@@ -17,7 +17,7 @@ pub use state::OpState;
 use self::field::FieldSummary;
 use crate::intern::Interner;
 use crate::syntax::Format;
-use crate::{Ir, OpId, Result, Type};
+use crate::{Attr, Ir, Name, OpId, Result, Type};
 
 bitflags::bitflags! {
     /// Facts about a kind of op that need no code of its own.
@@ -89,7 +89,25 @@ pub struct OpDef {
     pub operand_groups: Groups,
     pub result_groups: Groups,
     pub(crate) summary: FieldSummary,
+    dialect: &'static str,
+    /// One for each field.
+    keys: OnceLock<Box<[Key]>>,
     interfaces: [Option<(TypeId, &'static (dyn Any + Sync))>; 10],
+}
+
+/// What an attribute field is called in an op's dictionary, and its default.
+#[derive(Clone, Copy)]
+pub struct Key {
+    pub name: Name,
+    pub default: Option<Attr>,
+}
+
+const fn dialect_of(name: &str) -> &str {
+    let mut length = 0;
+    while length < name.len() && name.as_bytes()[length] != b'.' {
+        length += 1;
+    }
+    name.split_at(length).0
 }
 
 /// A typed view of one kind of op.
@@ -116,6 +134,8 @@ impl OpDef {
             operand_groups: Groups::of(fields, false),
             result_groups: Groups::of(fields, true),
             summary: FieldSummary::of(fields),
+            dialect: dialect_of(name),
+            keys: OnceLock::new(),
             interfaces: [None; 10],
         }
     }
@@ -201,16 +221,26 @@ impl OpDef {
     }
 
     pub fn dialect(&self) -> &'static str {
-        self.name.split_once('.').map_or(self.name, |(dialect, _)| dialect)
+        self.dialect
     }
 
     /// The position of the field called `name` among all fields.
     pub fn field_index(&self, name: &str) -> Option<usize> {
-        self.fields.iter().position(|field| field.name == name)
+        // The two are mostly one string in the binary.
+        self.fields
+            .iter()
+            .position(|field| field.name.len() == name.len() && (std::ptr::eq(field.name, name) || field.name == name))
     }
 
     pub fn field(&self, name: &str) -> Option<&'static Field> {
-        self.fields.iter().find(|field| field.name == name)
+        self.field_index(name).map(|index| &self.fields[index])
+    }
+
+    /// The key of the field at `index`.
+    #[inline]
+    pub fn key(&self, index: usize) -> Key {
+        let intern = |field: &Field| Key { name: Name::new(field.key), default: field.default_attr() };
+        self.keys.get_or_init(|| self.fields.iter().map(intern).collect())[index]
     }
 
     /// Whether the attribute `key` belongs to the op's definition, as against being discardable.

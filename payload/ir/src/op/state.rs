@@ -1,9 +1,11 @@
 //! An op under construction, field by field: what typed builders and custom parsers fill in.
 
+use std::sync::LazyLock;
+
 use smallvec::SmallVec;
 
-use super::{Arity, Field, FieldKind, OPERAND_SEGMENTS, OpDef, RESULT_SEGMENTS, TypeOrigin};
-use crate::{Attr, AttrKind, BlockId, Dict, Ir, Loc, Name, NewOp, OpId, RegionId, Result, Rewriter, Type, ValueId};
+use super::{Arity, FieldKind, OPERAND_SEGMENTS, OpDef, RESULT_SEGMENTS, TypeOrigin};
+use crate::{Attr, BlockId, Dict, Ir, Loc, Name, NewOp, OpId, RegionId, Result, Rewriter, Type, ValueId};
 
 /// Items tagged with the index of their field, and sorted by it.
 #[derive(Clone, Debug)]
@@ -96,9 +98,18 @@ impl OpState {
 
     /// Sets or removes the attribute that the text calls `key`.
     pub fn set_attr(&mut self, key: &str, value: Option<Attr>) {
+        self.set_named(Name::new(key), value);
+    }
+
+    /// As [`OpState::set_attr`], for the field at `index`.
+    pub fn set_field_attr(&mut self, index: usize, value: Option<Attr>) {
+        self.set_named(self.def.key(index).name, value);
+    }
+
+    fn set_named(&mut self, key: Name, value: Option<Attr>) {
         match value {
-            Some(value) => self.attrs.push((Name::new(key), value)),
-            None => self.attrs.retain(|(name, _)| name.as_str() != key),
+            Some(value) => self.attrs.push((key, value)),
+            None => self.attrs.retain(|(name, _)| *name != key),
         }
     }
 
@@ -146,14 +157,20 @@ impl OpState {
 
     /// As [`OpState::finish`], but it adds no regions, and does not move the state, which is large.
     pub(crate) fn take_parts(&mut self, ir: &Ir) -> Result<NewOp> {
-        for field in self.def.fields.iter().filter(|field| field.arity == Arity::One) {
-            if matches!(field.kind, FieldKind::Attr { default: Some(_), .. }) && self.attr(field.key).is_none() {
-                self.set_attr(field.key, field.default_attr());
+        for (index, field) in self.def.fields.iter().enumerate() {
+            if matches!((field.arity, &field.kind), (Arity::One, FieldKind::Attr { default: Some(_), .. })) {
+                let key = self.def.key(index);
+                if self.attrs.iter().all(|(name, _)| *name != key.name) {
+                    self.set_named(key.name, key.default);
+                }
             }
         }
         let result_types = self.infer_results(ir)?;
-        self.add_segment_sizes(false);
-        self.add_segment_sizes(true);
+        for results in [false, true] {
+            if self.def.has_segments(results) {
+                self.add_segment_sizes(results);
+            }
+        }
         Ok(NewOp {
             def: self.def,
             loc: self.loc,
@@ -187,17 +204,12 @@ impl OpState {
     }
 
     fn add_segment_sizes(&mut self, results: bool) {
-        if !self.def.has_segments(results) {
-            return;
+        static KEYS: LazyLock<[Name; 2]> = LazyLock::new(|| [OPERAND_SEGMENTS, RESULT_SEGMENTS].map(Name::new));
+        let mut sizes = SmallVec::<[i64; 8]>::from_elem(0, self.def.groups(results).count);
+        for &field in if results { &self.result_types.fields } else { &self.operands.fields } {
+            sizes[self.def.fields[usize::from(field)].ordinal] += 1;
         }
-        let size = |(index, field): (usize, &Field)| match field.kind {
-            FieldKind::Operand(_) if !results => Some(self.operands.get(index).len() as i64),
-            FieldKind::Result(_) if results => Some(self.result_types.get(index).len() as i64),
-            _ => None,
-        };
-        let values = self.def.fields.iter().enumerate().filter_map(size).collect();
-        let sizes = Attr::new(AttrKind::IntArray { element: Type::int(32), values });
-        self.set_attr(if results { RESULT_SEGMENTS } else { OPERAND_SEGMENTS }, Some(sizes));
+        self.attrs.push((KEYS[usize::from(results)], Attr::int_array(Type::i32(), sizes)));
     }
 
     /// Makes the op at the rewriter's place, with the rewriter's location.

@@ -17,7 +17,12 @@ pub(super) fn verify(ir: &Ir, op: OpId) -> Result {
         verify_nested_parts(ir, op)?;
     }
     if def.summary.has_attrs {
-        def.fields.iter().try_for_each(|field| verify_attr(ir, op, field))?;
+        let attrs = ir.attrs(op);
+        for (index, field) in def.fields.iter().enumerate() {
+            if matches!(field.kind, FieldKind::Attr { .. }) {
+                verify_attr(ir, op, field, attrs.get_named(def.key(index).name))?;
+            }
+        }
     }
     for (field, values) in ir.value_fields(op) {
         verify_types(ir, op, field, values)?;
@@ -28,10 +33,10 @@ pub(super) fn verify(ir: &Ir, op: OpId) -> Result {
     Ok(())
 }
 
-fn verify_attr(ir: &Ir, op: OpId, field: &Field) -> Result {
+fn verify_attr(ir: &Ir, op: OpId, field: &Field, found: Option<Attr>) -> Result {
     let (FieldKind::Attr { rule, default }, key) = (&field.kind, field.key) else { return Ok(()) };
     let summary = rule.summary;
-    match ir.attr(op, key) {
+    match found {
         Some(attr) => {
             require!((rule.accepts)(attr), ir, op, "attribute '{key}' failed to satisfy constraint: {summary}")
         }
@@ -40,7 +45,7 @@ fn verify_attr(ir: &Ir, op: OpId, field: &Field) -> Result {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn verify_count(ir: &Ir, op: OpId, results: bool) -> Result {
     let (groups, found) = (ir.def(op).groups(results), ir.results_or_operands(op, results).len());
     let (what, key) = if results { ("results", RESULT_SEGMENTS) } else { ("operands", OPERAND_SEGMENTS) };

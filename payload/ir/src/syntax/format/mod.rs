@@ -18,9 +18,9 @@ pub(super) struct Slot {
 }
 
 impl Slot {
-    fn new(fields: &'static [Field], index: usize) -> Slot {
-        let field = &fields[index];
-        Slot { field, index, key: Name::new(field.key), default: field.default_attr() }
+    fn new(def: &OpDef, index: usize) -> Slot {
+        let key = def.key(index);
+        Slot { field: &def.fields[index], index, key: key.name, default: key.default }
     }
 
     fn may_be_absent(self) -> bool {
@@ -89,8 +89,7 @@ impl Format {
         let mut compiler = Compiler { def, mentioned: Vec::new() };
         let elements = compiler.sequence(template::parse(text)?)?;
         let attrs = compiler.mentioned.iter().filter(|slot| matches!(slot.field.kind, FieldKind::Attr { .. }));
-        let defaults =
-            (0..def.fields.len()).map(|index| Slot::new(def.fields, index)).filter(|slot| slot.default.is_some());
+        let defaults = (0..def.fields.len()).map(|index| Slot::new(def, index)).filter(|slot| slot.default.is_some());
         Ok(Format { elements, covered: attrs.map(|slot| slot.key).collect(), defaults: defaults.collect() })
     }
 }
@@ -113,7 +112,7 @@ impl Compiler {
             if !is_named && !matches!(name, "operands" | "results") {
                 return Err(format!("there is no field `{name}`"));
             }
-            self.mentioned.extend((0..fields.len()).filter(wanted).map(|index| Slot::new(fields, index)));
+            self.mentioned.extend((0..fields.len()).filter(wanted).map(|index| Slot::new(self.def, index)));
         }
         Ok(self.mentioned[first..].to_vec())
     }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Parser;
+use super::{MAX_REMEMBERED_LENGTH, Parser};
 use crate::{Attr, AttrKind, DYNAMIC, Dict, Name, Result, Type, ensure};
 
 const KEYWORDS: [&str; 12] = [
@@ -97,6 +97,22 @@ impl Parser<'_> {
 
     /// Reads `{name = value, flag}`.
     pub fn dict(&mut self) -> Result<Dict> {
+        let near = &self.rest()[..self.rest().len().min(MAX_REMEMBERED_LENGTH)];
+        let text = memchr::memchr3(b'}', b'\n', b'\r', near).map(|end| self.peek(end + 1));
+
+        let text = text.filter(|_| !self.is_defining_alias);
+        if let Some((text, &dict)) = text.and_then(|text| self.known_dicts.get_key_value(text)) {
+            self.advance(text.len());
+            return Ok(dict);
+        }
+        let (line, column) = (self.cursor.line, self.column());
+        let dict = self.new_dict()?;
+        let is_all_of_it = |text: &&str| self.cursor.previous_end == (line, column + text.len() as u32);
+        self.known_dicts.extend(text.filter(is_all_of_it).map(|text| (text, dict)));
+        Ok(dict)
+    }
+
+    fn new_dict(&mut self) -> Result<Dict> {
         let loc = self.loc();
         let entries = self.nested(|parser| parser.list_in("{", "}", Parser::dict_entry))?;
         let dict: Dict = entries.iter().copied().collect();

@@ -143,10 +143,10 @@ impl<'a> Parser<'a> {
         ensure!(!name.contains('.'), loc, "names with a '.' are reserved for dialect-defined names");
         self.advance(name.len());
         self.expect("=")?;
-        (self.deepest, self.expanded) = (0, 0);
-        // A remembered type would hide the aliases in it from the two counts.
-        self.known_types = Default::default();
-        let value = if name.starts_with('!') { Attr::of_type(self.ty()?) } else { self.attr()? };
+        (self.deepest, self.expanded, self.is_defining_alias) = (0, 0, true);
+        let value = if name.starts_with('!') { self.ty().map(Attr::of_type) } else { self.attr() };
+        self.is_defining_alias = false;
+        let value = value?;
         // Locations are written as aliases again, so they do not grow.
         let size = if value.as_loc().is_some() { 0 } else { self.expanded.saturating_add(self.cursor.offset - start) };
         ensure!(size <= self.text.len() + MAX_ALIAS_GROWTH, loc, "alias '{name}' expands to too much text");

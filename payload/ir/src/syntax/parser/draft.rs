@@ -69,12 +69,12 @@ impl Draft {
     }
 
     pub fn set_attr(&mut self, field: &str, value: Attr) {
-        self.state.set_attr(self.state.def.fields[self.index(field)].key, Some(value));
+        self.state.set_field_attr(self.index(field), Some(value));
     }
 
     /// Adds attributes by their keys.
     pub fn add_attrs(&mut self, attrs: Dict) {
-        self.state.attrs.extend_from_slice(attrs.entries());
+        attrs.entries().iter().for_each(|&entry| self.state.attrs.push(entry));
     }
 
     pub fn attr(&self, field: &str) -> Option<Attr> {

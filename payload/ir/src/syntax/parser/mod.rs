@@ -26,10 +26,13 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::attributes::Resource;
-use crate::{Attr, Diagnostic, Loc, Name, Result, Type};
+use crate::{Attr, Diagnostic, Dict, Loc, Name, Result, Type};
 
 /// How deep regions, types, attributes and affine expressions may nest.
 pub const MAX_NESTING: usize = 4096;
+
+/// Longer types and dictionaries are rare enough to parse each time.
+const MAX_REMEMBERED_LENGTH: usize = 256;
 
 /// Text to read, and where it stands in its file.
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +71,8 @@ pub struct Parser<'a> {
     /// The greatest depth, and the size of the aliases used, since the current alias definition began.
     deepest: usize,
     expanded: usize,
+    /// Remembered types and dictionaries would hide the aliases in them from those two counts.
+    is_defining_alias: bool,
     /// By name, with its `#` or `!`.
     aliases: FxHashMap<&'a str, Alias>,
     distinct: FxHashMap<u64, Attr>,
@@ -75,6 +80,7 @@ pub struct Parser<'a> {
     external_resources: Vec<super::ExternalResource>,
     /// Shaped types by their text, which spares most of a file's types from being parsed and interned again.
     known_types: FxHashMap<&'a str, Type>,
+    known_dicts: FxHashMap<&'a str, Dict>,
 }
 
 impl<'a> Parser<'a> {
@@ -88,11 +94,13 @@ impl<'a> Parser<'a> {
             depth: 0,
             deepest: 0,
             expanded: 0,
+            is_defining_alias: false,
             aliases: FxHashMap::default(),
             distinct: FxHashMap::default(),
             resources: IndexMap::default(),
             external_resources: Vec::new(),
             known_types: FxHashMap::default(),
+            known_dicts: FxHashMap::default(),
         };
         parser.advance(0);
         parser.cursor.previous_end = (parser.cursor.line, parser.column());

@@ -30,6 +30,7 @@ pub struct OpParser<'a> {
     pub(super) default_dialect: &'static str,
     /// While skimming: the errors that reading went on after.
     pub(super) recovered: Option<Vec<Diagnostic>>,
+    pub(super) skimmed_dialect: &'static str,
     /// Room to put the default dialect before a name.
     full_name: String,
     /// Locations that name an alias which is defined further down.
@@ -79,6 +80,7 @@ impl<'a> OpParser<'a> {
             late_op_locs,
             late_argument_locs,
             recovered,
+            skimmed_dialect: "",
         }
     }
 
@@ -188,7 +190,7 @@ impl<'a> OpParser<'a> {
     }
 
     pub(super) fn custom_def(&mut self, word: &str) -> Option<&'static OpDef> {
-        if word.contains('.') {
+        if word.bytes().any(|byte| byte == b'.') {
             return self.parser.registry.op(word);
         }
         self.full_name.clear();

@@ -11,9 +11,9 @@ use crate::{Attr, BlockId, Diagnostic, Dict, Ir, Loc, Name, NewOp, Op, OpDef, Op
 
 /// Reads the ops of `dialect` into a new module, and lists the errors in them. The result is not verified.
 /// Of a module's attributes, only unit ones of that dialect are kept.
-pub fn skim(ir: &mut Ir, source: Source, dialect: &str) -> (OpId, Vec<Diagnostic>) {
+pub fn skim(ir: &mut Ir, source: Source, dialect: &'static str) -> (OpId, Vec<Diagnostic>) {
     let mut parser = OpParser::new(ir, source, true);
-    parser.recovered = Some(Vec::new());
+    (parser.recovered, parser.skimmed_dialect) = (Some(Vec::new()), dialect);
     let module = parser.skim_file(&format!("{dialect}."));
     (module, parser.recovered.unwrap_or_default())
 }
@@ -131,9 +131,13 @@ impl<'a> OpParser<'a> {
             (self.cursor, self.depth, self.default_dialect) = (start, depth, dialect);
             self.scopes.restore(names);
         }
-        let name = def.map_or(if name.contains('.') { name.to_owned() } else { format!("{dialect}.{name}") }, |def| {
-            def.name.to_owned()
-        });
+        let name = match def {
+            Some(def) if def.dialect() == self.skimmed_dialect => def.name.to_owned(),
+            // Verifiers of payload ops know other ops by name, and trust them to have their fields.
+            Some(def) => format!("{} (malformed)", def.name),
+            None if name.contains('.') => name.to_owned(),
+            None => format!("{dialect}.{name}"),
+        };
         if let Err(error) = self.opaque_operation(block, OpDef::unregistered(&name)) {
             self.recovered.get_or_insert_default().push(error);
         }

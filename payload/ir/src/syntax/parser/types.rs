@@ -2,12 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::Parser;
+use super::{MAX_REMEMBERED_LENGTH, Parser};
 use crate::types::{FloatKind, MAX_INT_WIDTH, Signedness};
 use crate::{Attr, AttrKind, DYNAMIC, Result, Type, TypeKind, bail, ensure};
-
-/// Longer types are rare enough to parse each time.
-const MAX_REMEMBERED_LENGTH: usize = 160;
 
 type Shape = SmallVec<[i64; 6]>;
 
@@ -114,7 +111,9 @@ impl<'a> Parser<'a> {
         let short = memchr::memchr(b'>', self.rest()).map(|end| self.peek(end + 1));
         let known = |text: Option<&'a str>| text.and_then(|text| Some((text.len(), *self.known_types.get(text)?)));
         let short = short.filter(|text| text.len() <= MAX_REMEMBERED_LENGTH);
-        if let Some((length, ty)) = known(short).or_else(|| known(self.self_contained_text())) {
+        if !self.is_defining_alias
+            && let Some((length, ty)) = known(short).or_else(|| known(self.self_contained_text()))
+        {
             self.advance(length);
             return Ok(ty);
         }

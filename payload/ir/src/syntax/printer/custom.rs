@@ -18,7 +18,7 @@ impl Slot {
     }
 
     fn attr(self, ir: &Ir, op: OpId) -> Option<Attr> {
-        ir.attrs(op).entries().iter().find(|(name, _)| *name == self.key).map(|&(_, value)| value)
+        ir.attrs(op).get_named(self.key)
     }
 
     fn is_present(self, ir: &Ir, op: OpId) -> bool {

@@ -195,7 +195,7 @@ impl<'a> OpPrinter<'a> {
         match (!self.options.generic).then(|| Format::of(def)).flatten() {
             Some(format) => {
                 let short = def.name.strip_prefix(self.default_dialect).and_then(|rest| rest.strip_prefix('.'));
-                self.text(short.filter(|short| !short.contains('.')).unwrap_or(def.name));
+                self.text(short.filter(|short| short.bytes().all(|byte| byte != b'.')).unwrap_or(def.name));
                 self.formatted(&format.elements, format, op);
                 self.space_owed = false;
             }
