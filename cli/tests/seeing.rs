@@ -104,6 +104,7 @@ fn a_pass_tool_replaces_the_target_or_leaves_it_whole() {
         folder.handhold("run in.mlir --pass-tool ./tool --pass-tool-timeout 2")
     };
     assert!(with_tool("sed s/muli/subi/").stdout.contains("arith.subi"));
+    assert!(with_tool("echo 'a warning of the tool' >&2; cat").stderr.contains("a warning of the tool"));
     let with_data = "func.func private @g() func.func @f() { call @g() : () -> ()
       %w = arith.constant dense_resource<w> : tensor<1xi8> return } {-# dialect_resources: { builtin: { w: \"0x010000007F\" } } #-}";
     fs::write(folder.path("data.mlir"), with_data).unwrap();

@@ -27,7 +27,10 @@ ops! {
         transformed: result(OP_HANDLE),
     } [.format(" {?layout{$layout}?} $target attrs : fn-type(operands, results)").verify(verify_options)]
 
-    BufferLoopHoisting = "transform.bufferization.buffer_loop_hoisting",
+    BufferLoopHoisting = "transform.bufferization.buffer_loop_hoisting" [.with(&Step::writes_each(|cx, _, target| {
+        handhold_rewrites::memref::hoist::hoist_from_loops(&mut cx.rewriter(), target);
+        crate::nothing()
+    }))],
     EliminateEmptyTensors = "transform.bufferization.eliminate_empty_tensors" [.with(&Step::writes_each(|cx, _, target| {
         bufferize::eliminate_empties_into_slices(&mut cx.rewriter(), target);
         crate::nothing()
@@ -52,8 +55,9 @@ fn verify_options(ir: &Ir, op: OpId) -> Result {
 
 fn one_shot_bufferize(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
     let (step, ir) = (OneShotBufferize(op), &*cx.ir);
-    if step.test_analysis_only(ir) {
-        return Err(cx.unsupported("`test_analysis_only`"));
+    let only_analyses = step.test_analysis_only(ir);
+    if step.print_conflicts(ir) || step.dump_alias_sets(ir) || only_analyses && step.bufferize_function_boundaries(ir) {
+        return Err(cx.unsupported("`test_analysis_only` with conflicts, alias sets or function boundaries"));
     }
     let (is_module, boundaries) =
         (ir.is::<handhold_ir::builtin::Module>(target), step.bufferize_function_boundaries(ir));
@@ -76,7 +80,8 @@ fn one_shot_bufferize(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<P
         check_parallel_regions: step.check_parallel_regions(ir),
         linalg_copies: step.memcpy_op(ir) == "linalg.copy",
     };
-    match bufferize::one_shot_bufferize(&mut cx.rewriter(), target, &options) {
+    let work = if only_analyses { bufferize::annotate_analysis } else { bufferize::one_shot_bufferize };
+    match work(&mut cx.rewriter(), target, &options) {
         Ok(()) => Ok(produced![target]),
         Err(reason) if reason.severity == Severity::Unsupported => Err(reason.into()),
         Err(reason) => {

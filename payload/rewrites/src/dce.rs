@@ -41,11 +41,12 @@ pub fn erase_unreachable_blocks(rewriter: &mut Rewriter, scope: OpId) -> bool {
         .fold(false, |changed, region| erase_unreachable(rewriter, region) | changed)
 }
 
-/// Erases the unreachable blocks and the dead block arguments inside `scope`. Returns whether there were any.
-pub fn simplify_regions(rewriter: &mut Rewriter, scope: OpId) -> bool {
+/// Erases the unreachable blocks and the dead block arguments inside `scope`. Returns whether anything changed.
+pub fn simplify_regions(rewriter: &mut Rewriter, scope: OpId, merges_blocks: bool) -> bool {
     let mut changed = false;
     for region in branching_regions(rewriter, scope) {
         changed |= erase_unreachable(rewriter, region) | crate::block_arguments::erase_dead(rewriter, region);
+        changed |= merges_blocks && crate::block_merging::simplify(rewriter, region);
     }
     changed
 }

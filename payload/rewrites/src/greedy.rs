@@ -16,6 +16,8 @@ pub struct Config {
     pub top_down: bool,
     /// Erase unreachable blocks and unused block arguments after each sweep.
     pub simplify_regions: bool,
+    /// Then also merge equal blocks, and drop the arguments that always get the same value.
+    pub merge_blocks: bool,
     /// Stop, unsettled, after this many sweeps.
     pub max_sweeps: Option<usize>,
     /// End a sweep after this many patterns have applied.
@@ -25,7 +27,14 @@ pub struct Config {
 
 impl Config {
     pub fn new(limits: Limits) -> Config {
-        Config { top_down: false, simplify_regions: true, max_sweeps: Some(10), max_rewrites: None, limits }
+        Config {
+            top_down: false,
+            simplify_regions: true,
+            merge_blocks: true,
+            max_sweeps: Some(10),
+            max_rewrites: None,
+            limits,
+        }
     }
 }
 
@@ -47,7 +56,7 @@ pub fn rewrite_within(
             let mut changed = dce::erase_unreachable_blocks(driver.rewriter, scope);
             driver.seed();
             changed |= driver.drain()?;
-            changed |= config.simplify_regions && dce::simplify_regions(driver.rewriter, scope);
+            changed |= config.simplify_regions && dce::simplify_regions(driver.rewriter, scope, config.merge_blocks);
             if !changed {
                 return Ok(true);
             }
@@ -217,6 +226,9 @@ impl<'a, 'ir> Driver<'a, 'ir> {
     fn apply_pattern(&mut self, op: OpId) -> Option<&'static str> {
         let rewriter = &mut *self.rewriter;
         let applied = self.patterns.patterns_for(rewriter.def(op)).iter().find(|pattern| {
+            if !pattern.admits(rewriter, op) {
+                return false;
+            }
             rewriter.focus(op);
             rewriter.set_actor(Some(pattern.name));
             rewriter.attempt(|rewriter| (pattern.rewrite)(rewriter, op).ok_or(())).is_ok()

@@ -1,6 +1,7 @@
 //! Rewrites of a payload, usable without a script.
 
 mod block_arguments;
+mod block_merging;
 pub mod bounds;
 pub mod bufferize;
 pub mod build;

@@ -1,11 +1,15 @@
 //! Rewrite patterns, and sets of them indexed by the ops that they start from.
 
-use handhold_ir::{Op, OpDef, OpId, Rewriter};
+use std::borrow::Cow;
+
+use handhold_ir::{Ir, Op, OpDef, OpId, Rewriter};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 /// Gets a rewriter focused on the op. It runs in a transaction: `None` means no match, and takes any change back.
 pub type Rewrite = fn(&mut Rewriter, OpId) -> Option<()>;
+
+/// A size of an op, if it has one.
+pub type Measure = fn(&Ir, OpId) -> Option<i64>;
 
 #[derive(Clone, Copy)]
 enum Root {
@@ -20,45 +24,61 @@ pub struct Pattern {
     pub rewrite: Rewrite,
     root: Root,
     benefit: u8,
+    bound: Option<(Measure, i64)>,
 }
 
 impl Pattern {
     pub const fn on<O: Op>(name: &'static str, rewrite: Rewrite) -> Pattern {
-        Pattern { name, rewrite, root: Root::Op(O::def), benefit: 1 }
+        Pattern { name, rewrite, root: Root::Op(O::def), benefit: 1, bound: None }
     }
 
     /// A pattern for every kind of op that `kinds` accepts.
     pub const fn on_any(name: &'static str, kinds: fn(&'static OpDef) -> bool, rewrite: Rewrite) -> Pattern {
-        Pattern { name, rewrite, root: Root::Where(kinds), benefit: 1 }
+        Pattern { name, rewrite, root: Root::Where(kinds), benefit: 1, bound: None }
     }
 
     /// Patterns of higher benefit are tried first. The default is 1.
     pub const fn benefit(self, benefit: u8) -> Pattern {
         Pattern { benefit, ..self }
     }
+
+    /// The pattern, for the ops alone that measure less than `limit`.
+    pub fn below(self, measure: Measure, limit: i64) -> Pattern {
+        Pattern { bound: Some((measure, limit)), ..self }
+    }
+
+    pub(crate) fn admits(&self, ir: &Ir, op: OpId) -> bool {
+        self.bound.is_none_or(|(measure, limit)| measure(ir, op).is_some_and(|size| size < limit))
+    }
 }
 
 #[derive(Default)]
 pub struct PatternSet {
-    lists: Vec<&'static [Pattern]>,
+    lists: Vec<Cow<'static, [Pattern]>>,
     /// Filled as ops are met, so that a large set costs nothing for the ops that a payload lacks.
-    by_op: FxHashMap<&'static OpDef, SmallVec<[&'static Pattern; 4]>>,
+    by_op: FxHashMap<&'static OpDef, Vec<Pattern>>,
 }
 
 impl PatternSet {
     pub fn add(&mut self, patterns: &'static [Pattern]) {
-        self.lists.push(patterns);
+        self.lists.push(patterns.into());
+        self.by_op.clear();
+    }
+
+    pub fn add_one(&mut self, pattern: Pattern) {
+        self.lists.push(vec![pattern].into());
         self.by_op.clear();
     }
 
     /// In the order to try them: by benefit, then those for this op alone, then as they were added.
-    pub fn patterns_for(&mut self, def: &'static OpDef) -> &[&'static Pattern] {
+    pub fn patterns_for(&mut self, def: &'static OpDef) -> &[Pattern] {
         self.by_op.entry(def).or_insert_with(|| {
             let applies = |pattern: &&Pattern| match pattern.root {
                 Root::Op(root) => root() == def,
                 Root::Where(accepts) => accepts(def),
             };
-            let mut patterns: SmallVec<[&Pattern; 4]> = self.lists.iter().copied().flatten().filter(applies).collect();
+            let mut patterns: Vec<Pattern> =
+                self.lists.iter().flat_map(|list| list.iter()).filter(applies).copied().collect();
             patterns
                 .sort_by_key(|pattern| (std::cmp::Reverse(pattern.benefit), matches!(pattern.root, Root::Where(_))));
             patterns
@@ -68,6 +88,6 @@ impl PatternSet {
 
 impl From<&'static [Pattern]> for PatternSet {
     fn from(patterns: &'static [Pattern]) -> PatternSet {
-        PatternSet { lists: vec![patterns], ..PatternSet::default() }
+        PatternSet { lists: vec![patterns.into()], ..PatternSet::default() }
     }
 }

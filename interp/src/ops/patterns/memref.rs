@@ -1,7 +1,7 @@
 //! The sets of `memref` patterns that `transform.apply_patterns` can name.
 
 use handhold_ir::attributes::codec::I64;
-use handhold_ir::{Diagnostic, ops};
+use handhold_ir::ops;
 use handhold_rewrites::memref;
 
 use crate::Patterns;
@@ -12,11 +12,13 @@ ops! {
     ExtractAddressComputations = "transform.apply_patterns.memref.extract_address_computations" [.with(&sets![memref::addresses::PATTERNS])],
     FoldMemrefAliasOps = "transform.apply_patterns.memref.fold_memref_alias_ops" [.with(&sets!(memref::aliases::PATTERNS))],
     ResolveRankedShapedTypeResultDims = "transform.apply_patterns.memref.resolve_ranked_shaped_type_result_dims"
+    [.with(&sets![handhold_rewrites::shapes::RESOLVE_DIMS])]
     {} [.format(" attrs")]
 
     AllocToAlloca = "transform.apply_patterns.memref.alloc_to_alloca"
     { size_limit: optional_attr(I64) } [.format(" {?size_limit($size_limit)?} attrs").with(&Patterns(|ir, op, set| {
-        set.add(memref::allocations::TO_STACK);
-        AllocToAlloca(op).size_limit(ir).map_or(Ok(()), |_| Err(Diagnostic::unsupported(ir.loc(op), "a `size_limit`")))
+        let (all, limit) = (memref::allocations::TO_STACK, AllocToAlloca(op).size_limit(ir).filter(|&limit| limit != 0));
+        set.add_one(limit.map_or(all, |limit| all.below(memref::allocations::byte_size, limit)));
+        Ok(())
     }))]
 }

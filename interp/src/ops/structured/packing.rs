@@ -144,9 +144,12 @@ fn verify_pad(ir: &Ir, op: OpId) -> Result {
 
 fn promote(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
     let (op, structured, ir) = (Promote(op), run.structured(target)?, &*run.ir);
-    if op.mapping(ir).is_some_and(|mapping| !mapping.is_empty()) {
-        return Err(run.unsupported("promotion to the memory of a GPU"));
-    }
+    let gpu_memory = match Vec::from_iter(op.mapping(ir).into_iter().flatten().map(ToString::to_string)).as_slice() {
+        [] => None,
+        [space] if space == "#gpu.memory_space<workgroup>" => Some(handhold_rewrites::linalg::GpuMemory::Workgroup),
+        [space] if space == "#gpu.memory_space<private>" => Some(handhold_rewrites::linalg::GpuMemory::Private),
+        _ => return Err(run.definite("expected one mapping, to the workgroup's or to private memory")),
+    };
     let options = handhold_rewrites::linalg::PromoteOptions {
         operands: op.operands_to_promote(ir).to_vec(),
         full_tiles: op.use_full_tile_buffers(ir),
@@ -155,6 +158,7 @@ fn promote(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
         on_stack: op.use_alloca(ir),
         memory_space: op.memory_space(ir),
         alignment: op.alignment(ir),
+        gpu_memory,
     };
     if options.alignment.is_some_and(|alignment| alignment.count_ones() != 1 || alignment < 0) {
         return Err(run.definite("expected the alignment to be a power of two"));

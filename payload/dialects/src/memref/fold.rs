@@ -82,7 +82,18 @@ impl Cast {
 impl SubView {
     /// Which of its sizes the result lacks.
     pub fn dropped_dims(self, ir: &Ir) -> Option<Vec<bool>> {
-        subview_dropped_dims(subview_type(ir.ty(self.source(ir)), &Slice::of(ir, self))?, ir.ty(self.result(ir)))
+        let (source, reduced) = (ir.ty(self.source(ir)), ir.ty(self.result(ir)));
+        let full = subview_type(source, &Slice::of(ir, self))?;
+        let leaves_shape = |dropped: &Vec<bool>| {
+            full.shape().iter().zip(dropped).filter(|(_, gone)| !**gone).map(|(size, _)| size).eq(reduced.shape())
+        };
+        // Dynamic strides all look alike. Then those of the source may tell, and else any choice that fits will do.
+        let unscaled =
+            || source.strides_and_offset().map(|(strides, _)| full.with_layout(Some(Attr::strided(&strides, 0))));
+        subview_dropped_dims(full, reduced)
+            .filter(leaves_shape)
+            .or_else(|| subview_dropped_dims(unscaled()?, reduced).filter(leaves_shape))
+            .or_else(|| crate::common::rank_reduction_mask(full.shape(), reduced.shape()))
     }
 }
 

@@ -70,7 +70,7 @@ pub fn collapsed_type(source: Type, groups: &[Vec<usize>], strict: bool) -> Opti
         for &dim in group[1..].iter().rev() {
             expected = dynamic_mul(expected, sizes[dim]);
             let is_known = expected != DYNAMIC && inner[dim - 1] != DYNAMIC;
-            if if is_known { sizes[dim - 1] != 1 && expected != inner[dim - 1] } else { strict } {
+            if sizes[dim - 1] != 1 && if is_known { expected != inner[dim - 1] } else { strict } {
                 return None;
             }
         }

@@ -166,8 +166,14 @@ impl Analysis<'_> {
     }
 }
 
-/// Gives the copies that let all else in `scope` work in place. If it is a function, `summaries` learns what it does.
-pub(super) fn plan_copies(ir: &Ir, scope: OpId, options: &Options, summaries: &mut Summaries) -> Result<Vec<Copy>> {
+/// Gives the copies that let all else in `scope` work in place, and the operands that do.
+/// If it is a function, `summaries` learns what it does.
+pub(super) fn plan_copies(
+    ir: &Ir,
+    scope: OpId,
+    options: &Options,
+    summaries: &mut Summaries,
+) -> Result<(Vec<Copy>, FxHashSet<Use>)> {
     let (in_place, sharing, equivalent) = Default::default();
     let mut analysis = Analysis { ir, options, summaries, in_place, sharing, equivalent };
     let ops: Vec<OpId> = ir.post_order(scope).into_iter().filter(|&op| super::has_tensors(ir, op)).collect();
@@ -200,7 +206,7 @@ pub(super) fn plan_copies(ir: &Ir, scope: OpId, options: &Options, summaries: &m
     ops.iter()
         .filter(|&&op| matches!(ir.name(op), "scf.for" | "scf.while"))
         .try_for_each(|&op| analysis.loop_copies(op, &mut copies))?;
-    let summary = analysis.summarize(scope);
+    let (summary, in_place) = (analysis.summarize(scope), analysis.in_place);
     summaries.record(scope, summary);
-    Ok(copies)
+    Ok((copies, in_place))
 }

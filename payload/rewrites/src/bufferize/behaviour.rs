@@ -35,9 +35,20 @@ pub(super) fn is_bufferizable(ir: &Ir, op: OpId, options: &Options) -> bool {
             "vector.transfer_read" | "vector.transfer_write" | "vector.gather" | "vector.mask" | "vector.yield"
         ),
         "bufferization" => true,
+        "cf" => is_branch(ir, op) && ir.parent_op(op).is_some_and(|parent| is_bufferizable(ir, parent, options)),
         "func" => options.boundaries.is_some() && matches!(name, "func.func" | "func.call" | "func.return"),
         _ => false,
     }
+}
+
+pub(super) fn is_branch(ir: &Ir, op: OpId) -> bool {
+    !ir.successors(op).is_empty() && ir.def(op).dialect() == "cf"
+}
+
+/// The block argument that a branch passes its operand to.
+fn receiver(ir: &Ir, at: Use) -> Option<&ValueId> {
+    let arguments = ir.successors(at.op).iter().rev().flat_map(|&block| ir.arguments(block).iter().rev());
+    arguments.into_iter().nth(ir.operands(at.op).len() - 1 - at.index())
 }
 
 /// Whether the op's results are what the terminators of its regions yield, once.
@@ -66,7 +77,7 @@ fn overwrites_all(ir: &Ir, write: TransferWrite) -> bool {
 
 impl Analysis<'_> {
     pub(super) fn is_known(&self, op: OpId) -> bool {
-        is_bufferizable(self.ir, op, self.options)
+        is_bufferizable(self.ir, op, self.options) || is_branch(self.ir, op)
     }
 
     pub(super) fn reads(&self, at: Use) -> bool {
@@ -76,6 +87,7 @@ impl Analysis<'_> {
         }
         match (ir.name(op), at.index()) {
             _ if !self.is_known(op) => true,
+            _ if is_branch(ir, op) => false,
             ("tensor.cast" | "tensor.expand_shape" | "tensor.extract_slice" | "tensor.dim" | "tensor.rank", _) => false,
             ("arith.index_cast" | "arith.select" | "bufferization.dealloc_tensor", _) => false,
             ("linalg.softmax" | "bufferization.materialize_in_destination" | "tensor.parallel_insert_slice", index) => {
@@ -123,6 +135,7 @@ impl Analysis<'_> {
         let may_alias = |&value: &ValueId| Alias { value, is_equivalent: false, is_definite: false };
         match ir.name(op) {
             _ if !self.is_known(op) => any().map(may_alias).collect(),
+            _ if is_branch(ir, op) => alias(receiver(ir, at), true, false),
             "tensor.extract_slice" => alias(first, false, true),
             "tensor.cast"
             | "tensor.expand_shape"
@@ -138,7 +151,11 @@ impl Analysis<'_> {
                 alias(result, self.keeps_its_buffer(op, number), self.keeps_its_buffer(op, number))
             }
             "scf.yield" | "vector.yield" => match ir.parent_op(op).filter(|&parent| yields_results(ir, parent)) {
-                Some(parent) => alias(ir.results(parent).get(index), true, ir.regions(parent).len() == 1),
+                Some(parent) => alias(
+                    ir.results(parent).get(index),
+                    true,
+                    ir.regions(parent).len() == 1 && ir.child_blocks(parent).count() == 1,
+                ),
                 None => Aliases::new(),
             },
             "func.call" => match self.summaries.of_callee(ir, op) {

@@ -4,7 +4,7 @@ use handhold_dialects::common::Slice;
 use handhold_dialects::linalg::Structured;
 use handhold_dialects::scf::Forall;
 use handhold_dialects::tensor::ExtractSlice;
-use handhold_ir::{Dominance, Ir, OpId, Use, ValueId};
+use handhold_ir::{BlockId, Dominance, Ir, OpId, Use, ValueId};
 
 use super::analysis::Analysis;
 use super::behaviour::{repeats, yields_results};
@@ -37,12 +37,16 @@ fn share_a_loop(ir: &Ir, read: OpId, write: OpId, definition: ValueId) -> bool {
     outermost.is_some_and(|outer| ir.encloses(outer, write))
 }
 
-/// Whether control can come back to the block of `op` by branches.
-fn is_in_a_cycle(ir: &Ir, op: OpId) -> bool {
+/// Whether control can come back to the block of `op` by branches, without making `definition` anew.
+fn is_in_a_cycle(ir: &Ir, op: OpId, definition: ValueId) -> bool {
+    let around = |&block: &BlockId| ir.parent_block(ir.block_owner(block)?);
+    let is_home = |block: BlockId| std::iter::successors(ir.value_block(definition), around).any(|home| home == block);
     ir.op_and_ancestors(op).filter_map(|outer| ir.parent_block(outer)).any(|start| {
         let (mut pending, mut seen) = (ir.block_successors(start).to_vec(), rustc_hash::FxHashSet::default());
-        while let Some(block) = pending.pop().filter(|&block| block != start || !seen.insert(start)) {
-            pending.extend(ir.block_successors(block).iter().filter(|&&next| next == start || seen.insert(next)));
+        while let Some(block) = pending.pop() {
+            if !is_home(block) && seen.insert(block) {
+                pending.extend(ir.block_successors(block));
+            }
         }
         seen.contains(&start)
     })
@@ -103,20 +107,17 @@ impl Analysis<'_> {
                 Some(op) => {
                     !happens_before(ir, write.op, op, dominance) && (op == write.op || !ir.encloses(op, write.op))
                 }
-                None => ir.value_owner(definition).is_some_and(|owner| {
-                    let region = ir.value_block(definition).and_then(|block| ir.block_region(block));
-                    ir.op_and_ancestors(write.op)
-                        .take_while(|&inner| inner != owner)
-                        .any(|inner| ir.parent_region(inner) == region)
-                }),
+                None => dominance.value_dominates(ir, definition, write.op),
             };
             is_later && !matches!(self.aliases(write)[..], [only] if only.value == definition)
         };
         if !definitions.iter().any(&mut follows) {
             return false;
         }
-        let is_ordered = !definitions.iter().any(|&definition| share_a_loop(ir, read.op, write.op, definition))
-            && (ir.parent_block(read.op) == ir.value_block(definitions[0]) || !is_in_a_cycle(ir, read.op));
+        let repeats = |&definition: &ValueId| {
+            share_a_loop(ir, read.op, write.op, definition) || is_in_a_cycle(ir, read.op, definition)
+        };
+        let is_ordered = !definitions.iter().any(repeats);
         let is_harmless = is_ordered
             && (read == write
                 || happens_before(ir, read.op, write.op, dominance)

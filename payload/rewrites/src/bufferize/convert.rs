@@ -120,11 +120,12 @@ impl<'a> Converter<'a> {
     }
 
     pub(super) fn convert_regions(&mut self, rewriter: &mut Rewriter, op: OpId) -> Result {
-        rewriter
-            .child_blocks(op)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .try_for_each(|block| self.convert_block(rewriter, block))
+        let has_buffers = is_bufferizable(rewriter, op, self.options);
+        rewriter.regions(op).to_vec().into_iter().try_for_each(|region| match *rewriter.blocks(region) {
+            [] => Ok(()),
+            [block] => self.convert_block(rewriter, block),
+            _ => self.convert_blocks(rewriter, op, region, has_buffers),
+        })
     }
 
     /// Gives the op a buffer for each operand that no converted op defines.
@@ -144,7 +145,8 @@ impl<'a> Converter<'a> {
     }
 
     pub(super) fn convert_op(&mut self, rewriter: &mut Rewriter, op: OpId) -> Result {
-        if !is_bufferizable(rewriter, op, self.options) || self.bridges.contains(&op) {
+        let is_bridge = self.bridges.contains(&op) || rewriter.is::<ToBuffer>(op) && has_tensors(rewriter, op);
+        if !is_bufferizable(rewriter, op, self.options) || is_bridge {
             return self.convert_regions(rewriter, op);
         }
         let gives_tensors = rewriter.results(op).iter().any(|&result| rewriter.ty(result).is_tensor());
@@ -311,6 +313,9 @@ impl<'a> Converter<'a> {
     fn convert_arith_op(&mut self, rewriter: &mut Rewriter, op: OpId) -> Result<Vec<ValueId>> {
         let (operands, own) = (rewriter.operands(op).to_vec(), rewriter.ty(rewriter.results(op)[0]));
         if let Some(value) = rewriter.attr(op, "value").filter(|_| rewriter.has(op, Traits::CONSTANT)) {
+            let plain =
+                |dense: &handhold_ir::attributes::Dense| dense.reshaped(Type::tensor(own.shape(), own.element()));
+            let value = value.as_dense().filter(|_| own.encoding().is_some()).map_or(value, plain);
             let global = self.global_for(rewriter, op, value, contiguous(own, None))?;
             return Ok(vec![
                 memref::GetGlobal::build()

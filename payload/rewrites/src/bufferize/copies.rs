@@ -111,7 +111,9 @@ fn pad(rewriter: &mut Rewriter, op: Pad) -> ValueId {
             .create(rewriter)
             .result(rewriter)
     };
-    let sizes: Vec<ValueId> = dynamic_dims(ty).map(size).collect();
+    // `mlir-opt` leaves these sums behind, and allocates by the folded ones.
+    dynamic_dims(ty).map(size).for_each(drop);
+    let sizes = dynamic_sizes(rewriter, op.result(rewriter));
     let filled = generate(rewriter, ty, &sizes, op.body(rewriter));
     let place = Slice::new(low, rewriter.dims(source));
     InsertSlice::new(rewriter, source, filled, &place).result(rewriter)

@@ -4,6 +4,7 @@
 mod allocation;
 mod analysis;
 mod behaviour;
+mod branches;
 mod conflicts;
 mod convert;
 mod copies;
@@ -13,7 +14,7 @@ mod regions;
 
 pub use allocation::{AllocationOptions, CopyOp, bufferize_to_allocation};
 pub use empties::{eliminate_empties_into_inits, eliminate_empties_into_slices};
-use handhold_ir::{Diagnostic, Ir, OpId, Result, Rewriter, Traits, ValueId, bail};
+use handhold_ir::{Attr, Diagnostic, Ir, OpId, Result, Rewriter, Traits, Use, ValueId, bail};
 
 use crate::passes::{Pass, PassOptions};
 
@@ -77,16 +78,21 @@ fn has_tensors(ir: &Ir, op: OpId) -> bool {
 
 fn check_support(ir: &Ir, op: OpId, options: &Options) -> Result {
     let unsupported = |what: &str| Err(Diagnostic::unsupported(ir.loc(op), format_args!("bufferizing {what}")));
-    if ir.successors(op).iter().any(|&block| ir.arguments(block).iter().any(|&argument| is_tensor(ir, argument))) {
-        return unsupported("branches that pass tensors");
+    let is_branch = behaviour::is_branch(ir, op);
+    if !is_branch
+        && ir.successors(op).iter().any(|&block| ir.arguments(block).iter().any(|&argument| is_tensor(ir, argument)))
+    {
+        return unsupported("a branch of this kind that passes tensors");
     }
-    if ir.operands(op).iter().chain(ir.results(op)).any(|&value| ir.ty(value).encoding().is_some()) {
-        return unsupported("tensors that have an encoding");
+    let mut encodings = ir.operands(op).iter().chain(ir.results(op)).filter_map(|&value| ir.ty(value).encoding());
+    if encodings.any(|encoding| encoding.to_string().starts_with("#sparse_tensor.")) {
+        return unsupported("sparse tensors");
     }
     let is_at_boundary = ir.def(op).dialect() == "func" && options.boundaries.is_none();
     match behaviour::is_bufferizable(ir, op, options)
         || !has_tensors(ir, op)
         || is_at_boundary
+        || is_branch
         || options.allow_unknown_ops
         || ir.is_dead_if_unused(op) && ir.is_unused(op)
     {
@@ -95,18 +101,37 @@ fn check_support(ir: &Ir, op: OpId, options: &Options) -> Result {
     }
 }
 
+fn scopes_of(ir: &Ir, root: OpId) -> Vec<OpId> {
+    if ir.has(root, Traits::FUNCTION) { vec![root] } else { functions::callees_first(ir, root) }
+}
+
+/// Only decides, and notes on each op which of its tensor operands would be used in place.
+pub fn annotate_analysis(rewriter: &mut Rewriter, root: OpId, options: &Options) -> Result {
+    let mut summaries = functions::Summaries::default();
+    for scope in scopes_of(rewriter, root) {
+        let (_, in_place) = analysis::plan_copies(rewriter, scope, options, &mut summaries)?;
+        for op in rewriter.pre_order(scope) {
+            let verdict = |(index, &operand): (usize, &ValueId)| match is_tensor(rewriter, operand) {
+                true => in_place.contains(&Use::new(op, index)).to_string(),
+                false => "none".to_owned(),
+            };
+            let verdicts: Vec<String> = rewriter.operands(op).iter().enumerate().map(verdict).collect();
+            if verdicts.iter().any(|verdict| verdict != "none") {
+                rewriter.set_attr(op, "__inplace_operands_attr__", Attr::array(verdicts.iter().map(Attr::string)));
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Bufferizes all that `root` holds. If it fails, nothing has changed.
 pub fn one_shot_bufferize(rewriter: &mut Rewriter, root: OpId, options: &Options) -> Result {
     rewriter.pre_order(root).into_iter().try_for_each(|op| check_support(rewriter, op, options))?;
     rewriter.attempt(|rewriter| {
         let mut converter = convert::Converter::new(options);
         let mut summaries = functions::Summaries::default();
-        let scopes = match rewriter.has(root, Traits::FUNCTION) {
-            true => vec![root],
-            false => functions::callees_first(rewriter, root),
-        };
-        for scope in scopes {
-            let plan = analysis::plan_copies(rewriter, scope, options, &mut summaries)?;
+        for scope in scopes_of(rewriter, root) {
+            let (plan, _) = analysis::plan_copies(rewriter, scope, options, &mut summaries)?;
             copies::insert(rewriter, plan)?;
             copies::expand_allocating_ops(rewriter, scope)?;
             converter.convert_scope(rewriter, scope)?;

@@ -24,7 +24,6 @@ pub(super) static PATTERNS: &[Pattern] = &[
         (is_empty || Copy(op).source(rewriter) == Copy(op).target(rewriter)).then(|| rewriter.erase_op(op))
     }),
     Pattern::on::<Dim>("load a size from the shape of a reshape", dim_of_reshape),
-    Pattern::on::<ExtractStridedMetadata>("use what the type says of a buffer", known_metadata),
     Pattern::on::<ReinterpretCast>("reinterpret the original buffer", reinterpret_original),
     Pattern::on::<ReinterpretCast>("make constant operands static", static_reinterpretation),
     Pattern::on::<SubView>("make constant operands static", |rewriter, op| {
@@ -176,7 +175,8 @@ fn reinterpretation(ir: &Ir, op: OpId) -> Option<Vec<Index>> {
     refined(ir, result_type(ir, op), [offsets, sizes, strides].concat())
 }
 
-fn known_metadata(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+/// A fold, that is here because it makes constants.
+pub(super) fn known_metadata(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let mut changed = None;
     let results = rewriter.results(op)[1..].to_vec();
     for (result, known) in results.into_iter().zip(metadata(rewriter, op)?) {

@@ -11,6 +11,9 @@ pub(crate) mod scf;
 mod tensor;
 mod vector;
 
+use handhold_dialects::memref::ExtractStridedMetadata;
+use handhold_ir::interfaces::Fold;
+use handhold_ir::{Folded, Rewriter};
 use handhold_ir::{Registry, RegistryBuilder};
 
 use crate::{Pattern, PatternSet};
@@ -19,6 +22,11 @@ use crate::{Pattern, PatternSet};
 pub struct Canonicalization(pub &'static [Pattern]);
 
 pub(crate) fn register(builder: &mut RegistryBuilder) {
+    builder.attach::<ExtractStridedMetadata>(&Fold(|ir, op| {
+        let mut rewriter = Rewriter::new(ir);
+        rewriter.focus(op);
+        memref::known_metadata(&mut rewriter, op).map(|()| Folded::InPlace)
+    }));
     static ALL: &[Canonicalization] = &[
         Canonicalization(arith::PATTERNS),
         Canonicalization(bufferization::PATTERNS),

@@ -35,7 +35,7 @@ pub use hoist_pad::{PackedTiles, build_packing_loops, hoist_pad};
 pub use lower_pack::{lower_pack, lower_unpack};
 pub use pack::{pack, pack_matmul, transpose_packing};
 pub use pad::{CopyBack, PadOptions, Padded, pad, pad_loops};
-pub use promote::{PromoteOptions, promote, promote_tensor};
+pub use promote::{GpuMemory, PromoteOptions, promote, promote_tensor};
 pub use softmax::decompose_softmax;
 pub use specialize::specialize;
 pub use split_reduction::{SplitReductionOptions, split_reduction};

@@ -4,8 +4,8 @@ use handhold_dialects::bufferization::{AllocTensor, MaterializeInDestination};
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{Fill, Generic, Structured};
 use handhold_dialects::memref::{Alloc, Alloca, Dealloc, SubView, View};
-use handhold_dialects::{arith, complex};
-use handhold_ir::{Attr, DYNAMIC, Op, Rewriter, Type, Use, ValueId};
+use handhold_dialects::{arith, complex, memref};
+use handhold_ir::{Attr, AttrKind, DYNAMIC, NewOp, Op, Rewriter, Traits, Type, Use, ValueId};
 
 use crate::bounds::constant_upper_bound;
 use crate::build::Build;
@@ -24,6 +24,15 @@ pub struct PromoteOptions {
     pub on_stack: bool,
     pub memory_space: Option<Attr>,
     pub alignment: Option<i64>,
+    /// Use this memory of a GPU, with one buffer of a constant size for the whole function.
+    pub gpu_memory: Option<GpuMemory>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum GpuMemory {
+    /// Shared by threads, so each copy stands between barriers.
+    Workgroup,
+    Private,
 }
 
 /// Fails, and changes nothing, if no operand can be promoted.
@@ -51,19 +60,45 @@ fn promote_operands(rewriter: &mut Rewriter, op: Structured, options: &PromoteOp
     when(op.has_buffer_semantics(rewriter) && !promoted.is_empty())?;
     for &(number, _, part) in &promoted {
         if !rewriter.is::<Generic>(op.0) || op.reads_operand(rewriter, number) {
-            super::copy(rewriter, operands[number], part).ok()?;
+            copy(rewriter, operands[number], part, options)?;
         }
     }
     let (after, inputs) = (rewriter.point_after(op.0)?, op.inputs(rewriter).len());
     rewriter.at(after, |rewriter| {
         for &(number, _, part) in promoted.iter().filter(|promoted| promoted.0 >= inputs) {
-            super::copy(rewriter, part, operands[number]).ok()?;
+            copy(rewriter, part, operands[number], options)?;
         }
-        for &(_, bytes, _) in promoted.iter().filter(|_| !options.on_stack) {
+        for &(_, bytes, _) in promoted.iter().filter(|_| !options.on_stack && options.gpu_memory.is_none()) {
             Dealloc::build().memref(bytes).create(rewriter);
         }
         Some(())
     })
+}
+
+fn copy(rewriter: &mut Rewriter, source: ValueId, target: ValueId, options: &PromoteOptions) -> Option<()> {
+    let Some(memory) = options.gpu_memory else { return super::copy(rewriter, source, target).ok().map(drop) };
+    let wait = |rewriter: &mut Rewriter| {
+        if memory == GpuMemory::Workgroup {
+            rewriter.create(NewOp::new(rewriter.registry().op_or_unregistered("gpu.barrier"), rewriter.new_loc));
+        }
+    };
+    wait(rewriter);
+    memref::Copy::build().source(source).target(target).create(rewriter);
+    wait(rewriter);
+    Some(())
+}
+
+fn allocate_on_gpu(rewriter: &mut Rewriter, view: SubView, sizes: &[Index], memory: GpuMemory) -> Option<ValueId> {
+    let space = format!("gpu.address_space<{}>", if memory == GpuMemory::Workgroup { "workgroup" } else { "private" });
+    let space = Attr::new(AttrKind::Opaque { text: space.into(), ty: None });
+    let shape: Vec<i64> = sizes.iter().map(|size| size.constant(rewriter)).collect::<Option<_>>()?;
+    let ty = Type::memref_with(&shape, rewriter.ty(view.result(rewriter)).element(), None, Some(space));
+    let function = rewriter.ancestors(view.0).find(|&outer| rewriter.has(outer, Traits::FUNCTION))?;
+    let start = rewriter.block_start(rewriter.child_blocks(function).next()?);
+    Some(rewriter.at(start, |rewriter| match memory {
+        GpuMemory::Workgroup => Alloc::build().result(ty).create(rewriter).result(rewriter),
+        GpuMemory::Private => Alloca::build().result(ty).create(rewriter).result(rewriter),
+    }))
 }
 
 fn zero(rewriter: &mut Rewriter, ty: Type) -> Option<ValueId> {
@@ -88,6 +123,9 @@ fn allocate(rewriter: &mut Rewriter, view: SubView, options: &PromoteOptions) ->
             .map_or(size, Index::Static)
     };
     let sizes: Vec<Index> = without(&sizes, &view.dropped_dims(rewriter)?).into_iter().map(bound).collect();
+    if let Some(memory) = options.gpu_memory {
+        return allocate_on_gpu(rewriter, view, &sizes, memory).map(|buffer| (buffer, buffer));
+    }
     let (sizes, width) = (rewriter.index_values(&sizes), rewriter.index_value(byte_size(element)?));
     let multiply = |rewriter: &mut Rewriter, lhs: ValueId, rhs: ValueId| {
         let product = arith::MulI::build().lhs(lhs).rhs(rhs).create(rewriter);

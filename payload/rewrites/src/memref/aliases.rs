@@ -2,7 +2,7 @@
 
 use handhold_dialects::affine::{DelinearizeIndex, LinearizeIndex, set_basis};
 use handhold_dialects::common::{Index, Slice};
-use handhold_dialects::memref::{CollapseShape, ExpandShape, SubView, subview_dropped_dims, subview_type};
+use handhold_dialects::memref::{CollapseShape, ExpandShape, SubView};
 use handhold_dialects::vector::TransferRead;
 use handhold_ir::affine::AffineMap;
 use handhold_ir::attributes::codec::{AttrCodec, BoolList};
@@ -27,11 +27,6 @@ fn is_access(def: &'static OpDef) -> bool {
     let vector = ["load", "store", "maskedload", "maskedstore", "transfer_read", "transfer_write"];
     matches!(def.name, "memref.load" | "memref.store")
         || def.name.strip_prefix("vector.").is_some_and(|name| vector.contains(&name))
-}
-
-/// Which dimensions of its source the subview lacks.
-fn dropped_dims(ir: &Ir, view: SubView) -> Option<Vec<bool>> {
-    subview_dropped_dims(subview_type(ir.ty(view.source(ir)), &Slice::of(ir, view))?, ir.ty(view.result(ir)))
 }
 
 fn through_expansion(
@@ -92,7 +87,7 @@ fn transfer_map(ir: &Ir, op: OpId, view: OpId, map: AffineMap) -> Option<AffineM
                 Slice::of(ir, view).has_unit_strides(ir)
                     && !BoolList::decode(ir.attr(op, "in_bounds")?)?.contains(&false),
             )?;
-            without(&(0..rank).collect::<Vec<_>>(), &dropped_dims(ir, subview)?)
+            without(&(0..rank).collect::<Vec<_>>(), &subview.dropped_dims(ir)?)
         }
         None => {
             // Only the last dimension of a group runs along the source without gaps.
@@ -122,7 +117,7 @@ fn access_through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     }
     let indices = match (rewriter.cast::<SubView>(view), rewriter.cast::<ExpandShape>(view)) {
         (Some(subview), _) => {
-            let (slice, dropped) = (Slice::of(rewriter, view), dropped_dims(rewriter, subview)?);
+            let (slice, dropped) = (Slice::of(rewriter, view), subview.dropped_dims(rewriter)?);
             let indices = through_slice(rewriter, &slice, &dropped, &Index::from_values(&indices));
             rewriter.index_values(&indices)
         }
@@ -138,7 +133,7 @@ fn access_through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn subview_of_subview(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let earlier = rewriter.defined_by::<SubView>(SubView(op).source(rewriter))?;
     let (inner, outer, dropped) =
-        (Slice::of(rewriter, op), Slice::of(rewriter, earlier), dropped_dims(rewriter, earlier)?);
+        (Slice::of(rewriter, op), Slice::of(rewriter, earlier), earlier.dropped_dims(rewriter)?);
     when(inner.has_unit_strides(rewriter) && outer.has_unit_strides(rewriter))?;
     let outer = compose_slices(rewriter, outer, &dropped, &inner);
     let mut builder = SubView(op).edit(rewriter).source(earlier.source(rewriter));

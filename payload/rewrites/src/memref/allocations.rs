@@ -10,7 +10,12 @@ use crate::edit::{replace, replace_with, when, without};
 use crate::tensor::independent_bounds;
 
 /// A view of `slice` of `source`, without the dimensions that `dropped` marks.
-fn reduced_view(rewriter: &mut Rewriter, source: ValueId, slice: &Slice, dropped: &[bool]) -> Option<ValueId> {
+pub(crate) fn reduced_view(
+    rewriter: &mut Rewriter,
+    source: ValueId,
+    slice: &Slice,
+    dropped: &[bool],
+) -> Option<ValueId> {
     let mut view = SubView::build().source(source).result(reduced_type(rewriter.ty(source), slice, dropped)?);
     slice.store(&mut view.0);
     Some(view.create(rewriter).result(rewriter))
@@ -144,8 +149,21 @@ pub fn alloca_to_global(rewriter: &mut Rewriter, alloca: Alloca, suffix: &mut us
     Some((get, global))
 }
 
+/// How many bytes the buffer that `op` gives takes, under the default data layout.
+pub fn byte_size(ir: &Ir, op: OpId) -> Option<i64> {
+    let ty = ir.ty(*ir.results(op).first()?);
+    let (element, parts) = ty.element().complex_part().map_or((ty.element(), 1), |part| (part, 2));
+    let lanes = match element.shape().split_last() {
+        Some((&row, outer)) => outer
+            .iter()
+            .try_fold((row as u64).next_power_of_two().try_into().ok()?, |all: i64, &size| all.checked_mul(size))?,
+        None => parts,
+    };
+    ty.element_count()?.checked_mul(lanes)?.checked_mul(element.element().storage_width()?.div_ceil(8).into())
+}
+
 /// Moves to the stack each buffer that is freed in the block that allocates it.
-pub static TO_STACK: &[Pattern] = &[Pattern::on::<Alloc>("allocate on the stack", |rewriter, op| {
+pub const TO_STACK: Pattern = Pattern::on::<Alloc>("allocate on the stack", |rewriter, op| {
     let (alloc, buffer) = (Alloc(op), Alloc(op).result(rewriter));
     let free = rewriter
         .users(buffer)
@@ -156,4 +174,4 @@ pub static TO_STACK: &[Pattern] = &[Pattern::on::<Alloc>("allocate on the stack"
     let alloca = alloca.result(rewriter.ty(buffer)).create(rewriter);
     replace(rewriter, free, &[])?;
     replace_with(rewriter, op, alloca)
-})];
+});

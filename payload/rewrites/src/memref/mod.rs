@@ -4,6 +4,7 @@ pub mod addresses;
 pub mod aliases;
 pub mod allocations;
 pub mod expand;
+pub mod hoist;
 pub mod stores;
 mod views;
 

@@ -41,6 +41,7 @@ fn run_canonicalize(rewriter: &mut Rewriter, op: OpId, options: &PassOptions, li
             "aggressive" => return Err(Diagnostic::unsupported(loc, "`region-simplify=aggressive`")),
             other => bail!(loc, "'{other}' is not a valid value for the option region-simplify"),
         },
+        merge_blocks: false,
         max_sweeps: options.value("max-iterations", 10i64)?.try_into().ok(),
         max_rewrites: options.value("max-num-rewrites", -1i64)?.try_into().ok(),
         limits: *limits,

@@ -3,7 +3,9 @@
 pub mod build;
 pub mod contractions;
 pub mod hoist;
+pub mod inner_unit_dims;
 pub mod masks;
+pub mod narrow;
 pub mod permutations;
 pub mod reductions;
 pub mod sink;

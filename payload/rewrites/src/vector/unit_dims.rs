@@ -252,6 +252,7 @@ fn through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
             && dropped.contains(&true),
     )?;
     when(shape.len() == ty.rank() && old.indices.iter().all(|&index| rewriter.constant_int(index) == Some(0)))?;
+    when(old.in_bounds.iter().all(|&is_in_bounds| is_in_bounds))?;
     when(outer_mask.is_none() || ty.rank() > 0 && Mask(root).passthru(rewriter).is_none())?;
     let own_mask = match old.mask.filter(|_| outer_mask.is_none()) {
         Some(mask) => Some(mask_without(rewriter, mask, &is_unit, ty)?),
@@ -270,12 +271,7 @@ fn through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         .create(rewriter)
         .result(rewriter);
     let (indices, map) = (vec![rewriter.index_value(0); shape.len()], AffineMap::identity(shape.len()));
-    // A vector that may be larger than the view must still be kept within it.
-    let is_inside = |((&size, &lanes), &known): ((&i64, &i64), &bool)| {
-        known || size == DYNAMIC && old.mask.is_some() || lanes <= size
-    };
-    let in_bounds: Vec<bool> =
-        shape.iter().zip(ty.shape()).zip(&without(&old.in_bounds, &is_unit)).map(is_inside).collect();
+    let in_bounds = vec![true; shape.len()];
     let narrow_mask =
         |rewriter: &mut Rewriter| outer_mask.map(|mask| rewriter.shape_cast(mask, ty.with_element(Type::i1())));
     if let Some(read) = rewriter.cast::<TransferRead>(op) {

@@ -1,0 +1,41 @@
+//! Moves allocations out of the sequential loops that repeat them.
+
+use handhold_dialects::memref::{Alloc, Alloca};
+use handhold_ir::{Effects, Ir, OpId, Point, Rewriter, Traits, ValueId};
+use indexmap::IndexSet;
+
+pub fn hoist_from_loops(rewriter: &mut Rewriter, scope: OpId) {
+    for op in rewriter.pre_order(scope) {
+        if !rewriter.is::<Alloc>(op) && !rewriter.is::<Alloca>(op) {
+            continue;
+        }
+        while let Some(outer) = rewriter.parent_op(op).filter(|&outer| outer != scope && can_leave(rewriter, op, outer))
+        {
+            rewriter.move_op(op, Point::Before(outer));
+        }
+    }
+}
+
+/// Whether one buffer would do for all iterations: none frees it, or hands it on to the next.
+fn can_leave(ir: &Ir, allocation: OpId, outer: OpId) -> bool {
+    let is_sequential = matches!(ir.name(outer), "scf.for" | "scf.while" | "affine.for");
+    if !is_sequential || ir.operands(allocation).iter().any(|&size| ir.is_defined_inside(size, outer)) {
+        return false;
+    }
+    let (mut aliases, mut visited) = (IndexSet::<ValueId>::from([ir.results(allocation)[0]]), 0);
+    while let Some(&alias) = aliases.get_index(visited) {
+        visited += 1;
+        for user in ir.users(alias) {
+            let heir = ir.parent_op(user).filter(|_| ir.has(user, Traits::TERMINATOR)).unwrap_or(user);
+            let mut is_freed = matches!(ir.name(user), "bufferization.dealloc" | "memref.realloc");
+            ir.own_effects(user, &mut |effects, _| is_freed |= effects.contains(Effects::FREE));
+            let is_stored = ir.name(user).ends_with(".store") && ir.operands(user)[0] == alias;
+            if heir == outer || is_freed || is_stored {
+                return false;
+            }
+            let made = ir.results(heir).iter().chain(ir.child_blocks(heir).flat_map(|block| ir.arguments(block)));
+            aliases.extend(made.filter(|&&value| ir.ty(value).is_memref()));
+        }
+    }
+    true
+}
