@@ -1,5 +1,7 @@
 //! Each structured step makes the op that it should, and keeps what the function computes.
 
+#[path = "../benches/speed/rewrites.rs"]
+mod rewrites;
 mod support;
 
 use support::{Folder, script};
@@ -53,4 +55,23 @@ fn each_schedule_keeps_the_product() {
         assert_eq!((done.status, done.stderr.as_str()), (0, ""), "{steps}");
         assert!(done.stdout.contains(made), "{steps}\n{}", done.stdout);
     }
+}
+
+#[test]
+fn each_rewrite_of_the_benchmark_keeps_its_results() {
+    let fails = |rewrite: rewrites::Rewrite| {
+        let folder = Folder::with(&[
+            ("in.mlir", &(rewrite.payload(2) + &rewrite.script())),
+            ("as-is.mlir", &rewrite.payload(2)),
+        ]);
+        let (before, done) = (folder.handhold("opt as-is.mlir"), folder.handhold("run in.mlir --validate"));
+        let has_acted = done.stdout.contains(rewrite.sign) && !before.stdout.contains(rewrite.sign);
+        // The evaluator does not know the Winograd transforms, whose matrices have a test of their own.
+        let is_quiet =
+            done.stderr.is_empty() || (rewrite.name == "winograd" && done.stderr.starts_with("warning[not-validated]"));
+        (done.status != 0 || !is_quiet || !has_acted)
+            .then(|| format!("{}: {}\n{}", rewrite.name, rewrite.sign, done.stderr))
+    };
+    let failures: Vec<String> = rewrites::all().filter_map(fails).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -118,6 +118,10 @@ impl Machine<'_> {
         let results = match ir.def(op).dialect() {
             _ if ir.has(op, Traits::CONSTANT) => vec![self.constant(op)?],
             "arith" | "math" => vec![self.elementwise(op)?],
+            "cf" if ir.name(op) == "cf.assert" => match self.int(ir.operands(op)[0])? {
+                0 => return fault("an assertion fails"),
+                _ => Vec::new(),
+            },
             "func" | "scf" | "affine" => handhold_ir::recurse(|| self.control(op))?,
             "tensor" | "memref" | "bufferization" => self.shaped(op)?,
             "linalg" => self.linalg(op)?,

@@ -1,6 +1,6 @@
 //! The `linalg` ops.
 
-use handhold_dialects::linalg::{LoopIndex, Packing, Structured};
+use handhold_dialects::linalg::{LoopIndex, Packing, Softmax, Structured};
 use handhold_ir::OpId;
 
 use super::data::{Datum, Scalar};
@@ -13,6 +13,7 @@ impl Machine<'_> {
             (_, "linalg.index") => {
                 Ok(vec![self.point.get(LoopIndex(op).dim(self.ir) as usize).copied().unwrap_or(0).into()])
             }
+            (_, "linalg.softmax") => self.softmax(Softmax(op)),
             (_, "linalg.pack") => self.relayout(op, true),
             (_, "linalg.unpack") => self.relayout(op, false),
             _ => self.unknown(op),
@@ -48,6 +49,28 @@ impl Machine<'_> {
         }
         self.point = outer_point;
         Ok(operands.split_off(first_init))
+    }
+
+    fn softmax(&mut self, op: Softmax) -> Eval<Vec<Datum>> {
+        let (source, mut dest, axis) = (self.operand(op.0, 0)?, self.operand(op.0, 1)?, op.dimension(self.ir) as usize);
+        let (mut rows, element) = (source.shape().to_vec(), self.ir.ty(op.input(self.ir)).element());
+        let length = std::mem::replace(&mut rows[axis], 1);
+        for start in self.points(&rows)? {
+            self.spend(length as _)?;
+            let row: Vec<Vec<i64>> =
+                (0..length).map(|at| [&start[..axis], &[at], &start[axis + 1..]].concat()).collect();
+            let number = |index: &Vec<i64>| {
+                Ok(if let Scalar::Float(value) = self.read(&source, index)? { Some(value) } else { None })
+            };
+            let values: Option<Vec<f64>> = row.iter().map(number).collect::<Eval<_>>()?;
+            let most = values.iter().flatten().copied().fold(f64::NEG_INFINITY, f64::max);
+            let sum: f64 = values.iter().flatten().map(|value| (value - most).exp()).sum();
+            for (at, index) in row.iter().enumerate() {
+                let share = |values: &Vec<f64>| super::scalars::float((values[at] - most).exp() / sum, element);
+                self.write(&mut dest, index, values.as_ref().map_or(Scalar::Undefined, share))?;
+            }
+        }
+        Ok(vec![dest])
     }
 
     fn relayout(&mut self, op: OpId, packs: bool) -> Eval<Vec<Datum>> {

@@ -1,7 +1,9 @@
 //! Times each workload through `run`, `opt`, `check` and the library, beside `mlir-opt-22` if that is installed.
 //!
 //! `cargo bench -p handhold -- [WORKLOAD...]`. Each figure is the best of a few runs, in milliseconds.
+//! `rewrites`, or the name of one, times `run` on 1,000 and 10,000 targets: a ratio near 10 is linear.
 
+mod rewrites;
 mod workloads;
 
 use std::path::Path;
@@ -21,14 +23,36 @@ const COMMANDS: [&[&str]; 4] = [
 ];
 const RUNS: usize = 3;
 
-/// A dash if the work fails.
-fn time(mut work: impl FnMut() -> bool) -> String {
+/// In milliseconds. `None` if the work fails.
+fn best_time(mut work: impl FnMut() -> bool) -> Option<f64> {
     let once = |_| {
         let start = Instant::now();
         work().then(|| start.elapsed())
     };
     let best = (0..RUNS).map(once).collect::<Option<Vec<_>>>().and_then(|times| times.into_iter().min());
-    best.map_or("-".to_owned(), |time| format!("{:.1}", time.as_secs_f64() * 1e3))
+    best.map(|time| time.as_secs_f64() * 1e3)
+}
+
+fn figure(number: Option<f64>) -> String {
+    number.map_or("-".to_owned(), |number| format!("{number:.1}"))
+}
+
+fn time(work: impl FnMut() -> bool) -> String {
+    figure(best_time(work))
+}
+
+/// Prints how the time of `rewrite` grows with its targets. A run that does not leave its sign counts as failed.
+fn print_growth(rewrite: &rewrites::Rewrite, input: &Path) -> std::io::Result<()> {
+    let mut times = [None; 2];
+    for (time, targets) in times.iter_mut().zip([1_000, 10_000]) {
+        std::fs::write(input, rewrite.payload(targets) + &rewrite.script())?;
+        let output = Command::new(HANDHOLD).arg("run").arg(input).output()?.stdout;
+        *time = best_time(|| run_command(COMMANDS[0], input))
+            .filter(|_| String::from_utf8_lossy(&output).contains(rewrite.sign));
+    }
+    let ratio = times[0].zip(times[1]).map(|(few, many)| many / few);
+    println!("| {} | {} | {} | {} |", rewrite.name, figure(times[0]), figure(times[1]), figure(ratio));
+    Ok(())
 }
 
 fn run_command(words: &[&str], input: &Path) -> bool {
@@ -75,5 +99,9 @@ fn main() -> std::io::Result<()> {
     if is_wanted("autotune") {
         println!("| autotune | 1000 | | | | {} | |", time(|| autotune(&registry, 1000)));
     }
-    Ok(())
+    let chosen: Vec<_> = rewrites::all().filter(|rewrite| is_wanted("rewrites") || is_wanted(rewrite.name)).collect();
+    if !chosen.is_empty() {
+        println!("\n| Rewrite | 1,000 targets | 10,000 targets | Ratio |\n|---|--:|--:|--:|");
+    }
+    chosen.iter().try_for_each(|rewrite| print_growth(rewrite, input.path()))
 }

@@ -4,7 +4,7 @@ use handhold::dialects::{arith, scf};
 use handhold::interp::types::OP_HANDLE;
 use handhold::interp::{Interpreter, Outcome, Patterns, Produced, Step, nothing};
 use handhold::ir::{Op, OpId, Point, Rewriter, ops};
-use handhold::rewrites::Pattern;
+use handhold::rewrites::{Pattern, linalg, loops};
 
 use crate::{Identity, swap_within};
 
@@ -34,6 +34,18 @@ ops! {
         rewriter.focus(target);
         let late = arith::AddI::build().lhs(lower).rhs(step).create(rewriter).result(rewriter);
         for_op.edit(rewriter).lower(late).update(rewriter);
+        nothing()
+    }))]
+
+    /// `untracked-erase`: as it hoists a pad, it replaces the loop around that without notice.
+    HoistPadSilently = "transform.demo.hoist_pad_silently" { target: operand(OP_HANDLE.consumed()) }
+    [.format(" $target attrs : type($target)").with(&Step::writes_each(|run, _, target| {
+        let pair = run.ir.cast(target).zip(run.ir.parent_of_kind::<scf::For>(target));
+        let Some((pad, old)) = pair else { return Err(run.silenceable("expected a tensor.pad in an scf.for")) };
+        let (inits, rewriter) = (old.inits(run.ir).to_vec(), &mut run.rewriter());
+        let new = loops::loop_with_inits(rewriter, old.0, &inits);
+        replace_without_notice(rewriter, old.0, new);
+        linalg::hoist_pad(rewriter, pad, 1, &[])?;
         nothing()
     }))]
 

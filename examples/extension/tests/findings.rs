@@ -91,3 +91,45 @@ fn an_invalid_payload_stops_the_next_writer_and_names_the_culprit() {
     assert!(errors.contains("[invalid-payload]"), "{errors}");
     assert!(errors.contains("<stdin>:11:13: help: `demo.swap_operands_too_late` left the payload invalid"), "{errors}");
 }
+
+/// Hoists the pad of a product's init out of the loop over its reduction, then marks that loop through an older handle.
+fn hoisting_with(step: &str) -> String {
+    format!(
+        r#"!op = !transform.any_op
+        !t = tensor<8x8xf32>
+        func.func @f(%a: !t, %b: !t, %c: !t) -> !t {{
+          %r = linalg.matmul ins(%a, %b : !t, !t) outs(%c : !t) -> !t
+          return %r : !t
+        }}
+        module attributes {{transform.with_named_sequence}} {{
+          transform.named_sequence @__transform_main(%root: !op) {{
+            %mm = transform.structured.match ops{{["linalg.matmul"]}} in %root : (!op) -> !op
+            %tile, %rows, %sums = transform.structured.tile_using_for %mm tile_sizes [3, 0, 4] : (!op) -> (!op, !op, !op)
+            %padded:3 = transform.structured.pad %tile {{padding_dimensions = [0], copy_back_op = "none"}} : (!op) -> (!op, !op, !op)
+            %pad = transform.get_producer_of_operand %padded#0[2] : (!op) -> !op
+            transform.apply_licm to %sums : !op
+            {step}
+            transform.annotate %sums "followed" : !op
+            transform.yield
+          }}
+        }}"#
+    )
+}
+
+#[test]
+fn a_handle_follows_the_loop_that_hoisting_a_pad_replaces() {
+    let file = hoisting_with("transform.structured.hoist_pad %pad by 1 loops : (!op) -> !op");
+    let (status, output, errors) = demo(&["run", "--validate"], &file);
+    assert_eq!((status, errors.as_str()), (0, ""));
+    let new_loop =
+        output.split_once(":3 = scf.for").map(|(_, rest)| rest).expect("the loop carries the tile and its pad");
+    let after_its_yield = new_loop.lines().skip_while(|line| !line.contains("scf.yield")).nth(1);
+    assert_eq!(after_its_yield.map(str::trim), Some("} {followed}"), "{output}");
+}
+
+#[test]
+fn hoisting_a_pad_without_notice_is_an_untracked_erase() {
+    let (status, _, errors) = demo(&["run"], &hoisting_with("transform.demo.hoist_pad_silently %pad : !op"));
+    assert_eq!(status, 1);
+    assert!(errors.contains("[untracked-erase]") && errors.contains("hoist_pad_silently"), "{errors}");
+}

@@ -10,14 +10,8 @@ ops! {
     EraseUnnecessaryInputs = "transform.apply_patterns.linalg.erase_unnecessary_inputs" [.with(&sets!(linalg::patterns::ERASE_UNNECESSARY_INPUTS))],
     DecomposePackUnpack = "transform.apply_patterns.linalg.decompose_pack_unpack" [.with(&sets![linalg::one_tile::DECOMPOSE])],
     DecomposePad = "transform.apply_patterns.linalg.decompose_pad" [.with(&sets!(tensor::patterns::DECOMPOSE_PAD))],
-    FoldUnitExtentDimsViaReshapes = "transform.apply_patterns.linalg.fold_unit_extent_dims_via_reshapes" [.with(&Patterns(|_, _, set| {
-        linalg::patterns::FOLD_UNIT_DIMS_VIA_RESHAPES.iter().for_each(|patterns| set.add(patterns));
-        Ok(())
-    }))],
-    FoldUnitExtentDimsViaSlices = "transform.apply_patterns.linalg.fold_unit_extent_dims_via_slices" [.with(&Patterns(|_, _, set| {
-        linalg::patterns::FOLD_UNIT_DIMS_VIA_SLICES.iter().for_each(|patterns| set.add(patterns));
-        Ok(())
-    }))],
+    FoldUnitExtentDimsViaReshapes = "transform.apply_patterns.linalg.fold_unit_extent_dims_via_reshapes" [.with(&sets![linalg::unit_dims::BY_RESHAPES])],
+    FoldUnitExtentDimsViaSlices = "transform.apply_patterns.linalg.fold_unit_extent_dims_via_slices" [.with(&sets![linalg::unit_dims::BY_SLICES])],
     TilingCanonicalization = "transform.apply_patterns.linalg.tiling_canonicalization" [.with(&Patterns(|_, _, set| {
         canonicalize::AFTER_TILING.iter().for_each(|patterns| set.add(patterns));
         Ok(())

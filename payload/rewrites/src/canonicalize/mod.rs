@@ -91,7 +91,3 @@ pub const AFFINE_INDICES: &[Pattern] = affine::INDICES;
 
 /// The patterns that tidy the sizes and subscripts of a structured op that has become loops.
 pub(crate) const AFTER_LOWERING_TO_LOOPS: &[&[Pattern]] = &[affine::APPLY, tensor::DIMS];
-
-pub(crate) const FILLS: &[Pattern] = linalg::fills::PATTERNS;
-pub(crate) const EMPTY_TENSORS: &[Pattern] = tensor::EMPTY;
-pub(crate) const RESHAPES: [&[Pattern]; 2] = [reshapes::PATTERNS, tensor::reshapes::PATTERNS];

@@ -19,7 +19,7 @@ mod promote;
 mod softmax;
 mod specialize;
 mod split_reduction;
-mod unit_dims;
+pub mod unit_dims;
 mod winograd;
 mod winograd_matrices;
 mod winograd_transforms;

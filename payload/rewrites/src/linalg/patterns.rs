@@ -5,8 +5,8 @@ use handhold_dialects::tensor::Empty;
 use handhold_ir::{Attr, Dominance, Ir, OpId, Rewriter, Use, ValueId};
 
 use super::classify::is_contraction;
+use crate::Pattern;
 use crate::edit::{drop_arguments, replace, when, without};
-use crate::{Pattern, canonicalize};
 
 pub const FOLD_ADD_INTO_DEST: &[Pattern] = &[Pattern::on::<Add>("fold-add-into-dest", fold_add_into_dest)];
 
@@ -91,24 +91,3 @@ fn drop_unused_inputs(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         .update(rewriter);
     Some(())
 }
-
-/// Drops unit dimensions, and tidies the fills, empty tensors and sizes around them.
-pub const FOLD_UNIT_DIMS_VIA_SLICES: &[&[Pattern]] = &[
-    super::unit_dims::BY_SLICES,
-    canonicalize::FILLS,
-    canonicalize::EMPTY_TENSORS,
-    crate::tensor::patterns::FOLD_EMPTY,
-    crate::shapes::RESOLVE_DIMS,
-];
-
-/// As [`FOLD_UNIT_DIMS_VIA_SLICES`], but by reshapes, which also take the unit dimensions off slices.
-pub const FOLD_UNIT_DIMS_VIA_RESHAPES: &[&[Pattern]] = &[
-    super::unit_dims::BY_RESHAPES,
-    crate::tensor::reshapes::RESHAPE_UNIT_DIMS_OF_SLICES,
-    canonicalize::FILLS,
-    canonicalize::EMPTY_TENSORS,
-    canonicalize::RESHAPES[0],
-    canonicalize::RESHAPES[1],
-    crate::tensor::patterns::FOLD_EMPTY,
-    crate::shapes::RESOLVE_DIMS,
-];

@@ -46,15 +46,22 @@ fn reduced(rewriter: &mut Rewriter, operand: ValueId, dropped: &[bool], means: M
     crate::memref::subview(rewriter, operand, &whole, &shape)
 }
 
+/// The sizes of `value`, with a 1 for each dimension that it has `dropped`.
+fn sizes_with_units(rewriter: &mut Rewriter, value: ValueId, dropped: &[bool]) -> Vec<Index> {
+    let mut kept = rewriter.dims(value).into_iter();
+    dropped.iter().filter_map(|&dropped| if dropped { Some(Index::ONE) } else { kept.next() }).collect()
+}
+
 /// Puts `value`, which lacks unit dimensions, in the place of all of `dest`.
 fn restored(rewriter: &mut Rewriter, value: ValueId, dest: ValueId, dropped: &[bool], means: Means) -> ValueId {
     if rewriter.ty(value) == rewriter.ty(dest) {
         return value;
     }
-    let whole = Slice::at_origin(rewriter.dims(dest));
     if means == Means::Reshapes {
-        return expand(rewriter, value, &groups(dropped), &whole.sizes, Some(rewriter.ty(dest)));
+        let sizes = sizes_with_units(rewriter, value, dropped);
+        return expand(rewriter, value, &groups(dropped), &sizes, None);
     }
+    let whole = Slice::at_origin(rewriter.dims(dest));
     let insert = InsertSlice::new(rewriter, value, dest, &whole);
     rewriter.folded(insert)
 }
@@ -125,9 +132,7 @@ fn drop_unit_dims_of_pad(rewriter: &mut Rewriter, op: OpId, means: Means) -> Opt
         pad.nofold(rewriter),
     )
     .result(rewriter);
-    let mut kept = rewriter.dims(padded).into_iter();
-    let sizes: Vec<Index> =
-        dropped.iter().filter_map(|&dropped| if dropped { Some(Index::ONE) } else { kept.next() }).collect();
+    let sizes = sizes_with_units(rewriter, padded, &dropped);
     let dest = rewriter.empty_tensor(&sizes, ty.element());
     let result = restored(rewriter, padded, dest, &dropped, means);
     replace(rewriter, op, &[result])

@@ -33,20 +33,26 @@ impl Plane {
     }
 }
 
-/// `matrix · tile · matrixᵀ`, without the factor for an axis that is not `transformed`.
+/// `matrix · tile · matrixᵀ`, without the factor for an axis that is not `transformed`, and added to `onto` if that is given.
 fn multiply(
     rewriter: &mut Rewriter,
     mut tile: ValueId,
     matrix: &Matrix,
     transformed: [bool; 2],
     zero: ValueId,
+    onto: Option<ValueId>,
 ) -> Result<ValueId> {
     let element = rewriter.ty(tile).element();
     for axis in (0..2).filter(|&axis| transformed[axis]) {
         let mut shape = rewriter.ty(tile).shape().to_vec();
         shape[axis] = matrix.len() as i64;
-        let empty = rewriter.empty_tensor(&Index::from_statics(&shape), element);
-        let init = Fill::new(rewriter, zero, empty)?.results(rewriter)[0];
+        let init = match onto.filter(|_| axis == 1 || !transformed[1]) {
+            Some(init) => init,
+            None => {
+                let empty = rewriter.empty_tensor(&Index::from_statics(&shape), element);
+                Fill::new(rewriter, zero, empty)?.results(rewriter)[0]
+            }
+        };
         let factor = if axis == 0 { matrix.clone() } else { transposed(matrix) };
         let ty = Type::tensor(&[factor.len() as i64, factor[0].len() as i64], element);
         // Adding 0 takes the sign off a zero.
@@ -127,9 +133,10 @@ pub fn decompose_winograd(rewriter: &mut Rewriter, op: OpId) -> Result<For> {
             _ => of_tiles(),
         };
         let earlier = is_output.then(|| written.read(rewriter, dest));
-        let mut value = multiply(rewriter, tile, matrix, transformed, zero)?;
-        if let Some(earlier) = earlier {
-            let gain = transformed.into_iter().filter(|&transformed| transformed).map(|_| matrices.gain).product();
+        let gain: f64 = transformed.into_iter().filter(|&transformed| transformed).map(|_| matrices.gain).product();
+        let onto = earlier.filter(|_| gain == 1. && transformed.contains(&true));
+        let mut value = multiply(rewriter, tile, matrix, transformed, zero, onto)?;
+        if let (Some(earlier), None) = (earlier, onto) {
             value = accumulate(rewriter, value, gain, earlier);
         }
         value = InsertSlice::new(rewriter, value, dest, &written.slice).result(rewriter);

@@ -41,23 +41,23 @@ fn widen(rewriter: &mut Rewriter, inner: OpId, copies: &mut [Mapping]) -> OpId {
     new
 }
 
-/// The op that combines each value that the loop carries with something new, and that op's neutral element.
-fn reductions(ir: &Ir, op: OpId) -> Option<Vec<(OpId, Attr)>> {
-    let reduction = |(&old, &new): (&ValueId, &ValueId)| {
+/// The op that combines each value that the loop carries with something new, and what further copies of it start
+/// from: its neutral element, unless the result is unused and any start will do.
+fn reductions(ir: &Ir, op: OpId) -> Option<Vec<(OpId, Option<Attr>)>> {
+    let reduction = |((&old, &new), &result): ((&ValueId, &ValueId), &ValueId)| {
         let combiner = combiner_between(ir, old, new)?;
-        Some((combiner, neutral_element(ir, combiner)?))
+        Some((combiner, Some(neutral_element(ir, combiner)?).filter(|_| ir.has_uses(result))))
     };
-    ir.loop_arguments(op).1.iter().zip(ir.operands(terminator(ir, op))).map(reduction).collect()
+    ir.loop_arguments(op).1.iter().zip(ir.operands(terminator(ir, op))).zip(ir.results(op)).map(reduction).collect()
 }
 
 /// Starts the further copies of each reduction of the jammed loop from its neutral element, and combines all after it.
-fn merge_reductions(rewriter: &mut Rewriter, op: OpId, reductions: &[(OpId, Attr)]) {
+fn merge_reductions(rewriter: &mut Rewriter, op: OpId, reductions: &[(OpId, Option<Attr>)]) {
     let (results, first_init) = (rewriter.results(op).to_vec(), rewriter.loop_inits(op).start);
     for (position, &(combiner, neutral)) in reductions.iter().enumerate() {
         let (uses, mut total) = (rewriter.uses(results[position]).collect::<Vec<Use>>(), results[position]);
         let copies = (position..results.len()).step_by(reductions.len()).skip(1);
-        // Where an unused result starts makes no difference.
-        if !uses.is_empty() {
+        if let Some(neutral) = neutral {
             rewriter.set_before(op);
             let start = rewriter.constant_value(neutral);
             copies.clone().for_each(|copy| rewriter.set_operand(Use::new(op, first_init + copy), start));

@@ -3,13 +3,13 @@
 use handhold_dialects::affine::{LinearizeIndex, set_basis};
 use handhold_dialects::common::{Index, Slice, rank_reduction_mask};
 use handhold_dialects::tensor::{CollapseShape, ExpandShape, ExtractSlice, InsertSlice, ParallelInsertSlice};
-use handhold_ir::{DYNAMIC, Ir, Op, OpDef, OpId, Rewriter, ValueId};
+use handhold_ir::{DYNAMIC, Ir, Op, OpDef, OpId, Rewriter};
 
 use super::subsets::remake;
 use super::{collapse, expand};
 use crate::Pattern;
 use crate::build::{Build, s};
-use crate::edit::{replace, replace_with, replace_with_casts, when};
+use crate::edit::{replace_with, replace_with_casts, when};
 
 pub static FOLD_INTO_SLICES: &[Pattern] = &[
     Pattern::on::<ExpandShape>("expansion of a slice", reshape_of_extraction),
@@ -21,45 +21,8 @@ pub static BUBBLE_UP_SLICES: &[Pattern] = &[Pattern::on::<ExtractSlice>("slice b
     slice_before_reshaping(rewriter, op).map(drop)
 })];
 
-/// Slices move tensors without unit dimensions, which reshapes then take off or put back.
-pub(crate) static RESHAPE_UNIT_DIMS_OF_SLICES: &[Pattern] = &[
-    Pattern::on::<ExtractSlice>("extract without unit dimensions", |rewriter, op| {
-        let (slice, ty) = (Slice::of(rewriter, op), rewriter.ty(ExtractSlice(op).result(rewriter)));
-        let groups = unit_groups(ty.shape())?;
-        let smaller = ty.with_shape(&handhold_dialects::common::collapse_shape(ty.shape(), &groups));
-        let sizes = crate::shapes::reify(rewriter, ExtractSlice(op).result(rewriter))?;
-        let part = ExtractSlice::of_type(rewriter, smaller, ExtractSlice(op).source(rewriter), &slice).result(rewriter);
-        let whole = expand(rewriter, part, &groups, &sizes, Some(ty));
-        replace(rewriter, op, &[whole])
-    }),
-    Pattern::on_any("insert without unit dimensions", is_insertion, |rewriter, op| {
-        let source = rewriter.operands(op)[0];
-        let groups = unit_groups(rewriter.ty(source).shape())?;
-        rewriter.set_before(if rewriter.is::<InsertSlice>(op) { op } else { rewriter.parent_op(op)? });
-        let smaller = collapse(rewriter, source, &groups);
-        rewriter.set_before(op);
-        insert_instead(rewriter, op, smaller)
-    }),
-];
-
 fn is_insertion(def: &'static OpDef) -> bool {
     def == InsertSlice::def() || def == ParallelInsertSlice::def()
-}
-
-/// Groups each unit dimension with the next other one, or else the last. `None` if there is no unit dimension.
-fn unit_groups(shape: &[i64]) -> Option<Vec<Vec<usize>>> {
-    let dims: Vec<usize> = (0..shape.len()).collect();
-    let mut groups: Vec<Vec<usize>> = dims.split_inclusive(|&dim| shape[dim] != 1).map(<[usize]>::to_vec).collect();
-    if shape.last() == Some(&1) {
-        let units = groups.pop()?;
-        groups.last_mut().into_iter().for_each(|last| last.extend(&units));
-    }
-    (groups.len() < shape.len()).then_some(groups)
-}
-
-fn insert_instead(rewriter: &mut Rewriter, op: OpId, source: ValueId) -> Option<()> {
-    let new = remake(rewriter, op, source, &Slice::of(rewriter, op))?;
-    replace_with(rewriter, op, new)
 }
 
 /// Whether `op` is a reshape that only adds or drops unit dimensions.
@@ -88,7 +51,8 @@ fn insertion_of_reshape(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let reshape = rewriter.defining_op(rewriter.operands(op)[0]).filter(|&reshape| keeps_sizes(rewriter, reshape))?;
     let source = rewriter.operands(reshape)[0];
     when(rewriter.is::<ExpandShape>(reshape) || rewriter.ty(source).shape() == Slice::of(rewriter, op).shape())?;
-    insert_instead(rewriter, op, source)
+    let new = remake(rewriter, op, source, &Slice::of(rewriter, op))?;
+    replace_with(rewriter, op, new)
 }
 
 /// Replaces a slice of a reshape by a reshape of a slice, which it gives, if the part is one box in both.

@@ -1,10 +1,13 @@
 //! Fuses producers into a loop, or any op with regions, that uses their results.
 
+use std::collections::BTreeSet;
+
 use handhold_dialects::common::Slice;
 use handhold_dialects::linalg::Generic;
 use handhold_dialects::scf::Forall;
 use handhold_dialects::tensor::{ExtractSlice, ParallelInsertSlice};
 use handhold_ir::{Diagnostic, Dominance, Ir, Mapping, OpId, Result, Rewriter, Traits, Use, ValueId};
+use indexmap::IndexSet;
 
 use super::loops::clone_into;
 use super::{Tiled, tileable};
@@ -23,12 +26,21 @@ pub struct Fused {
 ///
 /// Gives `None` if a producer is left that the container does not use. The producers stay where they are.
 pub fn fuse_into_containing_op(rewriter: &mut Rewriter, producers: &[OpId], container: OpId) -> Result<Option<Fused>> {
-    let mut remaining: Vec<OpId> = producers.iter().copied().collect::<indexmap::IndexSet<_>>().into_iter().collect();
+    let producers: IndexSet<OpId> = producers.iter().copied().collect();
+    let mut remaining: BTreeSet<usize> = (0..producers.len()).collect();
+    // Those that the container may use: one that it does not is looked at again only when a user of it is fused.
+    let mut candidates = remaining.clone();
     let mut fused = Fused { ops: Vec::new(), container };
-    while !remaining.is_empty() {
-        let counts = remaining.iter().map(|&producer| uses_within(rewriter, producer, fused.container).take(2).count());
-        let Some((position, count)) = counts.enumerate().find(|&(_, count)| count > 0) else { return Ok(None) };
-        let producer = if count == 1 { remaining.remove(position) } else { remaining[position] };
+    while let Some(position) = candidates.pop_first() {
+        let producer = producers[position];
+        match uses_within(rewriter, producer, fused.container).take(2).count() {
+            0 => continue,
+            1 => remaining.remove(&position),
+            _ => candidates.insert(position),
+        };
+        let needs = [rewriter.operands(producer), &rewriter.captured_values(producer)].concat();
+        let earlier = needs.into_iter().filter_map(|value| producers.get_index_of(&rewriter.defining_op(value)?));
+        candidates.extend(earlier.filter(|position| remaining.contains(position)));
         let strategies = [tile_for_a_slice, tile_for_a_shared_output, clone_for_a_use];
         let mut apply = |strategy: Strategy| {
             rewriter.attempt(|rewriter| strategy(rewriter, producer, fused.container).ok_or(())).ok()
@@ -41,7 +53,7 @@ pub fn fuse_into_containing_op(rewriter: &mut Rewriter, producers: &[OpId], cont
         fused.ops.extend(step.ops);
         fused.container = step.container;
     }
-    Ok(Some(fused))
+    Ok(remaining.is_empty().then_some(fused))
 }
 
 type Strategy = fn(&mut Rewriter, OpId, OpId) -> Option<Fused>;

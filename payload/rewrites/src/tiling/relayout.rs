@@ -8,7 +8,7 @@ use handhold_ir::affine::AffineMap;
 use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId, require};
 
 use super::{Tileable, Tiled};
-use crate::bounds::constant_upper_bound;
+use crate::bounds::{Facts, constant_upper_bound, induction_range};
 use crate::build::{Build, d, s};
 
 pub(super) struct PackTiling;
@@ -24,7 +24,13 @@ fn retarget(rewriter: &mut Rewriter, op: OpId, source: ValueId, dest: ValueId) -
 
 fn is_multiple(ir: &Ir, offset: Index, factor: Index) -> bool {
     let rest = AppliedMap::with_indices(AffineMap::new(1, 1, [d(0).modulo(s(0))]), &[offset, factor]).composed(ir);
-    offset.is(ir, 0) || rest.narrowed(ir).map.as_constant() == Some(0)
+    let mut facts = Facts::new(ir);
+    let rest = facts.expr(rest.map.results()[0], &rest);
+    let steps_by_multiples = |variable: ValueId| {
+        let [lower, _, step] = induction_range(ir, ir.value_owner(variable)?, variable)?;
+        Some(lower.is(ir, 0) && step.constant(ir)?.checked_rem(factor.constant(ir)?)? == 0)
+    };
+    facts.range(&rest).upper == Some(0) || offset.as_value().and_then(steps_by_multiples) == Some(true)
 }
 
 impl Tileable for PackTiling {
