@@ -82,7 +82,8 @@ impl Tileable for WinogradTiling {
     }
 
     fn tile(&self, rewriter: &mut Rewriter, op: OpId, tile: &Slice) -> Result<Tiled> {
-        let slices = [0, 1].map(|operand| winograd_slice(rewriter, op, operand, tile));
+        let tile = super::anchored(rewriter, self, op, tile);
+        let slices = [0, 1].map(|operand| winograd_slice(rewriter, op, operand, &tile));
         Ok(on_slices(rewriter, op, slices.each_ref()))
     }
 

@@ -13,6 +13,7 @@ mod structured;
 
 pub use consumers::{FusedConsumer, first_consumer, fuse_consumer};
 pub use containing::{Fused, fuse_into_containing_op};
+use handhold_dialects::affine::Max;
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{self, IteratorType, Structured};
 use handhold_ir::{Ir, OpId, RegistryBuilder, Result, Rewriter, ValueId};
@@ -20,6 +21,8 @@ pub use loops::{LoopKind, Nest, TilingOptions, normalize_forall, tile};
 pub use producers::tile_and_fuse;
 pub use reduction::{PartialReduction, tile_reduction};
 pub use split::{build_continuous_tile_sizes, build_multi_tile_sizes, continuous_tile_sizes, multi_tile_sizes, split};
+
+use crate::build::{Build, d, s};
 
 /// What computes one tile of an op.
 #[derive(Clone, Default, Debug)]
@@ -37,6 +40,25 @@ impl Tiled {
         let slices = sliced.iter().filter_map(|&operand| ir.defining_op(operand)).filter(is_slice).collect();
         Tiled { ops: vec![op], values: ir.results(op).to_vec(), slices }
     }
+}
+
+/// Whether the size of a tile had to be kept from going below 0, as that of a spare thread is.
+fn may_be_empty(ir: &Ir, size: Index) -> bool {
+    size.as_value().is_some_and(|size| ir.defined_by::<Max>(size).is_some())
+}
+
+/// The tile of `op`, but at offset 0 in each loop where it is empty. It would otherwise start past the end.
+fn anchored(rewriter: &mut Rewriter, tileable: &dyn Tileable, op: OpId, tile: &Slice) -> Slice {
+    let mut tile = tile.clone();
+    if tile.sizes.iter().any(|&size| may_be_empty(rewriter, size)) {
+        for (position, extent) in tileable.domain(rewriter, op).into_iter().enumerate() {
+            if may_be_empty(rewriter, tile.sizes[position]) {
+                tile.offsets[position] =
+                    rewriter.min(&[d(0), d(1) * s(0)], &[tile.offsets[position], tile.sizes[position], extent]);
+            }
+        }
+    }
+    tile
 }
 
 /// An op that is a nest of loops from 0, any box of which can be computed on its own. New ops go to the rewriter's place.

@@ -7,7 +7,7 @@ use handhold_dialects::linalg::{IteratorType, Pack, Packing, Unpack};
 use handhold_ir::affine::AffineMap;
 use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId, require};
 
-use super::{Tileable, Tiled};
+use super::{Tileable, Tiled, anchored};
 use crate::bounds::{Facts, constant_upper_bound, induction_range};
 use crate::build::{Build, d, s};
 
@@ -43,7 +43,7 @@ impl Tileable for PackTiling {
     }
 
     fn tile(&self, rewriter: &mut Rewriter, op: OpId, tile: &Slice) -> Result<Tiled> {
-        let (pack, packing) = (Pack(op), Packing::of(rewriter, op));
+        let (pack, packing, tile) = (Pack(op), Packing::of(rewriter, op), &anchored(rewriter, self, op, tile));
         let mut read = Slice::new(packing.to_plain_order(&tile.offsets), packing.to_plain_order(&tile.sizes));
         for (dim, extent) in rewriter.dims(pack.source(rewriter)).into_iter().enumerate() {
             if let Some(inner) = packing.tile_of(dim) {
@@ -100,9 +100,11 @@ struct Span {
 
 fn span(rewriter: &mut Rewriter, offset: Index, size: Index, inner: Index) -> Span {
     let known = constant_upper_bound(rewriter, size).zip(inner.constant(rewriter).filter(|&inner| inner > 0));
-    if let Some((most, width)) = known.filter(|(most, width)| most % width == 0) {
+    if let Some((most, width)) = known.filter(|(most, width)| most % width == 0 && is_multiple(rewriter, offset, inner))
+    {
         let first = rewriter.apply(d(0).floor_div(d(1)), &[offset, inner]);
-        let count = if most == width { Index::ONE } else { rewriter.apply(d(0).ceil_div(d(1)), &[size, inner]) };
+        let is_one = most == width && !super::may_be_empty(rewriter, size);
+        let count = if is_one { Index::ONE } else { rewriter.apply(d(0).ceil_div(d(1)), &[size, inner]) };
         return Span { first, count, excess: None };
     }
     let divide = |rewriter: &mut Rewriter, position: Index| {
@@ -148,7 +150,7 @@ impl Tileable for UnpackTiling {
     }
 
     fn tile(&self, rewriter: &mut Rewriter, op: OpId, tile: &Slice) -> Result<Tiled> {
-        let (unpack, packing) = (Unpack(op), Packing::of(rewriter, op));
+        let (unpack, packing, tile) = (Unpack(op), Packing::of(rewriter, op), &anchored(rewriter, self, op, tile));
         let (mut outer, mut wanted, mut unpacked) = (tile.clone(), Slice::at_origin(tile.sizes.clone()), None);
         for dim in 0..tile.sizes.len() {
             let Some(inner) = packing.tile_of(dim) else { continue };

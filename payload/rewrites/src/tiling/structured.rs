@@ -1,6 +1,5 @@
 //! The tiles of a structured op: the same op, on slices of its operands.
 
-use handhold_dialects::affine::Max;
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{IteratorType, Structured};
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp, ExprKind};
@@ -26,10 +25,8 @@ impl<'a> ClosedTile<'a> {
         expr.any(|part| part.as_dim().is_some_and(|position| !self.tile.sizes[position].is(ir, 0)))
     }
 
-    /// Whether a loop in `expr` has a size that had to be kept from going below 0, as that of a spare thread is.
     fn may_be_empty(&self, ir: &Ir, expr: AffineExpr) -> bool {
-        let size = |part: AffineExpr| self.tile.sizes[part.as_dim()?].as_value();
-        expr.any(|part| size(part).is_some_and(|size| ir.defined_by::<Max>(size).is_some()))
+        expr.any(|part| part.as_dim().is_some_and(|position| super::may_be_empty(ir, self.tile.sizes[position])))
     }
 
     /// What the tile reaches of `operand`, through `map`.
