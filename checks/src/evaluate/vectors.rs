@@ -5,10 +5,10 @@ use handhold_dialects::vector::{self, CombiningKind};
 use handhold_ir::affine::AffineMap;
 use handhold_ir::{OpId, Type};
 
-use super::data::{Datum, Scalar};
+use super::data::{Datum, Scalar, dot, unflatten};
 use super::scalars::{compute, int};
 use super::shaped::place;
-use super::{Eval, Machine, unsupported};
+use super::{Eval, Machine, fault, unsupported};
 
 fn combine(kind: CombiningKind, left: Scalar, right: Scalar, ty: Type) -> Eval<Scalar> {
     let suffix = match kind {
@@ -22,6 +22,11 @@ fn combine(kind: CombiningKind, left: Scalar, right: Scalar, ty: Type) -> Eval<S
 /// The index into a source of shape `shape` that `index` is broadcast from.
 fn broadcast_from(index: &[i64], shape: &[i64]) -> Vec<i64> {
     index[index.len() - shape.len()..].iter().zip(shape).map(|(&at, &size)| if size == 1 { 0 } else { at }).collect()
+}
+
+/// `index` with another place in the innermost dimension.
+fn along_row(index: &[i64], moved: impl Fn(i64) -> i64) -> Vec<i64> {
+    index.split_last().map_or(Vec::new(), |(&lane, outer)| [outer, &[moved(lane)]].concat())
 }
 
 impl Machine<'_> {
@@ -44,6 +49,16 @@ impl Machine<'_> {
             "vector.contract" | "vector.multi_reduction" | "vector.reduction" | "vector.outerproduct" => {
                 self.reduce(op, ty, mask).map(|result| vec![result])
             }
+            "vector.gather" => self.gather(op, ty, mask).map(|result| vec![result]),
+            "vector.deinterleave" => {
+                let source = self.operand(op, 0)?;
+                let half = |odd| {
+                    self.tabulate(ty.shape(), |machine, at| {
+                        machine.read(&source, &along_row(at, |lane| 2 * lane + odd))
+                    })
+                };
+                (0..2).map(half).collect()
+            }
             _ if mask.is_none() => self.rearrange(op, ty).map(|result| vec![result]),
             _ => self.unknown(op),
         }
@@ -61,6 +76,24 @@ impl Machine<'_> {
             }),
             "shape_cast" => self.reshaped(&operands[0], ty.shape()),
             "from_elements" => self.gather_elements(op, ty),
+            "interleave" => self.tabulate(ty.shape(), |machine, index| {
+                let source = &operands[index[index.len() - 1] as usize % 2];
+                machine.read(source, &along_row(index, |lane| lane / 2)[..source.shape().len()])
+            }),
+            "bitcast" if ty.element().is_int() && ir.ty(ir.operands(op)[0]).element().is_int() => {
+                let [from, to] = [ir.ty(ir.operands(op)[0]), ty].map(|ty| ty.element().width().map_or(0, i64::from));
+                self.tabulate(ty.shape(), |machine, index| {
+                    let mut value = 0;
+                    for bit in 0..to.min(64) {
+                        let place = index.last().unwrap_or(&0) * to + bit;
+                        let Scalar::Int(lane) = machine.read(&operands[0], &along_row(index, |_| place / from))? else {
+                            return Ok(Scalar::Undefined);
+                        };
+                        value |= (lane >> (place % from).min(63) & 1) << bit;
+                    }
+                    Ok(int(value, ty.element()))
+                })
+            }
             "step" => self.tabulate(ty.shape(), |_, index| Ok(Scalar::Int(index[0]))),
             "transpose" => {
                 let inverse = handhold_ir::affine::invert_permutation(vector::Transpose(op).permutation(ir));
@@ -119,6 +152,26 @@ impl Machine<'_> {
             }
             _ => self.unknown(op),
         }
+    }
+
+    /// Each lane is so many elements after the one at the offsets, in row-major order.
+    fn gather(&mut self, op: OpId, ty: Type, mask: Option<Datum>) -> Eval<Datum> {
+        let (ir, operands) = (self.ir, self.all(self.ir.operands(op))?);
+        let [base, .., steps, _, passthru] = &operands[..] else { return self.unknown(op) };
+        if ir.parent_op(op).is_some_and(|parent| ir.is::<vector::Mask>(parent)) {
+            return self.unknown(op);
+        }
+        let offsets = self.ints(&ir.operands(op)[1..operands.len() - 3])?;
+        let (start, count) = (dot(&offsets, &Type::row_major_strides(base.shape())), base.shape().iter().product());
+        self.tabulate(ty.shape(), |machine, index| {
+            if !machine.is_enabled(&mask, index)? {
+                return machine.read(passthru, index);
+            }
+            match start.saturating_add(machine.read(steps, index)?.int()?) {
+                flat if (0..count).contains(&flat) => machine.read(base, &unflatten(flat, base.shape())),
+                _ => fault("a gather reads outside its source"),
+            }
+        })
     }
 
     fn is_enabled(&self, mask: &Option<Datum>, index: &[i64]) -> Eval<bool> {
