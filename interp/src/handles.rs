@@ -136,6 +136,8 @@ pub(crate) struct HandleTable {
     entry_count: usize,
     /// May list holders that are gone or have moved on; they are skipped, and swept out when a list is full.
     holders: FxHashMap<Entity, SmallVec<[Holder; 1]>>,
+    /// Most scripts have no handles to values, which then need not be looked up.
+    has_held_values: bool,
     /// Most handles end before anything is consumed or erased, so they enter `holders` only when it is next needed.
     unindexed: Vec<HandleId>,
     undo: Vec<Undo>,
@@ -182,6 +184,7 @@ impl HandleTable {
 
     fn index_entry(&mut self, holder: Holder) {
         let Some(entity) = entry(&self.handles, holder).filter(|&entity| entity != Entity::Nothing) else { return };
+        self.has_held_values |= entity.value().is_some();
         let list = self.holders.entry(entity).or_default();
         if !list.is_empty() && list.len() == list.capacity() {
             list.retain(|other| self.handles.contains(other.handle.0));
@@ -195,12 +198,17 @@ impl HandleTable {
         let is_current = move |holder: &Holder| {
             entry(&self.handles, *holder) == Some(entity) && self.handles[holder.handle.0].contents.stale.is_none()
         };
-        self.holders.get(&entity).into_iter().flatten().copied().filter(is_current)
+        let listed = self.may_hold(entity).then(|| self.holders.get(&entity)).flatten();
+        listed.map_or(&[][..], |list| list).iter().copied().filter(is_current)
+    }
+
+    fn may_hold(&self, entity: Entity) -> bool {
+        self.has_held_values || entity.value().is_none()
     }
 
     /// Drops what is known of an entity that is gone for good.
     pub(crate) fn forget(&mut self, entity: Entity) {
-        if self.open_checkpoints == 0 {
+        if self.open_checkpoints == 0 && self.may_hold(entity) {
             self.holders.remove(&entity);
         }
     }

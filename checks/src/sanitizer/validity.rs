@@ -2,7 +2,7 @@
 
 use handhold_interp::{Interpreter, StepSite};
 use handhold_ir::{
-    Attr, Change, Diagnostic, Dict, Ir, Name, Note, OpId, Result, Traits, ValueId, Watch, verify_ops,
+    Attr, BlockId, Change, Diagnostic, Dict, Ir, Name, Note, OpId, Result, Traits, ValueId, Watch, verify_ops,
     verify_symbol_uses,
 };
 use slotmap::SecondaryMap;
@@ -20,7 +20,8 @@ pub(super) struct Validity {
 
 impl Validity {
     pub(super) fn check_changes(&mut self, run: &Interpreter, watch: &Watch, listed: &mut Listed) {
-        let mut touched = Touched { ir: run.ir, ops: Vec::with_capacity(32), listed, has_symbols: false };
+        let mut touched =
+            Touched { ir: run.ir, ops: Vec::with_capacity(32), listed, last_block: None, has_symbols: false };
         run.ir.changes(watch).iter().for_each(|change| touched.add_change(change));
         if touched.has_symbols {
             self.symbols_changed_by = Some(run.site());
@@ -70,6 +71,8 @@ struct Touched<'a> {
     ir: &'a Ir,
     ops: Vec<OpId>,
     listed: &'a mut Listed,
+    /// The block whose owner was last added. Changes come in runs on one block.
+    last_block: Option<BlockId>,
     has_symbols: bool,
 }
 
@@ -81,8 +84,13 @@ impl Touched<'_> {
     }
 
     /// An op's verifier may look at the ops directly inside it. That of a symbol table does not, and costs their number.
-    fn add_holder(&mut self, holder: Option<OpId>) {
-        holder.filter(|&op| !self.ir.has(op, Traits::SYMBOL_TABLE)).into_iter().for_each(|op| self.add(op));
+    fn add_holder(&mut self, block: Option<BlockId>) {
+        if std::mem::replace(&mut self.last_block, block) != block
+            && let Some(holder) = block.and_then(|block| self.ir.block_owner(block))
+            && !self.ir.has(holder, Traits::SYMBOL_TABLE)
+        {
+            self.add(holder);
+        }
     }
 
     fn add_users(&mut self, values: &[ValueId]) {
@@ -111,14 +119,14 @@ impl Touched<'_> {
             Change::OpCreated(op) => self.add(op),
             Change::BlockErased(block) => self.add_users(ir.arguments(block)),
             Change::OpInserted(op) => {
-                self.add_holder(ir.parent_op(op));
+                self.add_holder(ir.parent_block(op));
                 ir.previous_op(op)
                     .filter(|&previous| ir.has(previous, Traits::TERMINATOR))
                     .into_iter()
                     .for_each(|op| self.add(op));
             }
             Change::OpRemoved { op, block, .. } => {
-                self.add_holder(ir.block_owner(block));
+                self.add_holder(Some(block));
                 self.has_symbols |= ir.has(op, Traits::SYMBOL);
                 if ir.contains_op(op) {
                     self.add_moved(op)
@@ -127,7 +135,9 @@ impl Touched<'_> {
             Change::OpErased { op, .. } => self.add_users(ir.results(op)),
             Change::UseAdded(at) => {
                 self.add(at.op);
-                self.add_holder(ir.parent_op(at.op).filter(|_| ir.next_op(at.op).is_none()));
+                if ir.next_op(at.op).is_none() {
+                    self.add_holder(ir.parent_block(at.op));
+                }
             }
             Change::BlockInserted { block, region, .. } => {
                 ir.region_owner(region).into_iter().for_each(|op| self.add(op));
@@ -141,7 +151,7 @@ impl Touched<'_> {
                 self.has_symbols |= matches!(change, Change::AttrsSet { .. }) && ir.has(subject, Traits::SYMBOL);
                 self.add(subject);
                 self.add_terminators(subject);
-                self.add_holder(ir.parent_op(subject));
+                self.add_holder(ir.parent_block(subject));
             }
         }
     }

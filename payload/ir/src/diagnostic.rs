@@ -47,6 +47,7 @@ impl Diagnostic {
         Diagnostic(Box::new(Details { severity, loc, message, code: None, notes: vec![], story: vec![], help: vec![] }))
     }
 
+    #[cold]
     pub fn error(loc: Loc, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(Severity::Error, loc, message)
     }

@@ -236,6 +236,7 @@ impl Ir {
     }
 
     /// An error at `op` that starts with `'its.name' op`.
+    #[cold]
     pub fn op_error(&self, op: impl Into<OpId>, message: impl std::fmt::Display) -> Diagnostic {
         let op = op.into();
         Diagnostic::error(self.loc(op), format!("'{}' op {message}", self.name(op)))

@@ -46,15 +46,15 @@ impl Groups {
 }
 
 /// Deals an op's operands, or its results, out to their fields in turn.
-struct Dealer<'a> {
-    rest: &'a [ValueId],
-    sizes: Option<&'static [i64]>,
+pub(crate) struct Dealer<'a> {
+    pub(crate) rest: &'a [ValueId],
+    pub(crate) sizes: Option<&'static [i64]>,
     share: usize,
 }
 
 impl<'a> Dealer<'a> {
     #[inline]
-    fn deal(&mut self, field: &Field) -> &'a [ValueId] {
+    pub(crate) fn deal(&mut self, field: &Field) -> &'a [ValueId] {
         let count = match self.sizes {
             Some(sizes) => sizes.get(field.ordinal).map_or(0, |&size| size as usize),
             None if field.arity == Arity::One => 1,
@@ -80,17 +80,18 @@ impl OpDef {
 
 impl Ir {
     /// The sizes of the op's operand groups or result groups, if its definition has an attribute for them.
-    #[inline]
-    pub(crate) fn segment_sizes(&self, op: OpId, results: bool) -> Option<&'static [i64]> {
+    #[inline(always)]
+    fn segment_sizes(&self, op: OpId, results: bool) -> Option<&'static [i64]> {
         self.def(op).has_segments(results).then(|| match results {
             true => self.attr(op, RESULT_SEGMENTS).and_then(Attr::as_int_array).unwrap_or_default(),
             false => self.attrs(op).operand_segments(),
         })
     }
 
-    #[inline]
-    pub(crate) fn results_or_operands(&self, op: OpId, results: bool) -> &[ValueId] {
-        if results { self.results(op) } else { self.operands(op) }
+    #[inline(always)]
+    pub(crate) fn dealer(&self, op: OpId, results: bool) -> Dealer<'_> {
+        let rest = if results { self.results(op) } else { self.operands(op) };
+        Dealer { rest, sizes: self.segment_sizes(op, results), share: self.def(op).groups(results).share(rest.len()) }
     }
 
     #[inline]
@@ -104,11 +105,15 @@ impl Ir {
 
     fn varying_range(&self, op: OpId, results: bool, ordinal: usize) -> Range<usize> {
         if let Some(sizes) = self.segment_sizes(op, results) {
-            let start = sizes.iter().take(ordinal).fold(0, |start: usize, &size| start.wrapping_add(size as usize));
-            return start..start.wrapping_add(sizes.get(ordinal).map_or(0, |&size| size as usize));
+            let (mut start, mut end) = (0, 0usize);
+
+            for &size in sizes.get(..=ordinal).unwrap_or_default() {
+                (start, end) = (end, end.wrapping_add(size as usize));
+            }
+            return start..end;
         }
         let groups = self.def(op).groups(results);
-        let share = groups.share(self.results_or_operands(op, results).len());
+        let share = groups.share(if results { self.results(op) } else { self.operands(op) }.len());
         let size = |group: usize| if (groups.varying >> group) & 1 == 1 { share } else { 1 };
         let start = (0..ordinal).fold(0, |start, group| start + size(group));
         start..start + size(ordinal)
@@ -137,17 +142,9 @@ impl Ir {
     }
 
     /// Each operand and result field of `op`, with its values.
-    #[inline(always)]
+    #[inline]
     pub fn value_fields(&self, op: OpId) -> impl Iterator<Item = (&'static Field, &[ValueId])> {
-        let dealer = |results: bool| {
-            let rest = self.results_or_operands(op, results);
-            Dealer {
-                rest,
-                sizes: self.segment_sizes(op, results),
-                share: self.def(op).groups(results).share(rest.len()),
-            }
-        };
-        let (mut operands, mut results) = (dealer(false), dealer(true));
+        let (mut operands, mut results) = (self.dealer(op, false), self.dealer(op, true));
         self.def(op).fields.iter().filter_map(move |field| match field.kind {
             FieldKind::Operand(_) => Some((field, operands.deal(field))),
             FieldKind::Result(_) => Some((field, results.deal(field))),

@@ -11,6 +11,7 @@ use std::borrow::Borrow;
 use std::sync::OnceLock;
 
 pub use field::{ANY, Arity, BOOL, Blocks, Effects, Field, FieldKind, INDEX, TypeOrigin, TypeRule};
+pub(crate) use groups::Dealer;
 pub use groups::{Groups, OPERAND_SEGMENTS, RESULT_SEGMENTS};
 pub use state::OpState;
 

@@ -1,7 +1,9 @@
 //! Holds an op to the fields of its definition.
 
-use crate::op::{OPERAND_SEGMENTS, RESULT_SEGMENTS};
-use crate::{Arity, Attr, Blocks, Field, FieldKind, Ir, OpId, Result, Traits, Type, TypeOrigin, ValueId, require};
+use crate::op::{Dealer, OPERAND_SEGMENTS, RESULT_SEGMENTS};
+use crate::{
+    Arity, Attr, Blocks, Field, FieldKind, Ir, OpId, Result, Traits, Type, TypeOrigin, TypeRule, ValueId, require,
+};
 
 pub(super) fn verify(ir: &Ir, op: OpId) -> Result {
     for (index, &operand) in ir.operands(op).iter().enumerate() {
@@ -11,46 +13,47 @@ pub(super) fn verify(ir: &Ir, op: OpId) -> Result {
     if !def.is_registered() {
         return Ok(());
     }
-    verify_count(ir, op, false)?;
-    verify_count(ir, op, true)?;
+    let (attrs, mut operands, mut results) = (ir.attrs(op), ir.dealer(op, false), ir.dealer(op, true));
+    verify_count(ir, op, false, &operands)?;
+    verify_count(ir, op, true, &results)?;
     if def.summary.has_regions_or_successors || !ir.regions(op).is_empty() || !ir.successors(op).is_empty() {
         verify_nested_parts(ir, op)?;
     }
-    if def.summary.has_attrs {
-        let attrs = ir.attrs(op);
-        for (index, field) in def.fields.iter().enumerate() {
-            if matches!(field.kind, FieldKind::Attr { .. }) {
-                verify_attr(ir, op, field, attrs.get_named(def.key(index).name))?;
+    for (index, field) in def.fields.iter().enumerate() {
+        match &field.kind {
+            FieldKind::Operand(rule) => verify_types(ir, op, field, rule, operands.deal(field))?,
+            FieldKind::Result(rule) => verify_types(ir, op, field, rule, results.deal(field))?,
+            FieldKind::Attr { rule, default } => {
+                let (key, summary) = (field.key, rule.summary);
+                match attrs.get_named(def.key(index).name) {
+                    Some(attr) => require!(
+                        (rule.accepts)(attr),
+                        ir,
+                        op,
+                        "attribute '{key}' failed to satisfy constraint: {summary}"
+                    ),
+                    None => {
+                        require!(field.arity != Arity::One || default.is_some(), ir, op, "requires attribute '{key}'")
+                    }
+                }
             }
+            FieldKind::Region(_) | FieldKind::Successor => {}
         }
-    }
-    for (field, values) in ir.value_fields(op) {
-        verify_types(ir, op, field, values)?;
     }
     if def.summary.has_derived_types {
-        def.fields.iter().try_for_each(|field| verify_derived_types(ir, op, field))?;
-    }
-    Ok(())
-}
-
-fn verify_attr(ir: &Ir, op: OpId, field: &Field, found: Option<Attr>) -> Result {
-    let (FieldKind::Attr { rule, default }, key) = (&field.kind, field.key) else { return Ok(()) };
-    let summary = rule.summary;
-    match found {
-        Some(attr) => {
-            require!((rule.accepts)(attr), ir, op, "attribute '{key}' failed to satisfy constraint: {summary}")
+        for field in def.fields.iter().filter(|field| field.source.is_some()) {
+            verify_derived_types(ir, op, field)?;
         }
-        None => require!(field.arity != Arity::One || default.is_some(), ir, op, "requires attribute '{key}'"),
     }
     Ok(())
 }
 
 #[inline(always)]
-fn verify_count(ir: &Ir, op: OpId, results: bool) -> Result {
-    let (groups, found) = (ir.def(op).groups(results), ir.results_or_operands(op, results).len());
+fn verify_count(ir: &Ir, op: OpId, results: bool, values: &Dealer) -> Result {
+    let (groups, found) = (ir.def(op).groups(results), values.rest.len());
     let (what, key) = if results { ("results", RESULT_SEGMENTS) } else { ("operands", OPERAND_SEGMENTS) };
     let (varying, fixed) = (groups.varying_count(), groups.count - groups.varying_count());
-    if let Some(sizes) = ir.segment_sizes(op, results) {
+    if let Some(sizes) = values.sizes {
         require!(sizes.len() == groups.count, ir, op, "'{key}' attribute must have {} elements", groups.count);
         let total = sizes.iter().try_fold(0usize, |total, &size| total.checked_add(size.try_into().ok()?));
         require!(total == Some(found), ir, op, "has {found} {what}, which does not match the sizes in '{key}'");
@@ -58,7 +61,12 @@ fn verify_count(ir: &Ir, op: OpId, results: bool) -> Result {
         require!(found == fixed, ir, op, "expected {fixed} {what}, but found {found}");
     } else {
         require!(found >= fixed, ir, op, "expected {fixed} or more {what}, but found {found}");
-        require!((found - fixed) % varying == 0, ir, op, "expected variadic groups of {what} of one length");
+        require!(
+            varying == 1 || (found - fixed) % varying == 0,
+            ir,
+            op,
+            "expected variadic groups of {what} of one length"
+        );
     }
     Ok(())
 }
@@ -96,22 +104,19 @@ fn verify_nested_parts(ir: &Ir, op: OpId) -> Result {
     Ok(())
 }
 
-fn verify_types(ir: &Ir, op: OpId, field: &Field, values: &[ValueId]) -> Result {
-    let (what, rule) = match &field.kind {
-        FieldKind::Operand(rule) => ("operand", rule),
-        FieldKind::Result(rule) => ("result", rule),
-        _ => return Ok(()),
-    };
+#[inline(always)]
+fn verify_types(ir: &Ir, op: OpId, field: &Field, rule: &TypeRule, values: &[ValueId]) -> Result {
+    let what = || if matches!(field.kind, FieldKind::Operand(_)) { "operand" } else { "result" };
     let fits = match field.arity {
         Arity::One => values.len() == 1,
         Arity::Optional => values.len() <= 1,
         Arity::Many => true,
     };
-    require!(fits, ir, op, "{what} group '{}' cannot have {} values", field.name, values.len());
+    require!(fits, ir, op, "{} group '{}' cannot have {} values", what(), field.name, values.len());
     for (offset, &value) in values.iter().enumerate() {
         let ty = ir.ty(value);
         if !(rule.accepts)(ty) {
-            let index = ir.field_range(op, field.name).start + offset;
+            let (what, index) = (what(), ir.field_range(op, field.name).start + offset);
             let many = if field.arity == Arity::Many { "variadic of " } else { "" };
             return Err(ir.op_error(op, format_args!("{what} #{index} must be {many}{}, but got '{ty}'", rule.summary)));
         }

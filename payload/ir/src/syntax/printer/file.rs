@@ -45,9 +45,9 @@ impl Excerpts {
         }
         let wanted = (naming_root(ir, op), options.generic, ir.revision());
         if self.named.replace(wanted) != Some(wanted) {
-            Names::start_at(&mut self.names, ir, wanted.0, options.generic);
+            self.names = Arc::new(Names::all_in(ir, wanted.0, options.generic));
         }
-        let mut printer = OpPrinter::new(ir, *options, Some(self.names.clone()));
+        let mut printer = OpPrinter::new(ir, *options, self.names.clone());
         printer.operation(op);
         printer.printer.out
     }
@@ -65,7 +65,11 @@ impl Printer {
 }
 
 fn whole_file(ir: &Ir, op: OpId, options: PrintOptions, may_split: bool) -> Vec<String> {
-    let mut printer = OpPrinter::new(ir, options, None);
+    // In generic form no number is used twice, so the names in one op depend on all others.
+    let is_shallow = !options.generic && ir.results(op).is_empty();
+    let names = if is_shallow { Names::default() } else { Names::all_in(ir, op, options.generic) };
+    let mut printer = OpPrinter::new(ir, options, Arc::new(names));
+    printer.names_are_shallow = is_shallow;
     (printer.printer, printer.parts) = (Printer::with_aliases(), may_split.then(Vec::new));
     printer.operation(op);
     match printer.parts.take().filter(|parts| !parts.is_empty()) {

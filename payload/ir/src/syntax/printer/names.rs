@@ -10,12 +10,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use slotmap::SecondaryMap;
 
 use super::Printer;
-use crate::builtin::Module;
 use crate::syntax::{ArgumentNames, ResultNames, is_suffix_char};
 use crate::{BlockId, FieldKind, Ir, OpId, RegionId, Traits, ValueId};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Label {
+enum Label {
     Number(u32),
     Argument(u32),
     /// An index into the texts.
@@ -24,8 +23,8 @@ pub(super) enum Label {
 
 /// Results that follow an unnamed or named one share its label, and are told apart by `#position`.
 #[derive(Clone, Copy)]
-pub(super) struct ValueName {
-    pub(super) label: Label,
+struct ValueName {
+    label: Label,
     position: u32,
 }
 
@@ -40,7 +39,6 @@ struct Counters {
 }
 
 /// A table with a slot for every value of the IR suits an op that holds many of them, and would make printing any other slow.
-#[derive(Clone)]
 enum Table {
     Whole(SecondaryMap<ValueId, ValueName>),
     Part(FxHashMap<ValueId, ValueName>),
@@ -54,15 +52,21 @@ impl Default for Table {
     }
 }
 
-#[derive(Clone, Default)]
+/// The names in one op, or only those directly in it.
+#[derive(Default)]
 pub(super) struct Names {
+    /// The names around that op, where they were given apart.
+    outer: Option<Arc<Names>>,
     values: Table,
     pub(super) blocks: FxHashMap<BlockId, usize>,
     texts: Texts,
+    counters: Counters,
+    /// The texts in use in the region being named and in those around it.
+    taken: HashTable<u32>,
 }
 
 /// Many short strings in one.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Texts {
     all: String,
     ends: Vec<u32>,
@@ -87,14 +91,39 @@ pub(super) fn naming_root(ir: &Ir, op: OpId) -> OpId {
     ir.op_and_ancestors(op).find(|&outer| is_closed(outer) || ir.parent_op(outer).is_none()).unwrap_or(op)
 }
 
-/// Whether `op` is a module with no values directly in it, so that the names in its ops do not depend on each other.
-pub(super) fn holds_no_values(ir: &Ir, op: OpId) -> bool {
-    ir.is::<Module>(op)
-        && ir.child_blocks(op).all(|block| ir.arguments(block).is_empty())
-        && ir.children(op).all(|child| ir.results(child).is_empty())
-}
-
 impl Names {
+    /// Names all that printing `root` can mention.
+    pub(super) fn all_in(ir: &Ir, root: OpId, generic: bool) -> Names {
+        let mut names = Names::default();
+        let mut namer = Namer { ir, names: &mut names, generic, scope: Vec::new() };
+        namer.name_results(root);
+        namer.name_regions(root);
+        names
+    }
+
+    /// Names only the values directly in the one region of `op`, whose own results `outer` has named.
+    pub(super) fn directly_in(ir: &Ir, op: OpId, outer: &Arc<Names>) -> Names {
+        let mut names = Names { outer: Some(outer.clone()), counters: outer.counters, ..Names::default() };
+        Namer { ir, names: &mut names, generic: false, scope: Vec::new() }.name_own_values(op, ir.regions(op)[0]);
+        names
+    }
+
+    /// Forgets all names, and names all that is inside `op`, whose own results `outer` has named.
+    pub(super) fn restart_in(&mut self, ir: &Ir, op: OpId, outer: &Arc<Names>) {
+        match &mut self.values {
+            // Clearing costs as much as the table is large.
+            Table::Part(table) if table.capacity() < SMALL_TABLE => table.clear(),
+            _ => *self = Names::default(),
+        }
+        if !self.outer.as_ref().is_some_and(|own| Arc::ptr_eq(own, outer)) {
+            self.outer = Some(outer.clone());
+        }
+        (self.counters, self.blocks) = (outer.counters, FxHashMap::default());
+        self.texts.all.clear();
+        self.texts.ends.clear();
+        Namer { ir, names: self, generic: false, scope: Vec::new() }.name_regions(op);
+    }
+
     /// Calls each value that `ops` define or use by the number that it is given.
     pub(super) fn numbered(ir: &Ir, ops: &[OpId], mut number: impl FnMut(ValueId) -> u32) -> Names {
         let mut names = Names::default();
@@ -110,31 +139,16 @@ impl Names {
         names
     }
 
-    /// Forgets all names, and names what is in `op` as if nothing were around it.
-    pub(super) fn start_at(names: &mut Arc<Names>, ir: &Ir, op: OpId, generic: bool) {
-        // Clearing costs as much as the table is large.
-        let is_small = matches!(&names.values, Table::Part(table) if table.capacity() < SMALL_TABLE);
-        if !is_small {
-            *names = Arc::default();
-        }
-        let names = Arc::make_mut(names);
-        if let Table::Part(table) = &mut names.values {
-            table.clear();
-        }
-        names.blocks = FxHashMap::default();
-        names.texts.all.clear();
-        names.texts.ends.clear();
-        let (counters, taken, scope) = Default::default();
-        let mut namer = Namer { ir, names, generic, counters, taken, scope };
-        namer.name_results(op);
-        namer.name_regions(op);
+    /// These names, then those around them.
+    fn levels(&self) -> impl Iterator<Item = &Names> {
+        std::iter::successors(Some(self), |names| names.outer.as_deref())
     }
 
-    pub(super) fn get(&self, value: ValueId) -> Option<ValueName> {
-        match &self.values {
-            Table::Whole(table) => table.get(value).copied(),
-            Table::Part(table) => table.get(&value).copied(),
-        }
+    fn find(&self, value: ValueId) -> Option<(&Names, ValueName)> {
+        self.levels().find_map(|names| match &names.values {
+            Table::Whole(table) => Some((names, *table.get(value)?)),
+            Table::Part(table) => Some((names, *table.get(&value)?)),
+        })
     }
 
     fn set(&mut self, ir: &Ir, value: ValueId, label: Label, position: u32) {
@@ -151,8 +165,12 @@ impl Names {
         }
     }
 
-    pub(super) fn write_label(&self, label: Label, printer: &mut Printer) {
-        printer.text(if let Label::Argument(_) = label { "%arg" } else { "%" });
+    fn write_label(&self, label: Label, printer: &mut Printer) {
+        if let Label::Argument(_) = label {
+            printer.text("%arg")
+        } else {
+            printer.text("%")
+        }
         match label {
             Label::Number(number) | Label::Argument(number) => printer.int(number),
             Label::Text(index) => printer.text(self.texts.get(index)),
@@ -160,12 +178,24 @@ impl Names {
     }
 
     pub(super) fn write(&self, value: ValueId, printer: &mut Printer) {
-        let Some(name) = self.get(value) else { return printer.text("<<UNKNOWN SSA VALUE>>") };
-        self.write_label(name.label, printer);
+        let Some((names, name)) = self.find(value) else { return printer.text("<<UNKNOWN SSA VALUE>>") };
+        names.write_label(name.label, printer);
         if name.position != ALONE {
             printer.text("#");
             printer.int(name.position);
         }
+    }
+
+    /// Writes `%a, %b:2`.
+    pub(super) fn write_results(&self, results: &[ValueId], printer: &mut Printer) {
+        let label = |value| self.find(value).map(|(_, name)| name.label);
+        printer.list(results.chunk_by(|&a, &b| label(a) == label(b)), |printer, group| {
+            self.find(group[0]).into_iter().for_each(|(names, name)| names.write_label(name.label, printer));
+            if group.len() > 1 {
+                printer.text(":");
+                printer.int(group.len());
+            }
+        });
     }
 }
 
@@ -174,45 +204,47 @@ struct Namer<'a> {
     names: &'a mut Names,
     /// In generic form there are no hints, and no number is used twice.
     generic: bool,
-    counters: Counters,
-    /// The texts in use in the regions around, as a set and in order.
-    taken: HashTable<u32>,
+    /// The members of `taken` in order, with their hashes.
     scope: Vec<(u64, u32)>,
 }
 
 impl Namer<'_> {
     fn number(&mut self) -> Label {
-        self.counters.values += 1;
-        Label::Number(self.counters.values - 1)
+        self.names.counters.values += 1;
+        Label::Number(self.names.counters.values - 1)
     }
 
     /// `hint`, with a suffix if it is taken.
     fn unique(&mut self, hint: &str) -> Label {
-        let texts = &mut self.names.texts;
-        let start = texts.all.len();
+        let names = &mut *self.names;
+        let (all, start) = (&mut names.texts.all, names.texts.ends.last().map_or(0, |&end| end as usize));
         let (plain, rest) = hint.split_at(hint.bytes().position(|byte| !is_suffix_char(byte)).unwrap_or(hint.len()));
-        texts.all.push_str(plain);
+        all.push_str(plain);
         for byte in rest.bytes() {
             match byte {
-                b' ' => texts.all.push('_'),
-                _ if is_suffix_char(byte) => texts.all.push(byte.into()),
-                _ => _ = write!(texts.all, "{byte:X}"),
+                b' ' => all.push('_'),
+                _ if is_suffix_char(byte) => all.push(byte.into()),
+                _ => _ = write!(all, "{byte:X}"),
             }
         }
-        let stem = texts.all.len();
+        let stem = all.len();
         let hash = loop {
-            let candidate = &texts.all[start..];
+            let candidate = &names.texts.all[start..];
             let hash = FxBuildHasher.hash_one(candidate);
-            if self.taken.find(hash, |&other| texts.get(other) == candidate).is_none() {
+            if names
+                .levels()
+                .all(|level| level.taken.find(hash, |&other| level.texts.get(other) == candidate).is_none())
+            {
                 break hash;
             }
-            texts.all.truncate(stem);
-            texts.all.extend(["_", itoa::Buffer::new().format(self.counters.conflicts)]);
-            self.counters.conflicts += 1;
+            names.texts.all.truncate(stem);
+            names.texts.all.push('_');
+            names.texts.all.push_str(itoa::Buffer::new().format(names.counters.conflicts));
+            names.counters.conflicts += 1;
         };
-        let index = texts.ends.len() as u32;
-        texts.ends.push(texts.all.len() as u32);
-        self.taken.insert_unique(hash, index, |&other| texts.hash(other));
+        let index = names.texts.ends.len() as u32;
+        names.texts.ends.push(names.texts.all.len() as u32);
+        names.taken.insert_unique(hash, index, |&other| names.texts.hash(other));
         self.scope.push((hash, index));
         Label::Text(index)
     }
@@ -245,7 +277,7 @@ impl Namer<'_> {
     fn name_regions(&mut self, op: OpId) {
         let ir = self.ir;
         for &region in ir.regions(op).iter().rev() {
-            let (counters, scope) = (self.counters, self.scope.len());
+            let (counters, scope) = (self.names.counters, self.scope.len());
             self.name_own_values(op, region);
             for &block in ir.blocks(region).iter().rev() {
                 let backwards = std::iter::successors(ir.last_op(block), |&inner| ir.previous_op(inner));
@@ -254,10 +286,10 @@ impl Namer<'_> {
                 }
             }
             if !self.generic {
-                self.counters = counters;
+                self.names.counters = counters;
             }
             for (hash, index) in self.scope.drain(scope..) {
-                if let Ok(entry) = self.taken.find_entry(hash, |&other| other == index) {
+                if let Ok(entry) = self.names.taken.find_entry(hash, |&other| other == index) {
                     entry.remove();
                 }
             }
@@ -276,8 +308,8 @@ impl Namer<'_> {
                     _ if number > 0 => self.number(),
                     Some(hint) => self.unique(hint),
                     None => {
-                        self.counters.arguments += 1;
-                        Label::Argument(self.counters.arguments - 1)
+                        self.names.counters.arguments += 1;
+                        Label::Argument(self.names.counters.arguments - 1)
                     }
                 };
                 self.names.set(ir, argument, label, ALONE);

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Printer;
 use super::aliases::Aliases;
 use super::file::BATCH;
-use super::names::{Names, holds_no_values};
+use super::names::Names;
 use crate::syntax::upstream::is_upstream_dialect;
 use crate::syntax::{Format, PROPERTIES, default_dialect};
 use crate::{Attr, BlockId, Ir, Loc, Name, OpId, RegionId, Traits};
@@ -40,8 +40,11 @@ pub struct OpPrinter<'a> {
     /// The fields that the format lists for the hook that is running.
     pub listed: &'static [&'static str],
     pub(super) names: Arc<Names>,
-    /// No value is in scope, so the next op that has any is named on its own. That keeps the table of names small.
-    is_unnamed: bool,
+    /// Whether `names` lacks what is inside the next op, which is then named on its own. That keeps the tables small, and
+    /// lets threads share the work.
+    pub(super) names_are_shallow: bool,
+    /// The last op's names, kept for their room.
+    spare_names: Arc<Names>,
     pub(super) options: PrintOptions,
     indent: usize,
     default_dialect: &'static str,
@@ -69,14 +72,28 @@ impl DerefMut for OpPrinter<'_> {
     }
 }
 
+fn is_long(ir: &Ir, block: BlockId) -> bool {
+    ir.ops_in(block).nth(2 * BATCH).is_some()
+}
+
+/// Whether the ops directly in `op` are worth naming one by one.
+fn is_wide(ir: &Ir, op: OpId) -> bool {
+    // Each such op adds a table to look names up in, so there must be few around any one op.
+    const DEEPEST: usize = 4;
+    let &[region] = ir.regions(op) else { return false };
+    (ir.has(op, Traits::SYMBOL_TABLE) || ir.entry_block(region).is_some_and(|block| is_long(ir, block)))
+        && ir.ancestors(op).nth(DEEPEST).is_none()
+}
+
 impl<'a> OpPrinter<'a> {
-    pub(super) fn new(ir: &'a Ir, options: PrintOptions, names: Option<Arc<Names>>) -> OpPrinter<'a> {
+    pub(super) fn new(ir: &'a Ir, options: PrintOptions, names: Arc<Names>) -> OpPrinter<'a> {
         OpPrinter {
             printer: Printer::default(),
             ir,
             listed: &[],
-            is_unnamed: names.is_none(),
-            names: names.unwrap_or_default(),
+            names,
+            names_are_shallow: false,
+            spare_names: Arc::default(),
             options,
             indent: 0,
             default_dialect: "builtin",
@@ -89,11 +106,11 @@ impl<'a> OpPrinter<'a> {
 
     /// A printer with an empty buffer, at the same place in the IR.
     pub(super) fn fork(&self) -> OpPrinter<'a> {
-        let names = (!self.is_unnamed).then(|| self.names.clone());
         OpPrinter {
             indent: self.indent,
             default_dialect: self.default_dialect,
-            ..OpPrinter::new(self.ir, self.options, names)
+            names_are_shallow: self.names_are_shallow,
+            ..OpPrinter::new(self.ir, self.options, self.names.clone())
         }
     }
 
@@ -141,20 +158,6 @@ impl<'a> OpPrinter<'a> {
         }
     }
 
-    fn result_names(&mut self, op: OpId) {
-        let names = &*self.names;
-        let label = |value| names.get(value).map(|name| name.label);
-        let groups = self.ir.results(op).chunk_by(|&a, &b| label(a) == label(b));
-        self.printer.list(groups, |printer, group| {
-            label(group[0]).into_iter().for_each(|label| names.write_label(label, printer));
-            if group.len() > 1 {
-                printer.text(":");
-                printer.int(group.len());
-            }
-        });
-        self.text(" = ");
-    }
-
     /// Writes each op on a line of its own, one level further in.
     pub(super) fn op_lines(&mut self, ops: impl Iterator<Item = OpId>) {
         self.indented(|printer| {
@@ -166,13 +169,25 @@ impl<'a> OpPrinter<'a> {
     }
 
     pub(super) fn operation(&mut self, op: OpId) {
-        if self.is_unnamed && (self.options.generic || !holds_no_values(self.ir, op)) {
-            Names::start_at(&mut self.names, self.ir, op, self.options.generic);
-            self.is_unnamed = false;
-            self.operation(op);
-            self.is_unnamed = true;
+        if !self.names_are_shallow || self.ir.regions(op).is_empty() {
+            return self.named_operation(op);
+        }
+        if is_wide(self.ir, op) {
+            let inner = Arc::new(Names::directly_in(self.ir, op, &self.names));
+            let outer = std::mem::replace(&mut self.names, inner);
+            self.named_operation(op);
+            self.names = outer;
             return;
         }
+        Arc::get_mut(&mut self.spare_names).expect("batches have ended").restart_in(self.ir, op, &self.names);
+        std::mem::swap(&mut self.names, &mut self.spare_names);
+        self.names_are_shallow = false;
+        self.named_operation(op);
+        self.names_are_shallow = true;
+        std::mem::swap(&mut self.names, &mut self.spare_names);
+    }
+
+    fn named_operation(&mut self, op: OpId) {
         if let Some(starts) = &mut self.starts {
             starts.push((self.printer.out.len(), op));
         }
@@ -183,7 +198,8 @@ impl<'a> OpPrinter<'a> {
             self.take_back(length);
         }
         if !self.ir.results(op).is_empty() {
-            self.result_names(op);
+            self.names.write_results(self.ir.results(op), &mut self.printer);
+            self.text(" = ");
         }
         self.op_without_results(op);
         self.trailing_location(self.ir.loc(op), true);
@@ -272,7 +288,7 @@ impl<'a> OpPrinter<'a> {
             let hidden =
                 ir.last_op(block).filter(|&last| number == 0 && !style.terminator && ir.has(last, Traits::TERMINATOR));
             let ops = ir.ops_in(block).filter(|&op| Some(op) != hidden);
-            crate::recurse(|| match self.parts.is_some() && ops.clone().nth(2 * BATCH).is_some() {
+            crate::recurse(|| match self.parts.is_some() && is_long(ir, block) {
                 true => self.in_batches(&ops.collect::<Vec<_>>()),
                 false => self.op_lines(ops),
             });

@@ -24,8 +24,7 @@ impl SteadyPrinter {
 
     pub fn print(&mut self, ir: &Ir, op: OpId, options: PrintOptions) -> Vec<Line> {
         let ops = if options.skip_regions { vec![op] } else { ir.pre_order(op) };
-        let mut printer =
-            OpPrinter::new(ir, options, Some(Names::numbered(ir, &ops, |value| self.number(value)).into()));
+        let mut printer = OpPrinter::new(ir, options, Names::numbered(ir, &ops, |value| self.number(value)).into());
         printer.starts = Some(Vec::new());
         printer.operation(op);
         let (mut starts, mut end) = (printer.starts.into_iter().flatten().peekable(), 0);
