@@ -1,7 +1,7 @@
 //! Ops that break tracking on purpose, and the target that injects one.
 
 use handhold::dialects::arith;
-use handhold::interp::ops::handles::Annotate;
+
 use handhold::interp::types::OP_HANDLE;
 use handhold::interp::{Interpreter, Observer, Outcome, PlannedStep, Produced, Step, nothing};
 use handhold::ir::{Attr, Dialect, Ir, Loc, Mapping, Op, OpId, OpState, Point, Result, Rewriter, Traits, ops};
@@ -23,7 +23,7 @@ ops! {
     { target: operand(OP_HANDLE) } [.format(" $target attrs : type($target)")]
 }
 
-const VICTIMS: [&str; 2] = ["arith.addf", "arith.addi"];
+pub(crate) const VICTIMS: [&str; 2] = ["arith.addf", "arith.addi"];
 
 fn each_victim(run: &mut Interpreter, target: OpId, harm: fn(&mut Rewriter, OpId)) -> Outcome<Produced> {
     let rewriter = &mut run.rewriter();
@@ -97,8 +97,7 @@ pub(crate) fn check(fuzzer: &Fuzzer, choices: &mut Choices) -> Result<(), Counte
         if reuses_slots {
             add(Refill::def(), functions);
         }
-        writer.next_line();
-        Annotate::build().target(watched).name("used").create(&mut writer.rewriter);
+        writer.make_use_of(watched);
     });
     let Some((mut case, mut trigger)) = generated.zip(trigger) else { return Ok(()) };
     case.checks = if basic { handhold::Checks::Basic } else { handhold::Checks::Full };

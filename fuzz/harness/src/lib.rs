@@ -130,6 +130,6 @@ impl Fuzzer {
 
     /// The statistics as text, with the transform ops that never ran.
     pub fn report(&self) -> String {
-        self.statistics().report(self.menu.steps.iter().map(|def| def.name))
+        self.statistics().report(self.menu.step_names())
     }
 }

@@ -5,11 +5,10 @@
 //! and what has another name was renamed. From the journal it takes only what the rewriter *said*: its notices. It then
 //! requires each real handle to equal its copy, and predicts the findings that are about the step itself.
 
-use std::collections::{HashMap, HashSet};
-
 use handhold::interp::types::promised_op;
 use handhold::interp::{Access, Entity, Failure, HandleId, Interpreter, Observer, PlannedStep, Stale, StepReport};
 use handhold::ir::{Change, Dict, Ir, OpId, Result, ValueId, verify};
+use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 
 use crate::case::Said;
 
@@ -100,7 +99,7 @@ impl Model {
 
     /// Takes over the handles that are new, and compares the others.
     fn compare(&mut self, run: &Interpreter, step: &str) {
-        let mut kept = HashMap::new();
+        let mut kept = HashMap::default();
         for (id, handle) in run.handles() {
             let (entities, stale) =
                 (handle.contents.entities().collect(), handle.contents.stale.as_deref().map(code_of));
@@ -161,7 +160,7 @@ impl Model {
 
     fn follow(&mut self, run: &Interpreter, step: &PlannedStep, changes: &[Change], before: &Listing) {
         let ir: &Ir = run.ir;
-        let (listed, mut announced) = (entities_in(ir, run.root()), HashSet::new());
+        let (listed, mut announced) = (entities_in(ir, run.root()), HashSet::default());
         let minds_losses = step.step.is_some_and(|kind| !kind.drops_lost_ops);
         let (mut is_own_erased, mut is_other_erased) = (false, false);
         for change in changes {
@@ -169,14 +168,17 @@ impl Model {
                 announced.extend(ir.results(op).iter().map(|&result| Entity::from(result)).chain([op.into()]));
             }
         }
+        let renamed: Vec<Entity> =
+            before.iter().filter(|&&(op, name, ..)| ir.name(op) != name).map(|&(op, ..)| op.into()).collect();
         let is_silent = changes.iter().any(|change| matches!(change, Change::OpErased { notified: false, .. }));
         for shadow in self.handles.values_mut().filter(|shadow| shadow.stale.is_empty()) {
-            let is_needed = shadow.value.is_some_and(|value| is_used_later(run, value));
+            let value = shadow.value;
+            let is_needed = || value.is_some_and(|value| is_used_later(run, value));
             for change in changes {
                 let Change::OpReplaced { op, values, heir } = *change else { continue };
                 let holds_it = shadow.entities.contains(&op.into());
                 self.loses_replacement |=
-                    holds_it && heir.is_none() && is_needed && minds_losses && shadow.stale.is_empty();
+                    holds_it && heir.is_none() && is_needed() && minds_losses && shadow.stale.is_empty();
                 let promised = shadow.value.and_then(|value| promised_op(ir.ty(value)));
                 if holds_it && heir.zip(promised).is_some_and(|(heir, promised)| ir.name(heir) != promised) {
                     shadow.stale.push(MISMATCH);
@@ -200,9 +202,9 @@ impl Model {
             if shadow.entities.iter().any(|entity| entity.param().is_none() && !listed.contains(entity)) {
                 shadow.stale.push(DANGLING);
                 is_own_erased |= is_silent && shadow.value.is_some_and(|value| ir.operands(step.op).contains(&value));
-                is_other_erased |= is_silent && is_needed;
+                is_other_erased |= is_silent && is_needed();
             }
-            if before.iter().any(|&(op, name, ..)| shadow.entities.contains(&op.into()) && ir.name(op) != name) {
+            if renamed.iter().any(|op| shadow.entities.contains(op)) {
                 shadow.stale.push(MISMATCH);
             }
         }
@@ -257,10 +259,12 @@ impl Observer for Model {
         }
         let Some(changes) = report.watch.map(|watch| run.ir.changes(watch)) else { return Ok(()) };
         self.follow(run, report.step, changes, &before);
-        if report.step.step.is_some_and(|kind| kind.access == Access::Reads) && list(run.ir, run.root()) != before {
+        let only_reads = report.step.step.is_some_and(|kind| kind.access == Access::Reads);
+        let may_have_changed = !only_reads || list(run.ir, run.root()) != before;
+        if only_reads && may_have_changed {
             self.predict("undeclared-write");
         }
-        self.is_broken |= !verify(run.ir, run.root()).is_empty();
+        self.is_broken |= may_have_changed && !verify(run.ir, run.root()).is_empty();
         self.failed_after_change |= report.failure.is_some() && !changes.is_empty();
         Ok(())
     }

@@ -6,9 +6,28 @@ const FLOAT_OPS: [&str; 4] = ["arith.addf", "arith.mulf", "arith.subf", "arith.m
 
 /// One function of structured ops, and mostly one of loops or scalars.
 pub(crate) fn generate(choices: &mut Choices) -> String {
-    let structured =
-        choices.one_of([dense_layer, dense_layer, elementwise_chain, reduction, relayout, buffer_matmul, convolution]);
-    let other = choices.one_of([loop_nest, loop_nest, carried_tensor, affine_nest, scalars]);
+    let structured = choices.one_of([
+        dense_layer,
+        dense_layer,
+        elementwise_chain,
+        reduction,
+        relayout,
+        buffer_matmul,
+        convolution,
+        padded_loop,
+        temporary,
+    ]);
+    let other = choices.one_of([
+        loop_nest,
+        loop_nest,
+        carried_tensor,
+        affine_nest,
+        scalars,
+        vector_product,
+        vector_moves,
+        sibling_loops,
+        branches,
+    ]);
     structured(choices) + &other(choices)
 }
 
@@ -212,6 +231,143 @@ fn scalars(choices: &mut Choices) -> String {
     scf.yield %first : i32
   }}
   return %chosen : i32
+}}
+"
+    )
+}
+
+fn padded_loop(choices: &mut Choices) -> String {
+    let [rows, columns] = sizes(choices);
+    let ty = format!("tensor<{rows}x{columns}xf32>");
+    format!(
+        "func.func @padded(%x: {ty}, %start: tensor<4x{columns}xf32>, %k: f32) -> tensor<4x{columns}xf32> {{
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %rows = arith.constant {rows} : index
+  %end = scf.for %i = %c0 to %rows step %c4 iter_args(%sum = %start) -> tensor<4x{columns}xf32> {{
+    %size = affine.min affine_map<(i) -> ({rows} - i, 4)>(%i)
+    %part = tensor.extract_slice %x[%i, 0] [%size, {columns}] [1, 1] : {ty} to tensor<?x{columns}xf32>
+    %rest = affine.apply affine_map<(size) -> (4 - size)>(%size)
+    %whole = tensor.pad %part low[0, 0] high[%rest, 0] {{
+    ^bb0(%a: index, %b: index):
+      tensor.yield %k : f32
+    }} : tensor<?x{columns}xf32> to tensor<4x{columns}xf32>
+    %next = linalg.add ins(%whole, %sum : tensor<4x{columns}xf32>, tensor<4x{columns}xf32>) outs(%sum : tensor<4x{columns}xf32>) -> tensor<4x{columns}xf32>
+    scf.yield %next : tensor<4x{columns}xf32>
+  }}
+  return %end : tensor<4x{columns}xf32>
+}}
+"
+    )
+}
+
+fn temporary(choices: &mut Choices) -> String {
+    let ([rows, columns], allocate) = (sizes(choices), choices.one_of(["alloc", "alloca"]));
+    let (whole, row) = (format!("memref<{rows}x{columns}xf32>"), format!("memref<{columns}xf32>"));
+    let view = format!("memref<{columns}xf32, strided<[1], offset: ?>>");
+    let free = if allocate == "alloc" { format!("  memref.dealloc %room : {row}\n") } else { String::new() };
+    format!(
+        "func.func @by_rows(%x: {whole}) {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %rows = arith.constant {rows} : index
+  %room = memref.{allocate}() : {row}
+  scf.for %i = %c0 to %rows step %c1 {{
+    %row = memref.subview %x[%i, 0] [1, {columns}] [1, 1] : {whole} to {view}
+    memref.copy %row, %room : {view} to {row}
+    linalg.mul ins(%room, %room : {row}, {row}) outs(%row : {view})
+  }}
+{free}  return
+}}
+"
+    )
+}
+
+fn vector_product(choices: &mut Choices) -> String {
+    let ([m, k], n) = (sizes(choices), choices.one_of([2, 1, 3]));
+    let (a, b, c) = (format!("{m}x{k}xf32"), format!("{k}x{n}xf32"), format!("{m}x{n}xf32"));
+    format!(
+        r#"func.func @product(%a: memref<{a}>, %b: memref<{b}>, %c: memref<{c}>, %k: f32) {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  scf.for %i = %c0 to %c2 step %c1 {{
+    %left = vector.transfer_read %a[%i, %c0], %k : memref<{a}>, vector<{a}>
+    %right = vector.transfer_read %b[%c0, %c0], %k {{in_bounds = [true, true]}} : memref<{b}>, vector<{b}>
+    %old = vector.transfer_read %c[%c0, %c0], %k : memref<{c}>, vector<{c}>
+    %new = vector.contract {{indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>],
+        iterator_types = ["parallel", "parallel", "reduction"]}} %left, %right, %old : vector<{a}>, vector<{b}> into vector<{c}>
+    vector.transfer_write %new, %c[%c0, %c0] : vector<{c}>, memref<{c}>
+  }}
+  return
+}}
+"#
+    )
+}
+
+fn vector_moves(choices: &mut Choices) -> String {
+    let ([m, n], kind) = (sizes(choices), choices.one_of(["add", "maximumf"]));
+    let (wide, tall, row) = (format!("{m}x{n}xf32"), format!("{n}x{m}xf32"), format!("vector<{m}xf32>"));
+    format!(
+        "func.func @moves(%x: tensor<{wide}>, %out: tensor<{tall}>, %k: f32) -> (tensor<{tall}>, {row}, vector<{flat}xf32>) {{
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %mask = vector.create_mask %c2, %c2 : vector<{m}x{n}xi1>
+  %read = vector.mask %mask {{ vector.transfer_read %x[%c0, %c0], %k : tensor<{wide}>, vector<{wide}> }} : vector<{m}x{n}xi1> -> vector<{wide}>
+  %start = vector.broadcast %k : f32 to {row}
+  %reduced = vector.multi_reduction <{kind}>, %read, %start [1] : vector<{wide}> to {row}
+  %spread = vector.broadcast %reduced : {row} to vector<{tall}>
+  %turned = vector.transpose %read, [1, 0] : vector<{wide}> to vector<{tall}>
+  %sum = arith.addf %spread, %turned : vector<{tall}>
+  %flat = vector.shape_cast %sum : vector<{tall}> to vector<{flat}xf32>
+  %first = vector.extract %sum[0] : {row} from vector<{tall}>
+  %written = vector.transfer_write %sum, %out[%c0, %c0] : vector<{tall}>, tensor<{tall}>
+  return %written, %first, %flat : tensor<{tall}>, {row}, vector<{flat}xf32>
+}}
+",
+        flat = m * n
+    )
+}
+
+fn sibling_loops(choices: &mut Choices) -> String {
+    let [size] = sizes(choices);
+    let ty = format!("tensor<{size}xf32>");
+    let each = |result: &str, input: &str, op: &str| {
+        format!(
+            "  {result} = scf.forall (%i) in ({size}) shared_outs(%shared = %x) -> {ty} {{
+    %one = tensor.extract_slice {input}[%i] [1] [1] : {ty} to tensor<1xf32>
+    %new = {op} %one, %one : tensor<1xf32>
+    scf.forall.in_parallel {{
+      tensor.parallel_insert_slice %new into %shared[%i] [1] [1] : tensor<1xf32> into {ty}
+    }}
+  }}
+"
+        )
+    };
+    let (first, second) = (each("%a", "%x", "arith.addf"), each("%b", choices.one_of(["%x", "%a"]), "arith.mulf"));
+    format!("func.func @siblings(%x: {ty}) -> ({ty}, {ty}) {{\n{first}{second}  return %a, %b : {ty}, {ty}\n}}\n")
+}
+
+fn branches(choices: &mut Choices) -> String {
+    let [trips] = sizes(choices);
+    format!(
+        "func.func @branches(%a: i32, %x: tensor<2xi32>) -> (i32, tensor<2xi32>) {{
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %trips = arith.constant {trips} : i32
+  cf.br ^head(%zero, %a, %x : i32, i32, tensor<2xi32>)
+^head(%i: i32, %sum: i32, %held: tensor<2xi32>):
+  %goes_on = arith.cmpi slt, %i, %trips : i32
+  cf.cond_br %goes_on, ^body, ^end
+^body:
+  %next = arith.addi %i, %one : i32
+  %old = tensor.extract %x[%c0] : tensor<2xi32>
+  %more = arith.addi %sum, %old : i32
+  %stored = tensor.insert %more into %held[%c0] : tensor<2xi32>
+  cf.br ^head(%next, %more, %stored : i32, i32, tensor<2xi32>)
+^end:
+  return %sum, %held : i32, tensor<2xi32>
 }}
 "
     )
