@@ -48,6 +48,28 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
+// The peeled loop must not run if `%n` is negative.
+func.func @f(%m: memref<?xindex>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  scf.for %i = %c0 to %n step %c8 {
+    memref.store %i, %m[%i] : memref<?xindex>
+  } {T}
+  return
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+    %t = transform.structured.match attributes {T} in %root : (!transform.any_op) -> !transform.any_op
+    %loop = transform.cast %t : !transform.any_op to !transform.op<"scf.for">
+    transform.loop.peel %loop : (!transform.op<"scf.for">) -> (!transform.any_op, !transform.any_op)
+    transform.yield
+  }
+}
+
+// -----
+
 func.func @f(%m: memref<i8>) {
   %c0 = arith.constant 0 : i8
   %c1 = arith.constant 1 : i8

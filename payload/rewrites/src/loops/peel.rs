@@ -1,7 +1,7 @@
 //! Moves the first iteration of a loop, or its last and partial one, into a loop of its own.
 
 use handhold_dialects::affine::{AppliedMap, Apply};
-use handhold_dialects::arith::{AddI, MaxUI, MinSI, MinUI, RemSI, RemUI, SubI};
+use handhold_dialects::arith::{AddI, MaxSI, MaxUI, MinSI, MinUI, RemSI, RemUI, SubI};
 use handhold_dialects::scf::For;
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId, require};
@@ -14,6 +14,12 @@ use crate::integers::folded_binary;
 
 fn counts_in_indices(ir: &Ir, op: For) -> bool {
     ir.ty(op.step(ir)).is_index() && !op.unsigned(ir)
+}
+
+fn spans_at_least(ir: &Ir, op: For, span: i64) -> bool {
+    let mut facts = Facts::new(ir);
+    let (lower, upper) = (facts.index(op.lower(ir)), facts.index(op.upper(ir)));
+    facts.proves(&upper, &lower, span)
 }
 
 fn folded_apply(rewriter: &mut Rewriter, expr: AffineExpr, operands: &[ValueId]) -> ValueId {
@@ -50,8 +56,11 @@ pub fn peel_last(rewriter: &mut Rewriter, op: For) -> Result<For> {
     rewriter.focus(op);
     let is_affine = counts_in_indices(rewriter, op);
     let point = if is_affine { folded_apply(rewriter, s(1) - rest, &bounds) } else { end_of_whole_steps(rewriter, op) };
+    // Where the bounds are the wrong way round, that point lies before both.
+    let may_be_reversed = is_affine && !spans_at_least(rewriter, op, 0);
+    let start = if may_be_reversed { folded_binary::<MaxSI>(rewriter, point, op.lower(rewriter)) } else { point };
     let last = For(add_remainder_loop(rewriter, op.0));
-    last.edit(rewriter).lower(point).update(rewriter);
+    last.edit(rewriter).lower(start).update(rewriter);
     op.edit(rewriter).upper(point).update(rewriter);
     for (this, is_full) in [(op, true), (last, false)].into_iter().filter(|_| is_affine) {
         let (index, extrema) = (
@@ -80,10 +89,8 @@ pub fn peel_first(rewriter: &mut Rewriter, op: For) -> Result<For> {
         true => folded_apply(rewriter, s(0) + s(1), &[lower, step]),
         false => folded_binary::<AddI>(rewriter, lower, step),
     };
-    let mut facts = Facts::new(rewriter);
-    let (start, end) = (facts.index(lower), facts.index(upper));
     // A loop without iterations must not get a first one.
-    if op.trip_count(rewriter).is_none() && (op.unsigned(rewriter) || !facts.proves(&end, &start, 1)) {
+    if op.trip_count(rewriter).is_none() && (op.unsigned(rewriter) || !spans_at_least(rewriter, op, 1)) {
         let least = if op.unsigned(rewriter) { folded_binary::<MinUI> } else { folded_binary::<MinSI> };
         point = least(rewriter, point, upper);
     }

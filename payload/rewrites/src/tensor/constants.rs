@@ -43,8 +43,7 @@ fn pad(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     };
     let (low, high, own) = (amounts(this.low_padding(ir))?, amounts(this.high_padding(ir))?, source.ty().shape());
     let ty = source.ty().with_shape(&Pad::infer_shape(own, &low, &high));
-    let count =
-        ty.element_count().and_then(|count| i64::try_from(count).ok()).filter(|&count| count <= MOST_ELEMENTS)?;
+    let count = ty.element_count().filter(|&count| count <= MOST_ELEMENTS)?;
     when(!this.nofold(ir) && value.ty() == Some(ty.element()) && ty.element().is_scalar())?;
     let element = |mut flat: i64| {
         let (mut place, mut stride) = (0, 1);
