@@ -11,3 +11,7 @@ func.func @pad(%t: tensor<3xf32>, %n: index, %x: f32) -> tensor<?xf32> {
   } : tensor<3xf32> to tensor<?xf32>
   return %r : tensor<?xf32>
 }
+func.func @concat(%a: tensor<?x?xf32>, %b: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %r = tensor.concat dim(1) %a, %b : (tensor<?x?xf32>, tensor<?x?xf32>) -> tensor<?x?xf32>
+  return %r : tensor<?x?xf32>
+}

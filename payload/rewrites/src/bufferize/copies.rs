@@ -2,16 +2,16 @@
 
 use handhold_dialects::affine::Apply;
 use handhold_dialects::bufferization::AllocTensor;
-use handhold_dialects::common::{Index, Slice};
+use handhold_dialects::common::Slice;
 use handhold_dialects::linalg::{LoopIndex, Map, Yield};
-use handhold_dialects::tensor::{Dim, FromElements, Generate, InsertSlice, Pad, Splat};
+use handhold_dialects::tensor::{Concat, Dim, FromElements, Generate, InsertSlice, Pad, Splat};
 use handhold_ir::affine::AffineMap;
-use handhold_ir::{BlockId, DYNAMIC, Diagnostic, OpId, Point, Result, Rewriter, Type, Use, ValueId, ensure};
+use handhold_ir::{BlockId, DYNAMIC, OpId, Point, Result, Rewriter, Type, Use, ValueId, bail, ensure};
 
-use crate::build::{Build, s};
+use crate::build::{Build, d, s};
 use crate::linalg::insert_elements;
 use crate::shapes::reify;
-use crate::tensor::{clone_body, insert_pieces};
+use crate::tensor::clone_body;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Place {
@@ -119,6 +119,21 @@ fn pad(rewriter: &mut Rewriter, op: Pad) -> ValueId {
     InsertSlice::new(rewriter, source, filled, &place).result(rewriter)
 }
 
+fn concatenate(rewriter: &mut Rewriter, op: Concat) -> Result<ValueId> {
+    let (axis, result) = (op.dim(rewriter) as usize, rewriter.results(op.0)[0]);
+    let Some(total) = reify(rewriter, result) else { bail!(rewriter.loc(op.0), "the sizes of the result are unknown") };
+    let sizes: Vec<ValueId> = dynamic_dims(rewriter.ty(result)).map(|dim| rewriter.index_value(total[dim])).collect();
+    let mut whole = allocate(rewriter, rewriter.ty(result), &sizes);
+    let mut place = Slice::at_origin(rewriter.dims(whole));
+    for input in rewriter.operands(op.0).to_vec() {
+        place.sizes[axis] = rewriter.dim(input, axis);
+        let piece = rewriter.cast_tensor(input, rewriter.ty(input).with_shape(&place.shape()));
+        whole = InsertSlice::new(rewriter, piece, whole, &place).result(rewriter);
+        place.offsets[axis] = rewriter.apply(d(0) + d(1), &[place.offsets[axis], place.sizes[axis]]);
+    }
+    Ok(whole)
+}
+
 /// Rewrites each op that makes a new tensor as an allocation, and ops that fill it.
 pub(super) fn expand_allocating_ops(rewriter: &mut Rewriter, scope: OpId) -> Result {
     for op in rewriter.post_order(scope) {
@@ -137,15 +152,7 @@ pub(super) fn expand_allocating_ops(rewriter: &mut Rewriter, scope: OpId) -> Res
                 let dest = allocate(rewriter, ty, &[]);
                 insert_elements(rewriter, FromElements(op), dest)
             }
-            "tensor.concat" => {
-                if !rewriter.types(rewriter.operands(op)).iter().chain([&ty]).all(|ty| ty.has_static_shape()) {
-                    return Err(Diagnostic::unsupported(
-                        rewriter.loc(op),
-                        "bufferizing a `tensor.concat` of dynamic sizes",
-                    ));
-                }
-                insert_pieces(rewriter, op, |rewriter, _: &[Index]| allocate(rewriter, ty, &[]))
-            }
+            "tensor.concat" => concatenate(rewriter, Concat(op))?,
             _ => continue,
         };
         rewriter.replace_op(op, &[new]);

@@ -106,7 +106,9 @@ impl Converter<'_, '_> {
         let new = NewOp { operands, result_types, successors: old.successors, ..self.new_op(name, properties) };
         let new = self.create(new);
         self.replace_by(op, new, &self.results(new).to_vec());
-        handhold_ir::verify_ops(self, &[new]).map_err(Refusal::from)
+        // Not the whole verifier, whose check of dominance costs as much as the region has blocks.
+        handhold_ir::verify_fields(self, new).into_iter().next().map_or(Ok(()), Err)?;
+        Ok(self.def(new).verify.map_or(Ok(()), |verify| verify(self, new))?)
     }
 }
 

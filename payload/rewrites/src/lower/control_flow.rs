@@ -73,20 +73,34 @@ fn lower(rewriter: &mut Rewriter, op: OpId) -> Result {
     Ok(())
 }
 
-/// Moves what follows `op` to a new block, and puts `between` before that one.
+/// Splits the block after `op`, puts `between` between the two parts, and gives the second.
 pub(crate) fn split_block_after(ir: &mut Ir, op: OpId, between: &[BlockId]) -> Option<BlockId> {
-    let (block, region, rest) = (ir.parent_block(op)?, ir.parent_region(op)?, ir.create_block());
-    let position = ir.blocks(region).iter().position(|&other| other == block)? + 1;
-    between.iter().rev().for_each(|&moved| ir.detach_block(moved));
-    between
-        .iter()
-        .chain([&rest])
-        .enumerate()
-        .for_each(|(offset, &moved)| ir.insert_block(region, position + offset, moved));
-    while let Some(next) = ir.next_op(op) {
-        ir.move_op(next, Point::End(rest));
+    let (block, region, new) = (ir.parent_block(op)?, ir.parent_region(op)?, ir.create_block());
+    let position = ir.blocks(region).iter().position(|&other| other == block)?;
+    // The shorter part moves, so that splitting a long block again and again takes linear time in any order.
+    let (mut before, mut after) = (Some(op), Some(op));
+    while let Some((earlier, later)) = before.zip(after) {
+        (before, after) = (ir.previous_op(earlier), ir.next_op(later));
     }
-    Some(rest)
+    let moves_head = after.is_some() && position > 0 && ir.arguments(block).is_empty();
+    between.iter().rev().for_each(|&moved| ir.detach_block(moved));
+    let (start, added) = if moves_head { (position, [&[new], between]) } else { (position + 1, [between, &[new]]) };
+    added.concat().into_iter().enumerate().for_each(|(offset, moved)| ir.insert_block(region, start + offset, moved));
+    if !moves_head {
+        while let Some(next) = ir.next_op(op) {
+            ir.move_op(next, Point::End(new));
+        }
+        return Some(new);
+    }
+    for branch in Vec::from_iter(ir.branches_to(block)) {
+        let successors =
+            Vec::from_iter(ir.successors(branch).iter().map(|&next| if next == block { new } else { next }));
+        ir.set_successors(branch, &successors);
+    }
+    while ir.parent_block(op) == Some(block) {
+        ir.move_op(ir.first_op(block)?, Point::End(new));
+    }
+    Some(block)
 }
 
 fn blocks_of(ir: &Ir, op: OpId, region: usize) -> Vec<BlockId> {

@@ -53,11 +53,7 @@ fn decompose_concat(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 /// Writes the inputs of a `tensor.concat` side by side into the tensor that `dest` makes for their total sizes.
-pub fn insert_pieces(
-    rewriter: &mut Rewriter,
-    op: OpId,
-    dest: impl FnOnce(&mut Rewriter, &[Index]) -> ValueId,
-) -> ValueId {
+fn insert_pieces(rewriter: &mut Rewriter, op: OpId, dest: impl FnOnce(&mut Rewriter, &[Index]) -> ValueId) -> ValueId {
     let (axis, mut pieces, mut total) = (Concat(op).dim(rewriter) as usize, Vec::new(), None::<Vec<Index>>);
     for input in rewriter.operands(op).to_vec() {
         let mut place = Slice::at_origin(rewriter.dims(input));

@@ -52,9 +52,15 @@ fn run(
     patterns: &'static [ConversionPattern],
 ) -> handhold_ir::Result {
     let width = Some(options.value::<u8>("index-bitwidth", 0)?).filter(|&width| width > 0).map_or(64, u32::from);
-    // The pass for `cf` leaves all other ops as they are, without folding them.
+    // The pass for `cf` must convert all of that dialect, and leaves other ops as they are, without folding them.
     let only_dialect = (patterns[0].name == CF[0].name).then_some("cf");
-    let target = Target { legal_dialects: vec!["llvm"], is_partial: true, only_dialect, ..Target::default() };
+    let target = Target {
+        legal_dialects: vec!["llvm"],
+        illegal_dialects: Vec::from_iter(only_dialect),
+        is_partial: true,
+        only_dialect,
+        ..Target::default()
+    };
     convert(
         rewriter,
         op,
