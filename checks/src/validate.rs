@@ -1,6 +1,7 @@
 //! `--validate`: evaluates each function that a step touched, and names the first step that changes what one computes.
 
 use handhold_dialects::func::Func;
+use handhold_interp::ops::func::ChangesSignature;
 use handhold_interp::{Interpreter, Observer, PlannedStep, StepReport};
 use handhold_ir::{Diagnostic, Ir, Loc, Name, OpId, Result, Severity, verify};
 use indexmap::{IndexMap, IndexSet};
@@ -132,6 +133,10 @@ impl Observer for Validator {
 
     fn after_step(&mut self, run: &mut Interpreter, report: &mut StepReport) -> Result {
         let (ir, Some(watch)) = (&*run.ir, report.watch) else { return Ok(()) };
+        if ir.interface::<ChangesSignature>(report.step.op).is_some() {
+            let changed = ir.results(report.step.op).last().map(|&handle| run.ops(handle)).unwrap_or_default();
+            changed.into_iter().filter_map(|op| ir.cast(op)).for_each(|function| self.remember(ir, function));
+        }
         let subjects =
             ir.changes(watch).iter().filter_map(|change| ir.subject_of(change)).filter(|&op| ir.contains_op(op));
         let touched: IndexSet<OpId> =

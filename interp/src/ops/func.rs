@@ -10,6 +10,9 @@ use crate::ops::declare::CONSUMED;
 use crate::types::{OP_HANDLE, VALUE_HANDLE};
 use crate::{Interpreter, Outcome, Step};
 
+/// Marks a step that is meant to change the signature of the functions in its last result.
+pub struct ChangesSignature;
+
 ops! {
     CastAndCall = "transform.func.cast_and_call" [.with(&Step::writes(cast_and_call))] {
         insertion_point: operand(OP_HANDLE), insert_after: flag(), inputs: optional_operand(VALUE_HANDLE),
@@ -19,14 +22,14 @@ ops! {
         "{? $function_name?}{? $function?}{?($inputs)?} {?-> $outputs?} {?after$insert_after|before?} $insertion_point \
         {?$conversions?} attrs : fn-type(operands, results)")]
 
-    ReplaceFuncSignature = "transform.func.replace_func_signature" [.with(&Step::writes(replace_signature))] {
+    ReplaceFuncSignature = "transform.func.replace_func_signature" [.with(&Step::writes(replace_signature)).with(&ChangesSignature)] {
         module: operand(CONSUMED), function_name: attr(SymbolRef), args_interchange: attr(DenseI32),
         results_interchange: attr(DenseI32), adjust_func_calls: flag(),
         transformed_module: result(OP_HANDLE), transformed_function: result(OP_HANDLE),
     } [.format(" $function_name args_interchange = $args_interchange results_interchange = $results_interchange at $module \
         attrs : fn-type(operands, results)")]
 
-    DeduplicateFuncArgs = "transform.func.deduplicate_func_args" [.with(&Step::writes(deduplicate_arguments))] {
+    DeduplicateFuncArgs = "transform.func.deduplicate_func_args" [.with(&Step::writes(deduplicate_arguments)).with(&ChangesSignature)] {
         module: operand(CONSUMED), function_name: attr(SymbolRef),
         transformed_module: result(OP_HANDLE), transformed_function: result(OP_HANDLE),
     } [.format(" $function_name at $module attrs : fn-type(operands, results)")]

@@ -90,7 +90,19 @@ impl Writer<'_, '_> {
 
     fn match_structured(&mut self, Shape { mode, .. }: Shape) -> OpId {
         let all = self.find(None, false);
-        let build = MatchStructured::build().current(self.one_of_them(all)).failure_propagation_mode(Some(mode));
+        self.each(all, |writer, target| writer.predicates(target, mode))
+    }
+
+    /// A `foreach` without results, whose body is written for the handle to one element.
+    pub(super) fn each(&mut self, targets: ValueId, body: impl FnOnce(&mut Self, ValueId)) -> OpId {
+        self.next_line();
+        let op = Foreach::build().targets(&[targets]).create(&mut self.rewriter).0;
+        self.block(op, false, false, |writer| body(writer, writer.handles[writer.handles.len() - 1]));
+        op
+    }
+
+    fn predicates(&mut self, target: ValueId, mode: FailureMode) {
+        let build = MatchStructured::build().current(target).failure_propagation_mode(Some(mode));
         let (op, outside) = (build.create(&mut self.rewriter).0, self.rewriter.point);
         let region = self.rewriter.regions(op)[0];
         let body = self.rewriter.add_block(region, &[any_op()]);
@@ -103,7 +115,6 @@ impl Writer<'_, '_> {
         }
         MatchYield::build().create(&mut self.rewriter);
         self.rewriter.point = outside;
-        op
     }
 
     fn action(&mut self, yields: bool) -> [Name; 1] {
@@ -128,12 +139,12 @@ impl Writer<'_, '_> {
         chosen
     }
 
-    /// One of the first two ops of a handle.
+    /// One of the first two ops of a handle. Inside a function, which has only itself to match, it is the first.
     pub(super) fn one_of_them(&mut self, all: ValueId) -> ValueId {
         let split = SplitHandle::build().handle(all).fail_on_payload_too_small(false).overflow_result(Some(2));
         self.next_line();
         let split = split.results(&[any_op(); 3]).create(&mut self.rewriter);
         self.next_line();
-        split.results(&self.rewriter)[self.choices.below(2)]
+        split.results(&self.rewriter)[usize::from(self.is_at_root && self.choices.chance(50))]
     }
 }

@@ -39,6 +39,9 @@ pub(crate) struct Writer<'a, 'b> {
     suspect: usize,
     depth: usize,
     lines: u32,
+    steps_written: usize,
+    /// Whether the scope to match in is the whole payload.
+    is_at_root: bool,
 }
 
 fn any_op() -> Type {
@@ -59,8 +62,19 @@ impl<'a, 'b> Writer<'a, 'b> {
         let region = rewriter.regions(module)[0];
         let table = rewriter.add_block(region, &[]);
         rewriter.new_loc = Loc::file("script");
-        let mut writer =
-            Writer { rewriter, choices, menu, style, table, handles: Vec::new(), suspect: 0, depth: 0, lines: 0 };
+        let mut writer = Writer {
+            rewriter,
+            choices,
+            menu,
+            style,
+            table,
+            handles: Vec::new(),
+            suspect: 0,
+            depth: 0,
+            lines: 0,
+            steps_written: 0,
+            is_at_root: true,
+        };
         writer.named_sequence(DEFAULT_ENTRY, false, body);
         module
     }
@@ -89,10 +103,13 @@ impl<'a, 'b> Writer<'a, 'b> {
         let region = self.rewriter.regions(op).iter().copied().find(|&region| self.rewriter.blocks(region).is_empty());
         self.next_line();
         let block = self.rewriter.add_block(region.expect("the op has a region left"), &[any_op()]);
-        let (argument, outer, point) =
-            (self.rewriter.arguments(block)[0], (self.handles.clone(), self.suspect), self.rewriter.point);
+        let (argument, outer, point) = (
+            self.rewriter.arguments(block)[0],
+            (self.handles.clone(), self.suspect, self.is_at_root),
+            self.rewriter.point,
+        );
         if is_isolated {
-            (self.handles, self.suspect) = (Vec::new(), 0);
+            (self.handles, self.suspect, self.is_at_root) = (Vec::new(), 0, self.depth == 0);
         }
         self.handles.push(argument);
         self.rewriter.set_end(block);
@@ -101,7 +118,7 @@ impl<'a, 'b> Writer<'a, 'b> {
         self.depth -= 1;
         let yielded = self.handles.iter().rev().copied().find(|&handle| yields && self.rewriter.ty(handle) == any_op());
         Yield::build().values(yielded.as_slice()).create(&mut self.rewriter);
-        ((self.handles, self.suspect), self.rewriter.point) = (outer, point);
+        ((self.handles, self.suspect, self.is_at_root), self.rewriter.point) = (outer, point);
         argument
     }
 
@@ -122,6 +139,7 @@ impl<'a, 'b> Writer<'a, 'b> {
         for _ in 0..count {
             match () {
                 () if self.style.has_faults && self.choices.chance(5) => self.fault(),
+                () if !self.style.is_flat && self.depth < 4 && self.choices.chance(2) => self.watched_cleanup(),
                 () if !self.style.is_flat && self.depth < 4 && self.choices.chance(14) => self.control(),
                 () => self.step(),
             }
@@ -156,6 +174,21 @@ impl<'a, 'b> Writer<'a, 'b> {
     pub(crate) fn make_use_of(&mut self, handle: ValueId) {
         self.next_line();
         Annotate::build().target(handle).name("used").create(&mut self.rewriter);
+    }
+
+    /// Folds and erases scalar ops, while a handle or a `foreach` still has them to use.
+    fn watched_cleanup(&mut self) {
+        let Some(cleanup) = self.rewriter.registry().op("transform.apply_patterns") else { return };
+        let victim = self.choices.one_of(["arith.addi", "arith.muli", "arith.constant"]);
+        let watched = self.find(Some(victim), false);
+        if self.choices.chance(50) {
+            self.step_of(cleanup);
+            return self.make_use_of(watched);
+        }
+        self.each(watched, |writer, element| {
+            writer.make_use_of(element);
+            writer.step_of(cleanup);
+        });
     }
 
     /// A step that breaks tracking, often while another handle watches its victims.

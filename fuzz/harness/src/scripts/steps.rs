@@ -25,11 +25,18 @@ const USUAL_TARGETS: &[(&str, Option<&str>)] = &[
     ("apply_", Some("func.func")),
     ("bufferization.", Some("func.func")),
     ("memref.erase", Some("func.func")),
+    ("func.", Some("builtin.module")),
 ];
 
 impl Writer<'_, '_> {
     pub(super) fn step(&mut self) {
-        let pool = if self.choices.chance(30) { &self.menu.steps } else { &self.menu.favourites };
+        self.steps_written += 1;
+        // The rarer steps often end the run, so they mostly come once the payload has been through a few others.
+        let pool = if self.choices.chance(if self.steps_written < 7 && !self.style.is_flat { 10 } else { 50 }) {
+            &self.menu.steps
+        } else {
+            &self.menu.favourites
+        };
         self.choices.pick(pool).into_iter().for_each(|def| self.step_of(def));
     }
 
@@ -79,11 +86,11 @@ impl Writer<'_, '_> {
     /// Mostly a handle that is fresh and that suits the op; now and then any at all.
     fn operand(&mut self, def: &'static OpDef, field: usize) -> Option<ValueId> {
         let (rule, ty) = def.fields[field].type_rule().zip(self.menu.fitting(def, field).ty)?;
-        let from = if self.choices.chance(3) { 0 } else { self.suspect };
+        let from = if self.choices.chance(if self.style.is_flat { 10 } else { 1 }) { 0 } else { self.suspect };
         let known = &self.handles[from.max(1).min(self.handles.len())..];
         let fitting: Vec<ValueId> =
             known.iter().copied().filter(|&handle| (rule.accepts)(self.rewriter.ty(handle))).collect();
-        if !fitting.is_empty() && (from == 0 && self.suspect > 0 || self.choices.chance(15)) {
+        if !fitting.is_empty() && (from == 0 && self.suspect > 0 || self.choices.chance(12)) {
             return self.choices.pick(&fitting);
         }
         Some(match (handle_kind(ty)?, promised_op(ty)) {
@@ -97,7 +104,7 @@ impl Writer<'_, '_> {
     fn target_for(&mut self, def: &OpDef) -> ValueId {
         let usual = USUAL_TARGETS.iter().find(|(part, _)| short_name(def.name).contains(part));
         let name = match usual {
-            Some(&(_, name)) if !self.choices.chance(15) => name,
+            Some(&(_, name)) if !self.choices.chance(8) => name,
             _ => Some(self.choices.one_of(PAYLOAD_OPS)).filter(|_| self.choices.chance(70)),
         };
         // A step that has several handles mostly wants one op in each.
@@ -157,7 +164,11 @@ impl Writer<'_, '_> {
                     if field.arity == Arity::One && default.is_none()
                         || self.choices.chance(if is_size { 85 } else { 15 })
                     {
-                        state.set_field_attr(index, self.choices.pick(&fitting.attrs));
+                        let is_huge = self.choices.chance(2);
+                        let huge = fitting.attrs.first().filter(|_| is_huge).and_then(|attr| {
+                            Some(Attr::int(4000, attr.as_int().and(attr.ty()).filter(|ty| !ty.is_bool())?))
+                        });
+                        state.set_field_attr(index, huge.or_else(|| self.choices.pick(&fitting.attrs)));
                     }
                 }
                 FieldKind::Region(_) | FieldKind::Successor => {}
