@@ -25,6 +25,7 @@ fn these_scripts_keep_the_results() {
         "reference-bugs/hoisted-broadcast-forgets-iterations",
         "reference-bugs/hoisted-broadcast-of-skipped-loop",
         "reference-bugs/hoisted-buffer-is-freed-twice",
+        "reference-bugs/leading-unit-dim-is-out-of-bounds",
         "reference-bugs/narrow-shift-overflows",
         "reference-bugs/narrow-sign-is-lost",
         "reference-bugs/split-write-swaps-offsets",

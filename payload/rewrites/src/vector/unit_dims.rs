@@ -11,6 +11,7 @@ use super::build::BuildVector;
 use super::sink::is_elementwise;
 use super::without_outer;
 use crate::Pattern;
+use crate::bounds::Facts;
 use crate::build::{Build, d, s};
 use crate::edit::{replace, replace_with, when, without};
 use crate::loops::loop_with_inits;
@@ -153,6 +154,13 @@ fn transfer(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let old = Transfer::of(rewriter, op).filter(|_| masking_op(rewriter, op).is_none())?;
     let count = leading_ones(old.vector_type);
     when(count > 0 && rewriter.ty(old.base).element() == old.vector_type.element())?;
+    // A dimension that goes takes its check of the bounds with it.
+    let is_inside = |dim: usize| {
+        let mut facts = Facts::new(rewriter);
+        let (size, index) = (facts.size(old.base, dim), facts.index(old.indices[dim]));
+        facts.proves(&size, &index, 1)
+    };
+    when((0..count).all(|lane| old.in_bounds[lane] || old.map.results()[lane].as_dim().is_none_or(is_inside)))?;
     let (ty, map) =
         (without_outer(old.vector_type, count), old.map.with_results(old.map.results()[count..].iter().copied()));
     let mask = old.mask.map(|mask| match (rewriter.ty(mask), transfer_mask_type(ty, map)) {
