@@ -173,9 +173,10 @@ impl Machine<'_> {
         let Some((stated, offset)) = ty.strides_and_offset() else {
             return unsupported(format_args!("it has the layout of '{ty}'"));
         };
-        let strides = if stated.contains(&DYNAMIC) { Type::row_major_strides(shape) } else { stated };
+        let extents: Vec<i64> = shape.iter().map(|&size| size.max(1)).collect();
+ let strides = if stated.contains(&DYNAMIC) { Type::row_major_strides(&extents) } else { stated };
         let (offset, last) =
-            (offset.max(0), dot(&shape.iter().map(|&size| (size - 1).max(0)).collect::<Vec<_>>(), &strides));
+            (offset.max(0), dot(&extents.iter().map(|size| size - 1).collect::<Vec<_>>(), &strides));
         let length = self.points(&[offset.saturating_add(last).saturating_add(1)])?.count();
         self.memory.push(vec![Scalar::Undefined; length]);
         Ok(Datum::Buffer(Arc::new(View { buffer: self.memory.len() - 1, offset, sizes: shape.to_vec(), strides })))

@@ -7,7 +7,7 @@ use handhold::Session;
 use handhold::checks::{Validator, script};
 use handhold::interp::{Interpreter, Observer, PlannedStep, StepReport};
 use handhold::ir::syntax::{self, PrintOptions, Source};
-use handhold::ir::{Ir, Loc, OpId, Result, Severity, verify};
+use handhold::ir::{Diagnostic, Ir, Loc, OpId, Result, Severity, verify};
 
 use crate::case::Case;
 use crate::choices::Choices;
@@ -17,6 +17,9 @@ use crate::{Counterexample, Fuzzer, Target, differential, faults};
 
 /// The findings that blame an op and not the script.
 const OP_FAULTS: &[&str] = &["undeclared-consume", "untracked-erase", "undeclared-write", "invalid-payload"];
+
+/// The steps by which a script asserts something of a dynamic size: that it fits a padding or a vector, or is not zero.
+const TAKEN_ON_TRUST: &[&str] = &["transform.structured.pad_tiling_interface", "transform.structured.vectorize", "transform.structured.multitile_sizes"];
 
 pub(crate) fn check(fuzzer: &Fuzzer, target: Target, bytes: &[u8]) -> Result<(), Counterexample> {
     let choices = &mut Choices(Unstructured::new(bytes));
@@ -136,7 +139,7 @@ impl Observer for Inspector {
 fn interpret(_: &Fuzzer, case: &mut Case) -> Result<Option<String>, Counterexample> {
     let mut inspector = Inspector::default();
     let said = case.run(&mut inspector)?;
-    let blames_an_op = |error: &&handhold::ir::Diagnostic| {
+    let blames_an_op = |error: &&Diagnostic| {
         error.code.is_some_and(|code| OP_FAULTS.contains(&code))
             || error.story.iter().any(|part| part.message.contains("without notice"))
     };
@@ -180,6 +183,8 @@ fn semantics(fuzzer: &Fuzzer, case: &mut Case) -> Result<Option<String>, Counter
     fuzzer.statistics().validated += validator.confirmations;
     // A script that runs a reduction in parallel asks for a race, and is told so.
     let is_race = said.warnings.iter().any(|warning| warning.message.contains("not thread safe"));
-    let changed = said.errors.first().filter(|error| error.code == Some("changed-result") && !is_race);
+    let has_dynamic_sizes = || case.session.print(case.payload).contains("?x");
+ let broke_its_word = |error: &Diagnostic| TAKEN_ON_TRUST.iter().any(|step| error.message.starts_with(&format!("'{step}'"))) && has_dynamic_sizes();
+ let changed = said.errors.first().filter(|error| error.code == Some("changed-result") && !is_race && !broke_its_word(error));
     Ok(changed.map(|error| format!("{}: {}", error.message, error.story[0].message)))
 }
