@@ -174,9 +174,8 @@ impl Machine<'_> {
             return unsupported(format_args!("it has the layout of '{ty}'"));
         };
         let extents: Vec<i64> = shape.iter().map(|&size| size.max(1)).collect();
- let strides = if stated.contains(&DYNAMIC) { Type::row_major_strides(&extents) } else { stated };
-        let (offset, last) =
-            (offset.max(0), dot(&extents.iter().map(|size| size - 1).collect::<Vec<_>>(), &strides));
+        let strides = if stated.contains(&DYNAMIC) { Type::row_major_strides(&extents) } else { stated };
+        let (offset, last) = (offset.max(0), dot(&extents.iter().map(|size| size - 1).collect::<Vec<_>>(), &strides));
         let length = self.points(&[offset.saturating_add(last).saturating_add(1)])?.count();
         self.memory.push(vec![Scalar::Undefined; length]);
         Ok(Datum::Buffer(Arc::new(View { buffer: self.memory.len() - 1, offset, sizes: shape.to_vec(), strides })))

@@ -19,7 +19,11 @@ use crate::{Counterexample, Fuzzer, Target, differential, faults};
 const OP_FAULTS: &[&str] = &["undeclared-consume", "untracked-erase", "undeclared-write", "invalid-payload"];
 
 /// The steps by which a script asserts something of a dynamic size: that it fits a padding or a vector, or is not zero.
-const TAKEN_ON_TRUST: &[&str] = &["transform.structured.pad_tiling_interface", "transform.structured.vectorize", "transform.structured.multitile_sizes"];
+const TAKEN_ON_TRUST: &[&str] = &[
+    "transform.structured.pad_tiling_interface",
+    "transform.structured.vectorize",
+    "transform.structured.multitile_sizes",
+];
 
 pub(crate) fn check(fuzzer: &Fuzzer, target: Target, bytes: &[u8]) -> Result<(), Counterexample> {
     let choices = &mut Choices(Unstructured::new(bytes));
@@ -184,7 +188,10 @@ fn semantics(fuzzer: &Fuzzer, case: &mut Case) -> Result<Option<String>, Counter
     // A script that runs a reduction in parallel asks for a race, and is told so.
     let is_race = said.warnings.iter().any(|warning| warning.message.contains("not thread safe"));
     let has_dynamic_sizes = || case.session.print(case.payload).contains("?x");
- let broke_its_word = |error: &Diagnostic| TAKEN_ON_TRUST.iter().any(|step| error.message.starts_with(&format!("'{step}'"))) && has_dynamic_sizes();
- let changed = said.errors.first().filter(|error| error.code == Some("changed-result") && !is_race && !broke_its_word(error));
+    let broke_its_word = |error: &Diagnostic| {
+        TAKEN_ON_TRUST.iter().any(|step| error.message.starts_with(&format!("'{step}'"))) && has_dynamic_sizes()
+    };
+    let changed =
+        said.errors.first().filter(|error| error.code == Some("changed-result") && !is_race && !broke_its_word(error));
     Ok(changed.map(|error| format!("{}: {}", error.message, error.story[0].message)))
 }

@@ -41,7 +41,7 @@ pub enum Effect {
 }
 
 impl Effect {
-    pub fn attr_name(self) -> &'static str {
+    pub(crate) fn attr_name(self) -> &'static str {
         if self == Effect::Consumed { "transform.consumed" } else { "transform.readonly" }
     }
 }
@@ -65,7 +65,7 @@ impl NamedSequence {
         self.function_type(ir).as_function().unwrap_or_default().0
     }
 
-    pub fn outputs(self, ir: &Ir) -> &'static [Type] {
+    pub(crate) fn outputs(self, ir: &Ir) -> &'static [Type] {
         self.function_type(ir).as_function().unwrap_or_default().1
     }
 
@@ -114,7 +114,7 @@ impl NamedSequence {
     }
 
     /// Checks that a sequence which `caller` calls says what it does to each argument.
-    pub fn verify_annotated(self, ir: &Ir, caller: OpId) -> Result {
+    pub(crate) fn verify_annotated(self, ir: &Ir, caller: OpId) -> Result {
         let is_annotated = (0..self.inputs(ir).len()).all(|index| self.effect(ir, index).is_some());
         ensure!(
             is_annotated,
@@ -227,7 +227,7 @@ fn recursion_error(ir: &Ir, start: NamedSequence, path: &[(NamedSequence, OpId)]
 }
 
 /// Whether two handle types are for the same kind of entity.
-pub fn same_kind(left: Type, right: Type) -> bool {
+pub(crate) fn same_kind(left: Type, right: Type) -> bool {
     handle_kind(left).is_some() && handle_kind(left) == handle_kind(right)
 }
 

@@ -51,7 +51,7 @@ ops! {
 }
 
 /// Checks that the ops in one of the op's regions are of the family that `prefix` names.
-pub fn verify_children(ir: &Ir, op: OpId, region: usize, prefix: &str, interface: &str) -> Result {
+pub(crate) fn verify_children(ir: &Ir, op: OpId, region: usize, prefix: &str, interface: &str) -> Result {
     let blocks = ir.regions(op).get(region).map_or(&[][..], |&region| ir.blocks(region));
     let belongs = |child: OpId| ir.name(child).starts_with(prefix) || ir.interface::<Patterns>(child).is_some();
     match blocks.iter().flat_map(|&block| ir.ops_in(block)).find(|&child| !belongs(child)) {

@@ -6,7 +6,7 @@ use handhold_ir::{BlockId, Blocks, Diagnostic, Ir, OpId, Result, Traits, Use, Va
 use crate::types::{ANY_HANDLE, HandleKind, OP_HANDLE, handle_kind};
 use crate::{Consumes, Contents, Handles, Interpreter, OnFailure, Outcome, Step, consumes, is_consumed, op_text};
 
-pub const YIELD: &str = "transform.yield";
+pub(crate) const YIELD: &str = "transform.yield";
 
 enum_attr! {
     pub enum FailureMode: i32 { Propagate = 1 => "propagate", Suppress = 2 => "suppress" }
@@ -19,7 +19,7 @@ impl From<FailureMode> for OnFailure {
 }
 
 /// For an op that passes each operand to the argument of its block at the same position.
-pub const CONSUMES_AS_ITS_BODY_DOES: Consumes = Consumes(|ir, at| {
+pub(crate) const CONSUMES_AS_ITS_BODY_DOES: Consumes = Consumes(|ir, at| {
     let argument = ir.child_blocks(at.op).next().and_then(|body| ir.arguments(body).get(at.index()));
     argument.is_some_and(|&argument| is_consumed(ir, argument))
 });
@@ -76,7 +76,7 @@ fn print_bindings(printer: &mut OpPrinter, op: OpId) {
 }
 
 /// Checks an op that, with no operands, starts a script and binds the payload's root itself.
-pub fn verify_possible_top_level(ir: &Ir, op: OpId) -> Result {
+pub(crate) fn verify_possible_top_level(ir: &Ir, op: OpId) -> Result {
     let Some(body) = ir.child_blocks(op).next() else { return Err(ir.op_error(op, "expects at least one region")) };
     let (arguments, operands) = (ir.arguments(body), ir.operands(op));
     let Some((&first, rest)) = arguments.split_first() else {
@@ -110,7 +110,7 @@ pub fn verify_possible_top_level(ir: &Ir, op: OpId) -> Result {
 }
 
 /// The operands of such an op, or else the payload's root.
-pub fn operands_or_root(run: &Interpreter, op: OpId) -> Outcome<Handles> {
+pub(crate) fn operands_or_root(run: &Interpreter, op: OpId) -> Outcome<Handles> {
     let mut arguments = run.arguments(run.ir.operands(op));
     if arguments.is_empty() {
         arguments.push(Contents::from_iter([run.root()]));
@@ -125,7 +125,7 @@ pub fn operands_or_root(run: &Interpreter, op: OpId) -> Outcome<Handles> {
 }
 
 /// Checks that `block` yields values of the types of the op's results.
-pub fn verify_yield(ir: &Ir, op: OpId, block: BlockId) -> Result {
+pub(crate) fn verify_yield(ir: &Ir, op: OpId, block: BlockId) -> Result {
     let Some(terminator) = ir.last_op(block) else { return Ok(()) };
     if ir.types(ir.operands(terminator)) != ir.types(ir.results(op)) {
         let error = ir.op_error(op, "expects the types of the terminator operands to match the types of the result");
@@ -250,7 +250,7 @@ impl Foreach {
 pub struct Gathered(Vec<Vec<crate::Pinned>>);
 
 impl Gathered {
-    pub fn add(&mut self, run: &mut Interpreter, yielded: Handles) -> Outcome {
+    pub(crate) fn add(&mut self, run: &mut Interpreter, yielded: Handles) -> Outcome {
         self.0.resize_with(yielded.len(), Vec::new);
         for (column, contents) in self.0.iter_mut().zip(yielded) {
             column.push(run.pin(contents)?);
@@ -259,7 +259,7 @@ impl Gathered {
     }
 
     /// Sets the step's results from position `first` on.
-    pub fn set_results(self, run: &mut Interpreter, first: usize) {
+    pub(crate) fn set_results(self, run: &mut Interpreter, first: usize) {
         let mut results = vec![Contents::default(); self.0.len()];
         for (result, column) in results.iter_mut().zip(self.0) {
             column.into_iter().for_each(|part| result.append(run.unpin(part)));

@@ -6,24 +6,24 @@ use handhold_ir::{Ir, OpId, Result, TypeRule, require};
 use crate::types::OP_HANDLE;
 
 /// A handle to ops that the transform op invalidates.
-pub const CONSUMED: TypeRule = OP_HANDLE.consumed();
+pub(crate) const CONSUMED: TypeRule = OP_HANDLE.consumed();
 
 /// `%target {…} : (type) -> types`
-pub const FUNCTIONAL: &str = " $target attrs : fn-type(operands, results)";
+pub(crate) const FUNCTIONAL: &str = " $target attrs : fn-type(operands, results)";
 /// `%target {…} : type`
-pub const TARGET_ONLY: &str = " $target attrs : type($target)";
+pub(crate) const TARGET_ONLY: &str = " $target attrs : type($target)";
 
 /// Dimensions or loops, by position.
 pub type Positions = NonNegative<DenseI64>;
 
 /// Checks that the attribute which the text calls `name` is a permutation.
-pub fn verify_permutation(ir: &Ir, op: OpId, name: &str, order: &[i64]) -> Result {
+pub(crate) fn verify_permutation(ir: &Ir, op: OpId, name: &str, order: &[i64]) -> Result {
     require!(handhold_ir::affine::is_permutation(order), ir, op, "expects {name} to be a permutation, found {order:?}");
     Ok(())
 }
 
 /// Checks that the list in the attribute `key` has a dynamic entry for each operand in `field`.
-pub fn verify_sizes(ir: &Ir, op: OpId, field: &str, key: &str) -> Result {
+pub(crate) fn verify_sizes(ir: &Ir, op: OpId, field: &str, key: &str) -> Result {
     let statics = ir.attr(op, key).and_then(|list| list.as_int_array()).unwrap_or_default();
     handhold_dialects::common::verify_mixed_list(ir, op, field, statics.len(), statics, ir.field_values(op, field))
 }

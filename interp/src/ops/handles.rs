@@ -56,7 +56,7 @@ ops! {
 }
 
 /// The first of each, in order.
-pub fn distinct<T: Hash + Eq>(items: impl IntoIterator<Item = T>) -> IndexSet<T, FxBuildHasher> {
+pub(crate) fn distinct<T: Hash + Eq>(items: impl IntoIterator<Item = T>) -> IndexSet<T, FxBuildHasher> {
     items.into_iter().collect()
 }
 

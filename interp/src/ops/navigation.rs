@@ -9,7 +9,7 @@ use crate::types::{OP_HANDLE, PARAM, VALUE_HANDLE};
 use crate::{Failure, Interpreter, Outcome, Step, op_text};
 
 /// The result of an op that only looks. Declaring it as allocated lets an unused one be erased as dead code.
-pub const FOUND_OPS: TypeRule = OP_HANDLE.allocated();
+pub(crate) const FOUND_OPS: TypeRule = OP_HANDLE.allocated();
 
 const UNARY: &str = " $target attrs : fn-type(operands, results)";
 

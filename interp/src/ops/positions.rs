@@ -1,7 +1,7 @@
 //! Lists of positions, as ops that pick operands, results or dimensions write them: `0, -1`, `except(2)` or `all`.
 //!
 //! Such an op has the fields `raw_position_list` (or `raw_dim_list`), `is_inverted` and `is_all`, and the hook
-//! [`POSITIONS`] over them, in that order.
+//! `POSITIONS` over them, in that order.
 
 use handhold_ir::attributes::codec::DenseI64;
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
@@ -9,7 +9,7 @@ use handhold_ir::{Attr, Ir, OpId, Result, require};
 
 use crate::{Interpreter, Outcome};
 
-pub const POSITIONS: Hook = Hook { name: "positions", parse, print };
+pub(crate) const POSITIONS: Hook = Hook { name: "positions", parse, print };
 
 pub struct Positions {
     listed: &'static [i64],
@@ -40,7 +40,7 @@ fn print(printer: &mut OpPrinter, op: OpId) {
 }
 
 impl Positions {
-    pub fn of(ir: &Ir, op: OpId) -> Positions {
+    pub(crate) fn of(ir: &Ir, op: OpId) -> Positions {
         use handhold_ir::attributes::codec::AttrCodec;
         let listed =
             ["raw_position_list", "raw_dim_list"].into_iter().find_map(|key| DenseI64::decode(ir.attr(op, key)?));
@@ -48,7 +48,7 @@ impl Positions {
         Positions { listed: listed.unwrap_or_default(), is_inverted: is_set("is_inverted"), is_all: is_set("is_all") }
     }
 
-    pub fn verify(ir: &Ir, op: OpId) -> Result {
+    pub(crate) fn verify(ir: &Ir, op: OpId) -> Result {
         let Positions { listed, is_inverted, is_all } = Positions::of(ir, op);
         require!(!(is_all && is_inverted), ir, op, "cannot request both 'all' and 'inverted' values in the list");
         require!(!is_all || listed.is_empty(), ir, op, "cannot both request 'all' and specific values in the list");
@@ -63,7 +63,7 @@ impl Positions {
     }
 
     /// The positions that are meant among `count`. A negative one counts from the end.
-    pub fn expand(&self, run: &Interpreter, count: usize) -> Outcome<Vec<usize>> {
+    pub(crate) fn expand(&self, run: &Interpreter, count: usize) -> Outcome<Vec<usize>> {
         let mut chosen = Vec::new();
         for &raw in self.listed {
             let position = if raw < 0 { raw + count as i64 } else { raw };

@@ -23,7 +23,7 @@ ops! {
 }
 
 impl Interface {
-    pub fn is_on(self, ir: &Ir, op: OpId) -> bool {
+    pub(crate) fn is_on(self, ir: &Ir, op: OpId) -> bool {
         match self {
             Interface::Linalg => Structured::of(ir, op).is_some(),
             Interface::Tiling => handhold_rewrites::tiling::tileable(ir, op).is_some(),

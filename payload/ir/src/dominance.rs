@@ -84,7 +84,7 @@ fn reverse_post_order(ir: &Ir, region: RegionId) -> Vec<BlockId> {
 
 impl Ir {
     /// Whether uses in `region` may come before their definitions.
-    pub fn is_graph_region(&self, region: RegionId) -> bool {
+    pub(crate) fn is_graph_region(&self, region: RegionId) -> bool {
         let is_graph = |op: OpId| self.def(op).traits.intersects(Traits::GRAPH_REGIONS | Traits::UNREGISTERED);
         self.blocks(region).len() == 1 && self.region_owner(region).is_some_and(is_graph)
     }

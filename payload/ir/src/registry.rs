@@ -122,11 +122,11 @@ impl Registry {
         self.0.dialects.iter().flat_map(|dialect| dialect.missing).any(|prefix| name.starts_with(prefix))
     }
 
-    pub fn type_def(&self, name: &str) -> Option<&'static TypeDef> {
+    pub(crate) fn type_def(&self, name: &str) -> Option<&'static TypeDef> {
         self.0.dialects.iter().flat_map(|dialect| dialect.types).copied().find(|def| def.name == name)
     }
 
-    pub fn attr_def(&self, name: &str) -> Option<&'static AttrDef> {
+    pub(crate) fn attr_def(&self, name: &str) -> Option<&'static AttrDef> {
         self.0.dialects.iter().flat_map(|dialect| dialect.attrs).copied().find(|def| def.name == name)
     }
 

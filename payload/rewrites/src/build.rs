@@ -8,11 +8,11 @@ use handhold_ir::{Attr, DYNAMIC, Mapping, OpId, Rewriter, Type, Use, ValueId};
 
 use crate::fold::fold_new;
 
-pub fn d(position: usize) -> AffineExpr {
+pub(crate) fn d(position: usize) -> AffineExpr {
     AffineExpr::dim(position)
 }
 
-pub fn s(position: usize) -> AffineExpr {
+pub(crate) fn s(position: usize) -> AffineExpr {
     AffineExpr::symbol(position)
 }
 
@@ -180,7 +180,7 @@ impl Build for Rewriter<'_> {
 }
 
 /// Gives each result of a destination-style op the type of its init.
-pub fn retype_results(rewriter: &mut Rewriter, op: OpId) {
+pub(crate) fn retype_results(rewriter: &mut Rewriter, op: OpId) {
     for number in 0..rewriter.results(op).len().min(rewriter.inits(op).len()) {
         let (result, ty) = (rewriter.results(op)[number], rewriter.ty(rewriter.inits(op)[number]));
         if rewriter.ty(result) != ty {
@@ -190,7 +190,7 @@ pub fn retype_results(rewriter: &mut Rewriter, op: OpId) {
 }
 
 /// Gives `to` the attributes of `from` that are no part of its definition.
-pub fn copy_discardable_attrs(rewriter: &mut Rewriter, from: OpId, to: OpId) {
+pub(crate) fn copy_discardable_attrs(rewriter: &mut Rewriter, from: OpId, to: OpId) {
     let def = rewriter.def(from);
     for &(name, value) in rewriter.attrs(from).entries().iter().filter(|(name, _)| !def.is_inherent(name)) {
         rewriter.set_attr(to, name, value);

@@ -125,7 +125,7 @@ fn shallow_hash(ir: &Ir, op: OpId) -> u64 {
 }
 
 /// Whether two ops compute the same, locations aside, when each value in `same` stands for the one that it maps to.
-pub fn equivalent(ir: &Ir, left: OpId, right: OpId, same: &mut Mapping) -> bool {
+pub(crate) fn equivalent(ir: &Ir, left: OpId, right: OpId, same: &mut Mapping) -> bool {
     let (mut ours, mut theirs) = (same.get_all(ir.operands(left)), crate::fold::Values::from(ir.operands(right)));
     if ir.has(left, Traits::COMMUTATIVE) {
         ours.sort();
@@ -140,7 +140,7 @@ pub fn equivalent(ir: &Ir, left: OpId, right: OpId, same: &mut Mapping) -> bool 
 }
 
 /// As [`equivalent`], for regions.
-pub fn equivalent_regions(ir: &Ir, left: RegionId, right: RegionId, same: &mut Mapping) -> bool {
+pub(crate) fn equivalent_regions(ir: &Ir, left: RegionId, right: RegionId, same: &mut Mapping) -> bool {
     pairwise(ir.blocks(left), ir.blocks(right), |&left, &right| {
         same.insert_all(ir.arguments(left), ir.arguments(right));
         ir.types(ir.arguments(left)) == ir.types(ir.arguments(right))

@@ -35,14 +35,14 @@ fn erase_unreachable(rewriter: &mut Rewriter, region: RegionId) -> bool {
 }
 
 /// Erases the unreachable blocks inside `scope`. Returns whether there were any.
-pub fn erase_unreachable_blocks(rewriter: &mut Rewriter, scope: OpId) -> bool {
+pub(crate) fn erase_unreachable_blocks(rewriter: &mut Rewriter, scope: OpId) -> bool {
     branching_regions(rewriter, scope)
         .into_iter()
         .fold(false, |changed, region| erase_unreachable(rewriter, region) | changed)
 }
 
 /// Erases the unreachable blocks and the dead block arguments inside `scope`. Returns whether anything changed.
-pub fn simplify_regions(rewriter: &mut Rewriter, scope: OpId, merges_blocks: bool) -> bool {
+pub(crate) fn simplify_regions(rewriter: &mut Rewriter, scope: OpId, merges_blocks: bool) -> bool {
     let mut changed = false;
     for region in branching_regions(rewriter, scope) {
         changed |= erase_unreachable(rewriter, region) | crate::block_arguments::erase_dead(rewriter, region);
@@ -52,7 +52,7 @@ pub fn simplify_regions(rewriter: &mut Rewriter, scope: OpId, merges_blocks: boo
 }
 
 /// Erases the symbols in `table`, and in the tables inside it, that are not visible outside and that nothing live names.
-pub fn erase_dead_symbols(rewriter: &mut Rewriter, table: OpId) {
+pub(crate) fn erase_dead_symbols(rewriter: &mut Rewriter, table: OpId) {
     let mut liveness = Liveness::default();
     let is_hidden = rewriter.parent_op(table).is_none() || rewriter.visibility(table) == "private";
     liveness.add_roots(rewriter, table, is_hidden);

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 pub type Values = SmallVec<[ValueId; 2]>;
 
 /// What `op` folds to, by its own folder or by its traits. If it does not fold, nothing has changed.
-pub fn fold(rewriter: &mut Rewriter, op: OpId) -> Option<Folded> {
+pub(crate) fn fold(rewriter: &mut Rewriter, op: OpId) -> Option<Folded> {
     let own = rewriter.interface(op).and_then(|Fold(fold)| rewriter.attempt(|ir| fold(ir, op).ok_or(())).ok());
     match own {
         Some(Folded::To(to)) if is_own_results(rewriter, op, &to) => {
@@ -38,7 +38,7 @@ fn fold_by_traits(ir: &mut Ir, op: OpId) -> Option<Folded> {
 }
 
 /// Makes the constant op that `dialect` uses for `value`, at the rewriter's place.
-pub fn materialize(rewriter: &mut Rewriter, dialect: &str, value: Attr, ty: Type) -> Option<ValueId> {
+pub(crate) fn materialize(rewriter: &mut Rewriter, dialect: &str, value: Attr, ty: Type) -> Option<ValueId> {
     let maker = rewriter.registry().provided::<ConstantMaker>().find(|maker| maker.dialect == dialect)?;
     let op = (maker.make)(rewriter, value, ty)?;
     rewriter.results(op).first().copied()
@@ -46,7 +46,7 @@ pub fn materialize(rewriter: &mut Rewriter, dialect: &str, value: Attr, ty: Type
 
 /// The values for what `op` folded to, with constants made just before it. Gives `None`, and makes nothing, if one
 /// cannot be made or has another type than the result that it replaces.
-pub fn folded_values(rewriter: &mut Rewriter, op: OpId, replacements: &[Mixed]) -> Option<Values> {
+pub(crate) fn folded_values(rewriter: &mut Rewriter, op: OpId, replacements: &[Mixed]) -> Option<Values> {
     let make_all = |rewriter: &mut Rewriter| {
         let make = |(index, &replacement): (usize, &Mixed)| {
             let (dialect, ty) = (rewriter.def(op).dialect(), rewriter.ty(*rewriter.results(op).get(index)?));
@@ -65,7 +65,7 @@ pub fn folded_values(rewriter: &mut Rewriter, op: OpId, replacements: &[Mixed]) 
 }
 
 /// For an op that was just made and has no uses: what it folds to, in which case it is erased, or else its results.
-pub fn fold_new(rewriter: &mut Rewriter, op: impl Into<OpId>) -> Values {
+pub(crate) fn fold_new(rewriter: &mut Rewriter, op: impl Into<OpId>) -> Values {
     let op = op.into();
     if !rewriter.has(op, Traits::CONSTANT)
         && let Some(Folded::To(replacements)) = fold(rewriter, op)

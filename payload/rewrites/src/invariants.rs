@@ -16,7 +16,7 @@ pub fn hoist_invariant_ops(rewriter: &mut Rewriter, loop_op: OpId) {
 }
 
 /// Hoists out of every loop in `scope`, inner ones first, so that an op leaves as many as it can.
-pub fn hoist_within(rewriter: &mut Rewriter, scope: OpId) {
+pub(crate) fn hoist_within(rewriter: &mut Rewriter, scope: OpId) {
     for op in rewriter.post_order(scope) {
         if rewriter.is_loop(op) {
             hoist_invariant_ops(rewriter, op);

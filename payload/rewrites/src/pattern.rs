@@ -38,7 +38,7 @@ impl Pattern {
     }
 
     /// Patterns of higher benefit are tried first. The default is 1.
-    pub const fn benefit(self, benefit: u8) -> Pattern {
+    pub(crate) const fn benefit(self, benefit: u8) -> Pattern {
         Pattern { benefit, ..self }
     }
 
@@ -71,7 +71,7 @@ impl PatternSet {
     }
 
     /// In the order to try them: by benefit, then those for this op alone, then as they were added.
-    pub fn patterns_for(&mut self, def: &'static OpDef) -> &[Pattern] {
+    pub(crate) fn patterns_for(&mut self, def: &'static OpDef) -> &[Pattern] {
         self.by_op.entry(def).or_insert_with(|| {
             let applies = |pattern: &&Pattern| match pattern.root {
                 Root::Op(root) => root() == def,

@@ -12,7 +12,7 @@ use crate::passes::Pass;
 use crate::{Pattern, PatternSet, greedy};
 
 /// Refuses sizes for a rewrite of `op` that are values which it could not take as index operands.
-pub fn check_sizes(ir: &Ir, op: OpId, sizes: &[Index]) -> Result {
+pub(crate) fn check_sizes(ir: &Ir, op: OpId, sizes: &[Index]) -> Result {
     let mut dominance = Dominance::default();
     for size in sizes.iter().filter_map(|size| size.as_value()) {
         require!(ir.ty(size).is_index(), ir, op, "can only take sizes of index type");
@@ -26,7 +26,7 @@ pub fn check_sizes(ir: &Ir, op: OpId, sizes: &[Index]) -> Result {
 }
 
 /// The sizes of `result`, built at the rewriter's place. `None` if its op does not tell them.
-pub fn reify(rewriter: &mut Rewriter, result: ValueId) -> Option<Vec<Index>> {
+pub(crate) fn reify(rewriter: &mut Rewriter, result: ValueId) -> Option<Vec<Index>> {
     let (op, shape) = (rewriter.defining_op(result)?, rewriter.ty(result).shape());
     if let Some(structured) = Structured::of(rewriter, op) {
         return Some(structured_sizes(rewriter, structured).swap_remove(rewriter.result_number(result)?));
@@ -55,7 +55,7 @@ pub fn reify(rewriter: &mut Rewriter, result: ValueId) -> Option<Vec<Index>> {
 }
 
 /// The sizes of each init of `op`, taken from its inputs wherever they tell them.
-pub fn structured_sizes(rewriter: &mut Rewriter, op: Structured) -> Vec<Vec<Index>> {
+pub(crate) fn structured_sizes(rewriter: &mut Rewriter, op: Structured) -> Vec<Vec<Index>> {
     let dims: Vec<_> = op.indexed_dims(rewriter).collect();
     let sizes: Vec<Index> = dims.iter().map(|&(operand, dim, _)| rewriter.dim(operand, dim)).collect();
     let (inits, maps) = (op.inits(rewriter).to_vec(), op.maps(rewriter));
@@ -103,7 +103,7 @@ fn joined_size(rewriter: &mut Rewriter, op: OpId, dim: usize) -> Index {
 }
 
 /// For each tensor result of `op`, its init, or else a new empty tensor of its sizes.
-pub fn destinations(rewriter: &mut Rewriter, op: OpId) -> Option<Vec<ValueId>> {
+pub(crate) fn destinations(rewriter: &mut Rewriter, op: OpId) -> Option<Vec<ValueId>> {
     let results = rewriter.results(op).to_vec();
     let destination = |result: ValueId| {
         rewriter.tied_init(result).or_else(|| {

@@ -25,7 +25,7 @@ pub struct MapInputs {
 
 impl MapInputs {
     /// A new dimension or symbol for `value`.
-    pub fn push(&mut self, value: ValueId, is_dim: bool) -> AffineExpr {
+    pub(crate) fn push(&mut self, value: ValueId, is_dim: bool) -> AffineExpr {
         let list = if is_dim { &mut self.dims } else { &mut self.symbols };
         list.push(value);
         if is_dim { AffineExpr::dim(list.len() - 1) } else { AffineExpr::symbol(list.len() - 1) }
@@ -176,7 +176,7 @@ impl AppliedMap {
     }
 
     /// The value of each result that constant operands decide.
-    pub fn constant_results(&self, ir: &Ir) -> Vec<Option<i64>> {
+    pub(crate) fn constant_results(&self, ir: &Ir) -> Vec<Option<i64>> {
         let leaf = |variable| ir.constant_int(self.operand(variable)?);
         self.map.results().iter().map(|result| result.evaluate_with(&leaf)).collect()
     }

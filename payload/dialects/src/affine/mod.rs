@@ -19,4 +19,4 @@ pub use scope::{is_valid_dim, is_valid_symbol};
 /// The ops of each module. It hides the lists that the re-exports above would bring.
 pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[access::OPS, indices::OPS, loops::OPS];
 
-pub static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("affine") };
+pub(crate) static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("affine") };

@@ -88,7 +88,7 @@ impl AppliedMap {
     }
 
     /// For a minimum or a maximum, as `pick` says: drops each result that repeats another or never beats it.
-    pub fn without_redundant_results(self, ir: &Ir, pick: fn(i64, i64) -> i64) -> AppliedMap {
+    pub(crate) fn without_redundant_results(self, ir: &Ir, pick: fn(i64, i64) -> i64) -> AppliedMap {
         let ranges: Vec<Interval> = self.map.results().iter().map(|&result| self.range(ir, result)).collect();
         // The value that a result is sure to reach, and the best that it may.
         let ends =

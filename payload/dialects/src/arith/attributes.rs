@@ -46,7 +46,7 @@ enum_attr! {
 
 impl AtomicKind {
     /// Whether it can combine values of the scalar type `ty`.
-    pub fn accepts(self, ty: handhold_ir::Type) -> bool {
+    pub(crate) fn accepts(self, ty: handhold_ir::Type) -> bool {
         use AtomicKind::{AddF, Assign, MaxNumF, MaximumF, MinNumF, MinimumF, MulF};
         match self {
             Assign => true,

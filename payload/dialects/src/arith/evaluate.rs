@@ -13,15 +13,15 @@ pub struct Integer {
 }
 
 impl Integer {
-    pub fn of(attr: Attr) -> Option<Integer> {
+    pub(crate) fn of(attr: Attr) -> Option<Integer> {
         Some(Integer { signed: attr.as_big_int()?, width: attr.ty()?.storage_width()? })
     }
 
-    pub fn unsigned(&self) -> BigInt {
+    pub(crate) fn unsigned(&self) -> BigInt {
         if self.signed < BigInt::ZERO { &self.signed + (BigInt::from(1) << self.width) } else { self.signed.clone() }
     }
 
-    pub fn read(&self, signed: bool) -> BigInt {
+    pub(crate) fn read(&self, signed: bool) -> BigInt {
         if signed { self.signed.clone() } else { self.unsigned() }
     }
 
@@ -45,18 +45,23 @@ pub fn is_int(ir: &Ir, value: ValueId, number: i64) -> bool {
 }
 
 /// Whether `value` is the float `number` in every lane, with the same sign.
-pub fn is_float(ir: &Ir, value: ValueId, number: f64) -> bool {
+pub(crate) fn is_float(ir: &Ir, value: ValueId, number: f64) -> bool {
     uniform(ir, value)
         .is_some_and(|found| found.as_float().is_some() && found.ty().map(|ty| Attr::float(number, ty)) == Some(found))
 }
 
-pub fn is_poison(ir: &Ir, value: ValueId) -> bool {
+pub(crate) fn is_poison(ir: &Ir, value: ValueId) -> bool {
     ir.constant(value).is_some_and(ub::is_poison)
 }
 
 /// The constant of type `ty` that `compute` makes of each lane of the operands, given the element of `ty`.
 /// Poison in any operand gives poison.
-pub fn lanes(ir: &Ir, operands: &[ValueId], ty: Type, compute: impl Fn(&[Attr], Type) -> Option<Attr>) -> Option<Attr> {
+pub(crate) fn lanes(
+    ir: &Ir,
+    operands: &[ValueId],
+    ty: Type,
+    compute: impl Fn(&[Attr], Type) -> Option<Attr>,
+) -> Option<Attr> {
     if operands.iter().any(|&operand| is_poison(ir, operand)) {
         return Some(ub::poison());
     }
@@ -75,24 +80,24 @@ pub fn lanes(ir: &Ir, operands: &[ValueId], ty: Type, compute: impl Fn(&[Attr], 
 }
 
 /// Folds an op with one result through [`lanes`].
-pub fn fold_lanes(ir: &Ir, op: OpId, compute: impl Fn(&[Attr], Type) -> Option<Attr>) -> Option<Folded> {
+pub(crate) fn fold_lanes(ir: &Ir, op: OpId, compute: impl Fn(&[Attr], Type) -> Option<Attr>) -> Option<Folded> {
     Folded::to(lanes(ir, ir.operands(op), ir.ty(ir.results(op)[0]), compute)?)
 }
 
 /// As [`fold_lanes`], for two integers. The result wraps.
-pub fn fold_ints(ir: &Ir, op: OpId, compute: impl Fn(&Integer, &Integer) -> Option<BigInt>) -> Option<Folded> {
+pub(crate) fn fold_ints(ir: &Ir, op: OpId, compute: impl Fn(&Integer, &Integer) -> Option<BigInt>) -> Option<Folded> {
     fold_lanes(ir, op, |inputs, ty| {
         Some(Attr::big_int(compute(&Integer::of(inputs[0])?, &Integer::of(inputs[1])?)?, ty))
     })
 }
 
 /// The fold to the constant `number` of the op's own type.
-pub fn fold_to_number(ir: &Ir, op: OpId, number: i64) -> Option<Folded> {
+pub(crate) fn fold_to_number(ir: &Ir, op: OpId, number: i64) -> Option<Folded> {
     Folded::to(Attr::number(number, ir.ty(ir.results(op)[0]))?)
 }
 
 /// `a / b`, rounded toward positive infinity if `up`, and otherwise toward negative infinity.
-pub fn rounded_quotient(a: &BigInt, b: &BigInt, up: bool) -> Option<BigInt> {
+pub(crate) fn rounded_quotient(a: &BigInt, b: &BigInt, up: bool) -> Option<BigInt> {
     let quotient = a.checked_div(b)?;
     let is_positive = (*a < BigInt::ZERO) == (*b < BigInt::ZERO);
     Some(if &quotient * b == *a || is_positive != up { quotient } else { quotient + if up { 1 } else { -1 } })

@@ -208,7 +208,7 @@ impl IntPredicate {
     }
 
     /// The predicate that gives the same answer with its operands swapped.
-    pub fn mirrored(self) -> IntPredicate {
+    pub(crate) fn mirrored(self) -> IntPredicate {
         use IntPredicate::*;
         [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
     }

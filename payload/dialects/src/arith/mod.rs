@@ -17,5 +17,5 @@ pub use ops::*;
 
 use handhold_ir::Dialect;
 
-pub static DIALECT: Dialect =
+pub(crate) static DIALECT: Dialect =
     Dialect { ops: &[ops::OPS, casts::OPS], attrs: &[FastMath::DEF, Overflow::DEF], ..Dialect::new("arith") };

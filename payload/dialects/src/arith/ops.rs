@@ -9,7 +9,7 @@ use super::{FastMath, FloatPredicate, IntPredicate, Overflow};
 use crate::common::have_same_container;
 use crate::common::rules::{BOOL_LIKE, FLOAT_LIKE, INT_LIKE, bools_like};
 
-pub const PURE_ELEMENTWISE: Traits = Traits::PURE.union(Traits::ELEMENTWISE);
+pub(crate) const PURE_ELEMENTWISE: Traits = Traits::PURE.union(Traits::ELEMENTWISE);
 const MAY_TRAP: Traits = Traits::NO_EFFECTS.union(Traits::ELEMENTWISE);
 const COMMUTATIVE: Traits = Traits::COMMUTATIVE;
 const INT: TypeRule = INT_LIKE.same_as("lhs");

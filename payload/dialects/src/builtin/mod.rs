@@ -3,7 +3,7 @@
 pub use handhold_ir::builtin::Module;
 use handhold_ir::{ANY, Dialect, Traits, ops, require};
 
-pub static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("builtin") };
+pub(crate) static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("builtin") };
 
 ops! {
     UnrealizedConversionCast = "builtin.unrealized_conversion_cast" { inputs: operands(ANY), outputs: results(ANY) }

@@ -9,7 +9,7 @@ use handhold_ir::{ops, require};
 use crate::common::verify_types;
 use crate::llvm;
 
-pub static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("cf") };
+pub(crate) static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("cf") };
 
 const BRANCH: Traits = Traits::PURE.union(Traits::TERMINATOR);
 pub(crate) const BRANCH_FORMAT: &str = " $dest{?($arguments : type($arguments))?} attrs";

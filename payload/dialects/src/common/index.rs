@@ -39,7 +39,7 @@ impl Index {
     }
 
     /// `value`, or the number that it is.
-    pub fn of(ir: &Ir, value: ValueId) -> Index {
+    pub(crate) fn of(ir: &Ir, value: ValueId) -> Index {
         Index::Dynamic(value).folded(ir)
     }
 

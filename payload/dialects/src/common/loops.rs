@@ -4,7 +4,7 @@ use handhold_ir::syntax::{Argument, Draft, OpParser, OpPrinter, Operand, RegionS
 use handhold_ir::{BlockId, Ir, OpId, Result, Type, ValueId, ensure, require};
 
 /// Reads `keyword(%a = %x, …) -> types`, if it is next, into the fields `inits` and `results`. Gives the arguments.
-pub fn parse_carried(parser: &mut OpParser, draft: &mut Draft, keyword: &str) -> Result<Vec<Argument>> {
+pub(crate) fn parse_carried(parser: &mut OpParser, draft: &mut Draft, keyword: &str) -> Result<Vec<Argument>> {
     if !parser.eat(keyword) {
         return Ok(Vec::new());
     }
@@ -18,7 +18,7 @@ pub fn parse_carried(parser: &mut OpParser, draft: &mut Draft, keyword: &str) ->
     Ok(names.into_iter().zip(types).map(|(name, ty)| Argument::new(name, ty)).collect())
 }
 
-pub fn print_carried(printer: &mut OpPrinter, op: OpId, keyword: &str) {
+pub(crate) fn print_carried(printer: &mut OpPrinter, op: OpId, keyword: &str) {
     let ir = printer.ir;
     if !ir.results(op).is_empty() {
         printer.text(" ");
@@ -29,7 +29,7 @@ pub fn print_carried(printer: &mut OpPrinter, op: OpId, keyword: &str) {
 }
 
 /// Writes ` -> (types)`, in parentheses even if there is one, unless there are none.
-pub fn print_result_list(printer: &mut OpPrinter, op: OpId) {
+pub(crate) fn print_result_list(printer: &mut OpPrinter, op: OpId) {
     let results = printer.ir.results(op);
     if !results.is_empty() {
         printer.text(" -> (");
@@ -38,12 +38,12 @@ pub fn print_result_list(printer: &mut OpPrinter, op: OpId) {
     }
 }
 
-pub fn index_arguments(names: Vec<Operand>) -> Vec<Argument> {
+pub(crate) fn index_arguments(names: Vec<Operand>) -> Vec<Argument> {
     names.into_iter().map(|name| Argument::new(name, Type::index())).collect()
 }
 
 /// Reads the region of `field`, whose terminator may be left out.
-pub fn parse_body(parser: &mut OpParser, draft: &mut Draft, field: &str, arguments: &[Argument]) -> Result {
+pub(crate) fn parse_body(parser: &mut OpParser, draft: &mut Draft, field: &str, arguments: &[Argument]) -> Result {
     let region = parser.region(arguments)?;
     parser.ensure_terminator(region, draft)?;
     draft.add_region(field, region);
@@ -51,14 +51,14 @@ pub fn parse_body(parser: &mut OpParser, draft: &mut Draft, field: &str, argumen
 }
 
 /// Writes a region whose arguments are named already. Its terminator is left out if the op has no results.
-pub fn print_body(printer: &mut OpPrinter, op: OpId, region: usize) {
+pub(crate) fn print_body(printer: &mut OpPrinter, op: OpId, region: usize) {
     let terminator = !printer.ir.results(op).is_empty();
     printer.text(" ");
     printer.region(printer.ir.regions(op)[region], RegionStyle { entry_arguments: false, terminator });
 }
 
 /// `-> (types) { … } else { … }`
-pub const BRANCHES: handhold_ir::syntax::Hook = handhold_ir::syntax::Hook {
+pub(crate) const BRANCHES: handhold_ir::syntax::Hook = handhold_ir::syntax::Hook {
     name: "branches",
     parse: |parser, draft| {
         draft.add_types("results", parser.optional_arrow_types()?);
@@ -80,12 +80,12 @@ pub const BRANCHES: handhold_ir::syntax::Hook = handhold_ir::syntax::Hook {
 };
 
 /// The operands of the terminator of a block that has one.
-pub fn yielded(ir: &Ir, block: BlockId) -> &[ValueId] {
+pub(crate) fn yielded(ir: &Ir, block: BlockId) -> &[ValueId] {
     ir.last_op(block).map_or(&[], |terminator| ir.operands(terminator))
 }
 
 /// Checks that the values `from` can become the values `to` when control passes along `edge`.
-pub fn verify_edge(ir: &Ir, op: OpId, edge: &str, from: &[ValueId], to: &[ValueId]) -> Result {
+pub(crate) fn verify_edge(ir: &Ir, op: OpId, edge: &str, from: &[ValueId], to: &[ValueId]) -> Result {
     let (given, needed) = (from.len(), to.len());
     require!(given == needed, ir, op, "passes {given} values {edge}, but {needed} are needed");
     for (index, (given, needed)) in ir.types(from).into_iter().zip(ir.types(to)).enumerate() {
@@ -95,7 +95,7 @@ pub fn verify_edge(ir: &Ir, op: OpId, edge: &str, from: &[ValueId], to: &[ValueI
 }
 
 /// Checks that a loop's inits, block arguments and results agree, after `induction` arguments of type `ty`.
-pub fn verify_carried(ir: &Ir, op: OpId, induction: usize, ty: Type) -> Result {
+pub(crate) fn verify_carried(ir: &Ir, op: OpId, induction: usize, ty: Type) -> Result {
     let ((variables, carried), inits) = (ir.loop_arguments(op), &ir.operands(op)[ir.loop_inits(op)]);
     let fits = variables.len() == induction && variables.iter().all(|&variable| ir.ty(variable) == ty);
     require!(
@@ -108,7 +108,7 @@ pub fn verify_carried(ir: &Ir, op: OpId, induction: usize, ty: Type) -> Result {
     verify_edge(ir, op, "from its inits to its results", inits, ir.results(op))
 }
 
-pub fn verify_no_region_arguments(ir: &Ir, op: OpId) -> Result {
+pub(crate) fn verify_no_region_arguments(ir: &Ir, op: OpId) -> Result {
     let takes_some = |&region: &_| ir.entry_block(region).is_some_and(|block| !ir.arguments(block).is_empty());
     match ir.regions(op).iter().position(takes_some) {
         Some(number) => Err(ir.op_error(op, format_args!("region #{number} should have no arguments"))),
@@ -117,7 +117,7 @@ pub fn verify_no_region_arguments(ir: &Ir, op: OpId) -> Result {
 }
 
 /// Checks the regions of a conditional.
-pub fn verify_branches(ir: &Ir, op: OpId) -> Result {
+pub(crate) fn verify_branches(ir: &Ir, op: OpId) -> Result {
     let has_else = !ir.blocks(ir.regions(op)[1]).is_empty();
     require!(has_else || ir.results(op).is_empty(), ir, op, "must have an else block if defining values");
     verify_no_region_arguments(ir, op)

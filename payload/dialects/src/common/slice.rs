@@ -94,12 +94,12 @@ impl Slice {
     }
 
     /// Checks that the op has this many offsets, sizes and strides, and that no offset or size is negative.
-    pub fn verify_lists(ir: &Ir, op: OpId, lengths: [usize; 3]) -> Result {
+    pub(crate) fn verify_lists(ir: &Ir, op: OpId, lengths: [usize; 3]) -> Result {
         verify_halves(ir, op, &halves(ir, op), lengths)
     }
 
     /// Checks the op's slice of `whole`, which has the sizes of `part` but for unit ones that `part` may drop.
-    pub fn verify(ir: &Ir, op: OpId, whole: Type, part: Type) -> Result {
+    pub(crate) fn verify(ir: &Ir, op: OpId, whole: Type, part: Type) -> Result {
         let lists @ [(offsets, _), (sizes, _), (strides, _)] = halves(ir, op);
         verify_halves(ir, op, &lists, [whole.rank(); 3])?;
         verify_rank_reduction(ir, op, sizes, whole.element(), part)?;

@@ -11,10 +11,11 @@ use crate::arith::{FastMath, PURE_ELEMENTWISE};
 use crate::common::rules::FLOAT;
 use crate::common::verify_cast;
 
-pub static DIALECT: Dialect = Dialect { ops: &[OPS], attrs: &[&NUMBER], ..Dialect::new("complex") };
+pub(crate) static DIALECT: Dialect = Dialect { ops: &[OPS], attrs: &[&NUMBER], ..Dialect::new("complex") };
 
 /// `#complex.number<:f64 1.0, 2.0>`, whose parameters are the two parts and its type.
-pub static NUMBER: AttrDef = AttrDef { typed: true, ..AttrDef::new("complex.number", parse_number, print_number) };
+pub(crate) static NUMBER: AttrDef =
+    AttrDef { typed: true, ..AttrDef::new("complex.number", parse_number, print_number) };
 
 const COMPLEX: TypeRule =
     TypeRule::new("complex type with floating-point elements", |ty| ty.complex_part().is_some_and(Type::is_float));

@@ -7,7 +7,7 @@ use handhold_ir::{ANY, Blocks, Dialect, Ir, Name, OpId, Result, Traits, Type, Ty
 
 use crate::common::verify_types;
 
-pub static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("func") };
+pub(crate) static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("func") };
 
 /// Provided to the registry: checks a dialect's attributes on the arguments of functions.
 pub struct ArgumentAttrVerifier(pub DialectAttrVerifier);

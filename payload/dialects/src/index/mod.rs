@@ -10,7 +10,7 @@ use handhold_ir::{Attr, BOOL, Dialect, INDEX, Traits, Type, TypeRule, codecs, op
 use crate::arith::IntPredicate;
 use crate::common::verify_cast;
 
-pub static DIALECT: Dialect = Dialect { ops: &[OPS], attrs: &[&PREDICATE], ..Dialect::new("index") };
+pub(crate) static DIALECT: Dialect = Dialect { ops: &[OPS], attrs: &[&PREDICATE], ..Dialect::new("index") };
 
 /// `#index<cmp_predicate eq>`
 static PREDICATE: AttrDef = AttrDef::new(

@@ -41,7 +41,7 @@ scalar_functions! {
 
 impl ElementwiseKind {
     /// The op that computes the function on `ty`, if there is one.
-    pub fn scalar_op(self, ty: Type) -> Option<&'static str> {
+    pub(crate) fn scalar_op(self, ty: Type) -> Option<&'static str> {
         use ElementwiseKind::*;
         let [float, integer, boolean, complex] = match self {
             Select => return Some("arith.select"),

@@ -24,7 +24,7 @@ pub use structured::{IteratorType, Maps, Structured};
 pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] =
     &[aggregates::OPS, generic::OPS, named::OPS, primitives::OPS, relayout::OPS];
 
-pub static DIALECT: Dialect = Dialect {
+pub(crate) static DIALECT: Dialect = Dialect {
     ops: OPS,
     attrs: &[
         IteratorType::DEF,

@@ -100,7 +100,7 @@ ops! {
 }
 
 impl Func {
-    pub fn signature(self, ir: &Ir) -> Option<(Vec<Type>, Option<Type>)> {
+    pub(crate) fn signature(self, ir: &Ir) -> Option<(Vec<Type>, Option<Type>)> {
         types::signature(ir.registry(), self.function_type(ir))
     }
 }

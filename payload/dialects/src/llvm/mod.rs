@@ -13,7 +13,7 @@ pub use control::{Branch, Call, CondBranch, Func, Return, Switch, Unreachable};
 pub use memory::{ElementPointer, Global};
 pub use scalars::{AddressOf, Constant, ExtractValue, InsertValue, Poison, VALUE};
 
-pub static DIALECT: Dialect = Dialect {
+pub(crate) static DIALECT: Dialect = Dialect {
     ops: &[scalars::OPS, control::OPS, memory::OPS],
     missing: &["llvm."],
     is_open: true,

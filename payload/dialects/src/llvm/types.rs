@@ -72,7 +72,7 @@ pub(super) fn function_parts(ty: Type) -> Option<(&'static str, &'static str)> {
 }
 
 /// The inputs and the result of a function type.
-pub fn signature(registry: &Registry, ty: Type) -> Option<(Vec<Type>, Option<Type>)> {
+pub(crate) fn signature(registry: &Registry, ty: Type) -> Option<(Vec<Type>, Option<Type>)> {
     let (result, inputs) = function_parts(ty)?;
     let inputs = split_outside(inputs, ',').filter(|input| !input.trim().is_empty());
     let result = Some(read_nested(registry, result)?).filter(|&ty| text_of(ty) != Some("void"));
@@ -80,7 +80,7 @@ pub fn signature(registry: &Registry, ty: Type) -> Option<(Vec<Type>, Option<Typ
 }
 
 /// The type at `position` in nested structures and arrays.
-pub fn member(registry: &Registry, container: Type, position: &[i64]) -> Option<Type> {
+pub(crate) fn member(registry: &Registry, container: Type, position: &[i64]) -> Option<Type> {
     position.iter().try_fold(container, |ty, &index| {
         let (text, index) = (text_of(ty)?, usize::try_from(index).ok()?);
         if let Some(body) = text.strip_prefix("array<") {

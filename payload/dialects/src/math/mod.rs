@@ -8,7 +8,7 @@ use crate::arith::{FastMath, PURE_ELEMENTWISE};
 use crate::common::rules::{FLOAT_LIKE, INT_LIKE, bools_like};
 use crate::common::verify_same_shape;
 
-pub static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("math") };
+pub(crate) static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("math") };
 
 const LIKE_INPUT: TypeRule = FLOAT_LIKE.same_as("input");
 const LIKE_LHS: TypeRule = FLOAT_LIKE.same_as("lhs");

@@ -18,4 +18,5 @@ pub use views::{ExtractStridedMetadata, MemorySpaceCast, Rank, ReinterpretCast, 
 
 use handhold_ir::Dialect;
 
-pub static DIALECT: Dialect = Dialect { ops: &[access::OPS, storage::OPS, views::OPS], ..Dialect::new("memref") };
+pub(crate) static DIALECT: Dialect =
+    Dialect { ops: &[access::OPS, storage::OPS, views::OPS], ..Dialect::new("memref") };

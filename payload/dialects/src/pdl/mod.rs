@@ -8,14 +8,14 @@ pub use ops::*;
 use handhold_ir::types::TypeDef;
 use handhold_ir::{Attr, Dialect, Result, Type, ensure};
 
-pub static DIALECT: Dialect =
+pub(crate) static DIALECT: Dialect =
     Dialect { ops: &[OPS], types: &[&ATTRIBUTE, &OPERATION, &TYPE, &VALUE, &RANGE], ..Dialect::new("pdl") };
 
-pub static ATTRIBUTE: TypeDef = TypeDef::plain("pdl.attribute");
-pub static OPERATION: TypeDef = TypeDef::plain("pdl.operation");
-pub static TYPE: TypeDef = TypeDef::plain("pdl.type");
-pub static VALUE: TypeDef = TypeDef::plain("pdl.value");
-pub static RANGE: TypeDef = TypeDef::new("pdl.range", parse_range, |params, printer| {
+pub(crate) static ATTRIBUTE: TypeDef = TypeDef::plain("pdl.attribute");
+pub(crate) static OPERATION: TypeDef = TypeDef::plain("pdl.operation");
+pub(crate) static TYPE: TypeDef = TypeDef::plain("pdl.type");
+pub(crate) static VALUE: TypeDef = TypeDef::plain("pdl.value");
+pub(crate) static RANGE: TypeDef = TypeDef::new("pdl.range", parse_range, |params, printer| {
     let element = params.first().map(|element| element.to_string()).unwrap_or_default();
     printer.display(format_args!("<{}>", element.trim_start_matches("!pdl.")));
 });
@@ -31,11 +31,11 @@ fn parse_range(parser: &mut handhold_ir::syntax::Parser) -> Result<Vec<Attr>> {
 }
 
 /// The type that `def`, which is not [`RANGE`], defines.
-pub fn single(def: &'static TypeDef) -> Type {
+pub(crate) fn single(def: &'static TypeDef) -> Type {
     Type::dialect(def, [])
 }
 
-pub fn range_of(element: Type) -> Type {
+pub(crate) fn range_of(element: Type) -> Type {
     Type::dialect(&RANGE, [Attr::of_type(element)])
 }
 

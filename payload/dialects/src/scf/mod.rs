@@ -13,4 +13,4 @@ pub use parallel::*;
 /// The ops of each module. It hides the lists that the re-exports above would bring.
 pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[branches::OPS, loops::OPS, parallel::OPS];
 
-pub static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("scf") };
+pub(crate) static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("scf") };

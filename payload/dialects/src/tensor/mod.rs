@@ -13,4 +13,4 @@ pub use slices::*;
 /// The ops of each module. It hides the lists that the re-exports above would bring.
 pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[ops::OPS, reshapes::OPS, slices::OPS];
 
-pub static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("tensor") };
+pub(crate) static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("tensor") };

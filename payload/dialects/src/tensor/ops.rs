@@ -114,7 +114,7 @@ impl Dim {
 
 impl Cast {
     /// Whether the cast only forgets static sizes, so that a user may take its source instead.
-    pub fn only_forgets(self, ir: &Ir) -> bool {
+    pub(crate) fn only_forgets(self, ir: &Ir) -> bool {
         is_at_least_as_static(ir.ty(self.source(ir)), ir.ty(self.dest(ir)))
     }
 

@@ -138,7 +138,7 @@ impl Pad {
         source.iter().zip(low).zip(high).map(|((&size, &low), &high)| total([size, low, high])).collect()
     }
 
-    pub fn yielded(self, ir: &Ir) -> Option<ValueId> {
+    pub(crate) fn yielded(self, ir: &Ir) -> Option<ValueId> {
         Some(ir.cast::<Yield>(ir.last_op(self.body(ir))?)?.value(ir))
     }
 

@@ -3,12 +3,12 @@
 use handhold_ir::attributes::AttrDef;
 use handhold_ir::{ANY, Attr, AttrKind, Dialect, Traits, codecs, ops};
 
-pub static DIALECT: Dialect = Dialect { ops: &[OPS], attrs: &[&POISON], ..Dialect::new("ub") };
+pub(crate) static DIALECT: Dialect = Dialect { ops: &[OPS], attrs: &[&POISON], ..Dialect::new("ub") };
 
 static POISON: AttrDef = AttrDef::plain("ub.poison");
 
 /// `#ub.poison`
-pub fn poison() -> Attr {
+pub(crate) fn poison() -> Attr {
     Attr::dialect(&POISON, [])
 }
 

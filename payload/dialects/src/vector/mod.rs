@@ -23,7 +23,7 @@ use handhold_ir::interfaces::OpEffects;
 use handhold_ir::syntax::ResultNames;
 use handhold_ir::{Dialect, Effects, INDEX, Ir, OpId, Result, Traits, Type, TypeRule, enum_attr, ops, require};
 
-pub static DIALECT: Dialect = Dialect {
+pub(crate) static DIALECT: Dialect = Dialect {
     ops: &[OPS, masks::OPS, memory::OPS, reductions::OPS, shapes::OPS, transfer::OPS],
     attrs: &[CombiningKind::DEF, IteratorType::DEF, Punctuation::DEF],
     ..Dialect::new("vector")
@@ -73,7 +73,7 @@ pub fn with_dims(dims: impl IntoIterator<Item = (i64, bool)>, element: Type) -> 
 }
 
 /// As [`with_dims`], but the element itself if there are none.
-pub fn with_dims_or_scalar(dims: impl IntoIterator<Item = (i64, bool)>, element: Type) -> Type {
+pub(crate) fn with_dims_or_scalar(dims: impl IntoIterator<Item = (i64, bool)>, element: Type) -> Type {
     Some(with_dims(dims, element)).filter(|vector| vector.rank() > 0).unwrap_or(element)
 }
 

@@ -165,7 +165,7 @@ impl AffineExpr {
     }
 
     /// Whether it is made of symbols and constants alone.
-    pub fn is_symbolic(self) -> bool {
+    pub(crate) fn is_symbolic(self) -> bool {
         self.0.symbolic
     }
 
@@ -205,10 +205,6 @@ impl AffineExpr {
         self.any(|part| part.as_dim() == Some(position))
     }
 
-    pub fn uses_symbol(self, position: usize) -> bool {
-        self.any(|part| part.as_symbol() == Some(position))
-    }
-
     /// Replaces each outermost subexpression for which `replacement` gives one, and rebuilds what is above it.
     pub fn rewrite(self, replacement: &mut impl FnMut(AffineExpr) -> Option<AffineExpr>) -> AffineExpr {
         if let Some(replaced) = replacement(self) {
@@ -217,10 +213,6 @@ impl AffineExpr {
         let ExprKind::Binary(op, lhs, rhs) = self.kind() else { return self };
         let operands = recurse(|| (lhs.rewrite(replacement), rhs.rewrite(replacement)));
         if operands == (lhs, rhs) { self } else { AffineExpr::binary(op, operands.0, operands.1) }
-    }
-
-    pub fn replace(self, old: AffineExpr, new: AffineExpr) -> AffineExpr {
-        self.rewrite(&mut |part| (part == old).then_some(new))
     }
 
     /// Puts expressions in place of dimensions and symbols. Those past the end of their list stay.

@@ -135,18 +135,6 @@ impl AffineMap {
         self.symbols() == 0 && self.results().len() <= self.dims() && self.results().iter().all(&mut is_fresh)
     }
 
-    /// The map from the results back to the dimensions, if each dimension is some result.
-    pub fn inverse_permutation(self) -> Option<AffineMap> {
-        let positions: Option<Vec<usize>> = (0..self.dims()).map(|dim| self.result_of_dim(dim)).collect();
-        Some(AffineMap::projection(self.results().len(), positions?))
-    }
-
-    /// The map from the results back to the dimensions, with 0 for a dimension that is no result.
-    pub fn inverse_with_broadcast(self) -> AffineMap {
-        let source = |dim| self.result_of_dim(dim).map_or(AffineExpr::constant(0), AffineExpr::dim);
-        AffineMap::new(self.results().len(), 0, (0..self.dims()).map(source))
-    }
-
     /// `self` applied to the results of `inner`. The symbols of `inner` follow those of `self`.
     pub fn compose(self, inner: AffineMap) -> AffineMap {
         let inputs: Vec<_> = inner.results().iter().map(|result| result.shift(0, self.symbols())).collect();
@@ -176,11 +164,6 @@ impl AffineMap {
         variable.as_dim().or_else(|| Some(self.dims() + variable.as_symbol()?))
     }
 
-    /// The dimension or symbol that is the input at `position`.
-    pub fn input(self, position: usize) -> AffineExpr {
-        position.checked_sub(self.dims()).map_or_else(|| AffineExpr::dim(position), AffineExpr::symbol)
-    }
-
     /// Keeps the inputs (dimensions, then symbols) at the positions that `keep` accepts; the others become 0.
     pub fn retain_inputs(self, keep: impl Fn(usize) -> bool) -> AffineMap {
         let renumber = |positions: std::ops::Range<usize>, variable: fn(usize) -> AffineExpr| {
@@ -196,16 +179,6 @@ impl AffineMap {
         let (dims, dim_count) = renumber(0..self.dims(), AffineExpr::dim);
         let (symbols, symbol_count) = renumber(self.dims()..self.inputs(), AffineExpr::symbol);
         self.substitute(&dims, &symbols, dim_count, symbol_count)
-    }
-
-    pub fn compress_unused_dims(self) -> AffineMap {
-        let used = self.used_inputs();
-        self.retain_inputs(|position| position >= self.dims() || used[position])
-    }
-
-    pub fn compress_unused_symbols(self) -> AffineMap {
-        let used = self.used_inputs();
-        self.retain_inputs(|position| position < self.dims() || used[position])
     }
 
     /// The results at `inputs`: dimensions, then symbols.

@@ -15,7 +15,7 @@ pub enum Piece<'a> {
 
 impl AffineExpr {
     /// Passes the text of the expression to `emit`, piece by piece.
-    pub fn pieces(self, emit: &mut dyn FnMut(Piece<'_>)) {
+    pub(crate) fn pieces(self, emit: &mut dyn FnMut(Piece<'_>)) {
         self.emit(false, emit);
     }
 

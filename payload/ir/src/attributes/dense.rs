@@ -14,7 +14,7 @@ pub struct Dense {
 
 impl Dense {
     /// The bytes that one element takes, if a dense constant can hold it.
-    pub fn element_size(element: Type) -> Option<usize> {
+    pub(crate) fn element_size(element: Type) -> Option<usize> {
         match element.complex_part() {
             Some(part) => Dense::element_size(part).map(|size| 2 * size),
             None => element.storage_width().map(|width| width.div_ceil(8).max(1) as usize),
@@ -22,7 +22,7 @@ impl Dense {
     }
 
     /// Appends the stored form of a scalar or complex attribute.
-    pub fn push_element(bytes: &mut Vec<u8>, element: Attr) {
+    pub(crate) fn push_element(bytes: &mut Vec<u8>, element: Attr) {
         let width = element.ty().and_then(Type::storage_width).unwrap_or(0);
         let end = bytes.len() + width.div_ceil(8).max(1) as usize;
         let negative = match element.kind() {
@@ -115,7 +115,7 @@ impl Attr {
     }
 
     /// A dense constant from the stored form of its elements.
-    pub fn dense_bytes(ty: Type, mut bytes: Vec<u8>) -> Attr {
+    pub(crate) fn dense_bytes(ty: Type, mut bytes: Vec<u8>) -> Attr {
         let size = Dense::element_size(ty.element()).unwrap_or(1);
         if bytes.len() > size && bytes[size..] == bytes[..bytes.len() - size] {
             bytes.truncate(size);

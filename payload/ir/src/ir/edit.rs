@@ -200,7 +200,7 @@ impl Ir {
     }
 
     /// A value that nothing defines, to stand for a forward reference until [`Ir::replace_uses`] resolves it.
-    pub fn create_placeholder(&mut self, ty: Type, loc: Loc) -> ValueId {
+    pub(crate) fn create_placeholder(&mut self, ty: Type, loc: Loc) -> ValueId {
         let value = self.values.insert(ValueData::new(ty, Source::Missing, loc));
         self.record(Change::PlaceholderCreated(value));
         value

@@ -364,7 +364,7 @@ impl Ir {
         self.first_op(block).map_or(Point::End(block), Point::Before)
     }
 
-    pub fn point_block(&self, point: Point) -> Option<BlockId> {
+    pub(crate) fn point_block(&self, point: Point) -> Option<BlockId> {
         match point {
             Point::Before(op) => self.parent_block(op),
             Point::End(block) => Some(block),
@@ -430,7 +430,7 @@ impl Ir {
         self.source_names.get(&value).copied()
     }
 
-    pub fn set_source_name(&mut self, value: ValueId, name: Name) {
+    pub(crate) fn set_source_name(&mut self, value: ValueId, name: Name) {
         self.source_names.insert(value, name);
     }
 

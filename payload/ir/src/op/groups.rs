@@ -72,7 +72,7 @@ impl OpDef {
 
     /// Whether an attribute gives the sizes of its result groups, or of its operand groups.
     #[inline]
-    pub fn has_segments(&self, results: bool) -> bool {
+    pub(crate) fn has_segments(&self, results: bool) -> bool {
         (self.groups(results).varying_count() > 1 && !self.traits.contains(Traits::EQUAL_GROUPS))
             || (!results && self.traits.contains(Traits::SEGMENTED))
     }

@@ -151,7 +151,7 @@ impl FloatKind {
     }
 
     /// Decimal text that reads back as `bits`, if there is one with a point in it.
-    pub fn decimal(self, bits: u128) -> Option<String> {
+    pub(crate) fn decimal(self, bits: u128) -> Option<String> {
         match self.tiny() {
             Some(_) => {
                 let value = Double::from_bits(self.decode(bits).to_bits().into());

@@ -19,7 +19,7 @@ pub enum Quantity {
 }
 
 impl Quantity {
-    pub fn value(self) -> ValueId {
+    pub(crate) fn value(self) -> ValueId {
         let (Quantity::Value(value) | Quantity::Size(value, _)) = self;
         value
     }
@@ -46,12 +46,12 @@ pub struct Facts<'a> {
 const MOST_VARIABLES: usize = 48;
 
 impl<'a> Facts<'a> {
-    pub fn new(ir: &'a Ir) -> Self {
+    pub(crate) fn new(ir: &'a Ir) -> Self {
         Facts::stopping_at(ir, &|_| false)
     }
 
     /// The definitions of the quantities that `is_free` accepts are not looked at.
-    pub fn stopping_at(ir: &'a Ir, is_free: &'a dyn Fn(Quantity) -> bool) -> Self {
+    pub(crate) fn stopping_at(ir: &'a Ir, is_free: &'a dyn Fn(Quantity) -> bool) -> Self {
         Facts {
             ir,
             is_free,
@@ -67,12 +67,12 @@ impl<'a> Facts<'a> {
         Term(self.row(index.into()))
     }
 
-    pub fn size(&mut self, shaped: ValueId, dim: usize) -> Term {
+    pub(crate) fn size(&mut self, shaped: ValueId, dim: usize) -> Term {
         Term(self.quantity(Quantity::Size(shaped, dim)))
     }
 
     /// `expr` of the operands of `applied`.
-    pub fn expr(&mut self, expr: AffineExpr, applied: &AppliedMap) -> Term {
+    pub(crate) fn expr(&mut self, expr: AffineExpr, applied: &AppliedMap) -> Term {
         Term(self.flatten(expr, applied).unwrap_or_else(|| self.fresh(None)))
     }
 
@@ -84,7 +84,7 @@ impl<'a> Facts<'a> {
     }
 
     /// Whether `large - small >= gap` always holds.
-    pub fn proves(&self, large: &Term, small: &Term, gap: i64) -> bool {
+    pub(crate) fn proves(&self, large: &Term, small: &Term, gap: i64) -> bool {
         large
             .0
             .minus(&small.0)
@@ -99,7 +99,7 @@ impl<'a> Facts<'a> {
         (system.project(goal, |index| self.variables[index].is_some_and(&keep)), goal)
     }
 
-    pub fn range(&self, term: &Term) -> Interval {
+    pub(crate) fn range(&self, term: &Term) -> Interval {
         if let Some(constant) = term.0.as_constant() {
             return Interval::point(constant);
         }
@@ -114,7 +114,7 @@ impl<'a> Facts<'a> {
     }
 
     /// The one upper bound of `term` in terms of free quantities, which are the symbols of the expression.
-    pub fn upper_bound(&self, term: &Term) -> Option<(AffineExpr, Vec<Quantity>)> {
+    pub(crate) fn upper_bound(&self, term: &Term) -> Option<(AffineExpr, Vec<Quantity>)> {
         let (system, goal) = self.solve(term, self.is_free);
         let bounds = || system.0.iter().filter(|row| row.get(goal) < 0);
         let row =
@@ -291,7 +291,7 @@ impl<'a> Facts<'a> {
 }
 
 /// The lower bound, upper bound and step of the induction variable `value` of the `scf` loop `op`.
-pub fn induction_range(ir: &Ir, op: OpId, value: ValueId) -> Option<[Index; 3]> {
+pub(crate) fn induction_range(ir: &Ir, op: OpId, value: ValueId) -> Option<[Index; 3]> {
     let position = ir.loop_arguments(op).0.iter().position(|&variable| variable == value)?;
     if let Some(forall) = ir.cast::<scf::Forall>(op) {
         return Some(forall.bounds(ir).map(|list| list[position]));
@@ -302,7 +302,7 @@ pub fn induction_range(ir: &Ir, op: OpId, value: ValueId) -> Option<[Index; 3]> 
 }
 
 /// A value that `shaped` is sure to have the sizes of: the source of a cast, or the init that it is a new value of.
-pub fn same_shape_source(ir: &Ir, shaped: ValueId) -> Option<ValueId> {
+pub(crate) fn same_shape_source(ir: &Ir, shaped: ValueId) -> Option<ValueId> {
     let op = ir.value_owner(shaped)?;
     if let Some(sequential) = ir.cast::<scf::For>(op) {
         let number = ir
@@ -320,7 +320,7 @@ pub fn same_shape_source(ir: &Ir, shaped: ValueId) -> Option<ValueId> {
 }
 
 /// The greatest value that `index` can have, if that is known.
-pub fn constant_upper_bound(ir: &Ir, index: Index) -> Option<i64> {
+pub(crate) fn constant_upper_bound(ir: &Ir, index: Index) -> Option<i64> {
     let mut facts = Facts::new(ir);
     let term = facts.index(index);
     facts.range(&term).upper

@@ -7,7 +7,7 @@ use handhold_ir::{Arity, Attr, Dict, Ir, NewOp, OpId, Rewriter, Type, ValueId};
 use super::{Converter, Refusal};
 
 impl Converter<'_, '_> {
-    pub fn converted_type(&self, value: ValueId) -> Result<Type, Refusal> {
+    pub(crate) fn converted_type(&self, value: ValueId) -> Result<Type, Refusal> {
         (self.types.convert)(self.ty(value))
     }
 
@@ -32,12 +32,12 @@ impl Converter<'_, '_> {
     }
 
     /// The values, each in its converted type.
-    pub fn converted(&mut self, values: &[ValueId]) -> Result<Vec<ValueId>, Refusal> {
+    pub(crate) fn converted(&mut self, values: &[ValueId]) -> Result<Vec<ValueId>, Refusal> {
         values.iter().map(|&value| self.converted_type(value).map(|ty| self.as_type(value, ty))).collect()
     }
 
     /// Gives a result or an argument its converted type. Its users go on seeing the old one.
-    pub fn retype(&mut self, value: ValueId) -> Result<(), Refusal> {
+    pub(crate) fn retype(&mut self, value: ValueId) -> Result<(), Refusal> {
         let (old, new) = (self.ty(value), self.converted_type(value)?);
         if old != new {
             self.set_type(value, new);
@@ -49,14 +49,14 @@ impl Converter<'_, '_> {
     }
 
     /// Puts `values`, of converted types, in the place of the op's results.
-    pub fn replace(&mut self, op: OpId, values: &[ValueId]) {
+    pub(crate) fn replace(&mut self, op: OpId, values: &[ValueId]) {
         let old_types = self.types(self.results(op));
         let seen: Vec<ValueId> = values.iter().zip(old_types).map(|(&value, ty)| self.as_type(value, ty)).collect();
         self.replace_op(op, &seen);
     }
 
     /// As [`Converter::replace`], and handles to the op go to `heir`.
-    pub fn replace_by(&mut self, op: OpId, heir: OpId, values: &[ValueId]) {
+    pub(crate) fn replace_by(&mut self, op: OpId, heir: OpId, values: &[ValueId]) {
         self.name_heir(op, heir);
         for (old, &new) in self.results(op).to_vec().into_iter().zip(values) {
             let seen = self.as_type(new, self.ty(old));
@@ -79,7 +79,7 @@ impl Converter<'_, '_> {
     }
 
     /// The start of an op called `name`, declared or not.
-    pub fn new_op(&self, name: &str, properties: Dict) -> NewOp {
+    pub(crate) fn new_op(&self, name: &str, properties: Dict) -> NewOp {
         let def = self.registry().op_or_unregistered(name);
         let defaults = def.fields.iter().filter(|field| field.arity == Arity::One);
         let defaults = defaults.filter_map(|field| Some((field.key.into(), field.default_attr()?)));
@@ -91,7 +91,7 @@ impl Converter<'_, '_> {
     }
 
     /// Makes an op called `name` that has one result.
-    pub fn make(&mut self, name: &str, properties: Dict, operands: &[ValueId], ty: Type) -> ValueId {
+    pub(crate) fn make(&mut self, name: &str, properties: Dict, operands: &[ValueId], ty: Type) -> ValueId {
         let new = NewOp { operands: operands.into(), result_types: [ty][..].into(), ..self.new_op(name, properties) };
         let op = self.create(new);
         self.results(op)[0]

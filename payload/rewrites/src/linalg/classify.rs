@@ -62,7 +62,7 @@ pub fn contraction_body(ir: &Ir, op: Structured) -> Option<(OpId, OpId)> {
 }
 
 /// Whether it sums products over at least one loop, with operands that plain loops index.
-pub fn is_contraction(ir: &Ir, op: Structured) -> bool {
+pub(crate) fn is_contraction(ir: &Ir, op: Structured) -> bool {
     const PAIRS: [[&str; 2]; 4] = [
         ["arith.mulf", "arith.addf"],
         ["arith.muli", "arith.addi"],
@@ -79,7 +79,7 @@ pub fn is_contraction(ir: &Ir, op: Structured) -> bool {
 }
 
 /// Whether the body holds only ops that could work on whole tensors, element by element.
-pub fn has_elementwise_body(ir: &Ir, op: Structured) -> bool {
+pub(crate) fn has_elementwise_body(ir: &Ir, op: Structured) -> bool {
     ir.ops_before_terminator(op.body(ir)).all(|inner| {
         let is_simple = matches!(
             ir.name(inner),

@@ -131,7 +131,7 @@ fn join_at(rewriter: &mut Rewriter, op: OpId, blocks: &[BlockId], dest: BlockId)
 }
 
 /// Puts the blocks of a `scf.execute_region` in its place, and gives what stands for its results.
-pub fn lower_execute_region(rewriter: &mut Rewriter, op: OpId) -> Option<Vec<ValueId>> {
+pub(crate) fn lower_execute_region(rewriter: &mut Rewriter, op: OpId) -> Option<Vec<ValueId>> {
     let blocks = blocks_of(rewriter, op, 0);
     let rest = split_block_after(rewriter, op, &blocks)?;
     jump(rewriter, blocks[0], &[]);

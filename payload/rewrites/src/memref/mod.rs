@@ -14,14 +14,14 @@ use handhold_dialects::memref;
 use handhold_ir::{Ir, OpId, ValueId};
 
 /// The memref that the result of `op` is another view of.
-pub fn viewed(ir: &Ir, op: OpId) -> Option<ValueId> {
+pub(crate) fn viewed(ir: &Ir, op: OpId) -> Option<ValueId> {
     let (&source, &result) = (ir.operands(op).first()?, ir.results(op).first()?);
     let is_view = matches!(ir.def(op).dialect(), "memref" | "vector") && !ir.is::<memref::Load>(op);
     (is_view && ir.ty(source).is_memref() && ir.ty(result).is_memref()).then_some(source)
 }
 
 /// What `buffer` is a view of, through any number of views.
-pub fn origin(ir: &Ir, buffer: ValueId) -> ValueId {
+pub(crate) fn origin(ir: &Ir, buffer: ValueId) -> ValueId {
     std::iter::successors(Some(buffer), |&view| viewed(ir, ir.defining_op(view)?))
         .take(ir.op_count())
         .last()

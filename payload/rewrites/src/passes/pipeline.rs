@@ -80,7 +80,7 @@ impl PassOptions {
         }
     }
 
-    pub fn value<T: FromStr>(&self, name: &str, default: T) -> Result<T> {
+    pub(crate) fn value<T: FromStr>(&self, name: &str, default: T) -> Result<T> {
         self.text(name).map_or(Ok(default), |text| text.parse().map_err(|_| invalid_value(name, text)))
     }
 }

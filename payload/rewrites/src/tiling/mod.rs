@@ -108,6 +108,6 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
 }
 
 /// The size of each loop of a structured op, computed just before it.
-pub fn loop_sizes(rewriter: &mut Rewriter, op: Structured) -> Vec<Index> {
+pub(crate) fn loop_sizes(rewriter: &mut Rewriter, op: Structured) -> Vec<Index> {
     structured::StructuredTiling.domain(rewriter, op.0)
 }

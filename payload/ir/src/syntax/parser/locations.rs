@@ -23,7 +23,7 @@ impl Parser<'_> {
             }),
             _ if parser.eat("fused") => {
                 let metadata = parser.at("<").then(|| parser.enclosed("<", ">", Parser::attr)).transpose()?;
-                Ok(Loc::fused_with(parser.list_in("[", "]", Parser::location)?, metadata))
+                Ok(Loc::fused(parser.list_in("[", "]", Parser::location)?, metadata))
             }
             _ => Err(parser.expected("location instance")),
         })

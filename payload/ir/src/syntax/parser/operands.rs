@@ -137,7 +137,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads a location, if one is next, that there is nothing to attach to.
-    pub fn skip_location(&mut self) -> Result {
+    pub(crate) fn skip_location(&mut self) -> Result {
         self.trailing_location().map(drop)
     }
 
@@ -181,7 +181,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads an expression such as `%i + symbol(%n)`, and adds the values that it is the first to name to `inputs`.
-    pub fn affine_expr_of_operands(&mut self, inputs: &mut AffineOperands) -> Result<AffineExpr> {
+    pub(crate) fn affine_expr_of_operands(&mut self, inputs: &mut AffineOperands) -> Result<AffineExpr> {
         self.affine_expr(&mut |parser| {
             let is_symbol = parser.eat("symbol");
             let operand = if is_symbol { parser.enclosed("(", ")", Parser::operand)? } else { parser.operand()? };

@@ -180,7 +180,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads a quoted string that names something.
-    pub fn name_string(&mut self) -> Result<Name> {
+    pub(crate) fn name_string(&mut self) -> Result<Name> {
         let loc = self.loc();
         match str::from_utf8(&self.string()?) {
             Ok(text) => Ok(Name::new(text)),

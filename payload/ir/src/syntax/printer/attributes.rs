@@ -16,7 +16,7 @@ impl Printer {
     }
 
     /// Leaves out the type of a number that would be read back with it anyway.
-    pub fn attr_without_default_type(&mut self, attr: Attr) {
+    pub(crate) fn attr_without_default_type(&mut self, attr: Attr) {
         let implied = match attr.kind() {
             AttrKind::Int { ty, .. } => *ty == Type::i64(),
             AttrKind::Float { bits, ty } => *ty == Type::f64() && FloatKind::F64.decimal(*bits).is_some(),

@@ -8,7 +8,7 @@ use crate::Pattern;
 use crate::build::{Build, s};
 use crate::edit::{replace, when, without};
 
-pub const PATTERNS: &[Pattern] = &[
+pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on::<DelinearizeIndex>("cancel-linearized-tail", cancel_tail),
     Pattern::on::<DelinearizeIndex>("drop-unit-basis", drop_unit_results),
     Pattern::on::<DelinearizeIndex>("split-at-last-linearized", split_at_last_index),

@@ -11,7 +11,7 @@ use crate::Pattern;
 use crate::bounds::extrema::is_extremum;
 use crate::edit::{replace, replace_by_block, replace_with, when};
 
-pub const INDICES: &[Pattern] = &[
+pub(crate) const INDICES: &[Pattern] = &[
     Pattern::on::<Apply>("compose-affine-map", compose),
     Pattern::on_any("single-result-extremum", is_extremum, single_result),
     Pattern::on_any("deduplicate-extremum", is_extremum, deduplicate),
@@ -20,9 +20,9 @@ pub const INDICES: &[Pattern] = &[
     Pattern::on_any("sort-extremum", is_extremum, sort_results),
 ];
 
-pub const APPLY: &[Pattern] = INDICES.split_at(1).0;
+pub(crate) const APPLY: &[Pattern] = INDICES.split_at(1).0;
 
-pub const OTHERS: &[Pattern] = &[
+pub(crate) const OTHERS: &[Pattern] = &[
     Pattern::on::<Load>("compose-affine-map", compose),
     Pattern::on::<Store>("compose-affine-map", compose),
     Pattern::on::<VectorLoad>("compose-affine-map", compose),

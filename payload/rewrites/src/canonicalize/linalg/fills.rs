@@ -10,7 +10,7 @@ use crate::build::{Build, d};
 use crate::edit::{replace, replace_with, replace_with_cast_op, when};
 use crate::shapes::reify;
 
-pub const PATTERNS: &[Pattern] = &[
+pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on::<Concat>("concat-of-fills", rearranged_fills),
     Pattern::on::<CollapseShape>("reshape-of-fill", rearranged_fills),
     Pattern::on::<ExpandShape>("reshape-of-fill", rearranged_fills),

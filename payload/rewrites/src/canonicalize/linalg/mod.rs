@@ -12,7 +12,7 @@ use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{replace, replace_with, replace_with_cast_op, replace_with_casts, when};
 
-pub const PATTERNS: &[Pattern] = &[
+pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on_any("erase-empty-loop-nest", Structured::includes, |rewriter, op| {
         let is_empty =
             |&operand: &ValueId| rewriter.ty(operand).is_memref() && rewriter.ty(operand).shape().contains(&0);

@@ -10,7 +10,7 @@ use crate::build::{Build, retype_results};
 use crate::canonicalize::tensor::more_static_operands;
 use crate::edit::{replace, replace_with_cast_op, when};
 
-pub const PATTERNS: &[Pattern] = &[
+pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on::<Pack>("take-more-static-operands", take_more_static_operands),
     Pattern::on::<Unpack>("take-more-static-operands", take_more_static_operands),
     Pattern::on::<Pack>("pack-of-unpack", |rewriter, op| {

@@ -10,7 +10,7 @@ use crate::edit::{
     drop_operands, replace, replace_by_block, replace_dropping_results, when, with_result_types, without,
 };
 
-pub const PATTERNS: &[Pattern] = &[
+pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on::<If>("combine-ifs", combine_with_previous),
     Pattern::on::<If>("combine-nested-ifs", combine_nested),
     Pattern::on::<If>("propagate-condition", propagate_condition),

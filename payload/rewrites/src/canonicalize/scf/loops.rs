@@ -11,7 +11,7 @@ use crate::edit::{drop_arguments, drop_operands, replace, replace_by_block, repl
 use crate::edit::{replace_with_cast_op, when, without};
 use crate::loops::loop_with_inits;
 
-pub const PATTERNS: &[Pattern] = &[
+pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on::<For>("drop-idle-iter-args", drop_idle_iter_args),
     Pattern::on::<For>("trivial-loop", trivial_loop),
     Pattern::on::<For>("carry-more-static-tensor", carry_more_static),

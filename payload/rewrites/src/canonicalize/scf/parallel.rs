@@ -13,7 +13,7 @@ use crate::edit::{
 };
 use crate::loops::loop_with_inits;
 
-pub const FORALL: &[Pattern] = &[
+pub(crate) const FORALL: &[Pattern] = &[
     Pattern::on::<Dim>("dim-of-forall", |rewriter, op| {
         let source = Dim(op).source(rewriter);
         let init = rewriter.defined_by::<Forall>(source).and(rewriter.tied_init(source))?;
@@ -26,7 +26,7 @@ pub const FORALL: &[Pattern] = &[
     Pattern::on::<Forall>("drop-trivial-dims", drop_trivial_forall_dims),
 ];
 
-pub const PARALLEL: &[Pattern] = &[
+pub(crate) const PARALLEL: &[Pattern] = &[
     Pattern::on::<Parallel>("drop-trivial-dims", drop_trivial_parallel_dims),
     Pattern::on::<Parallel>("merge-nested-parallel", merge_nested),
 ];
@@ -138,7 +138,7 @@ fn drop_trivial_forall_dims(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 /// Moves one iteration of `forall` before `place`, where it updates `outputs` in turn. Gives their new values.
-pub fn inline_forall_body(
+pub(crate) fn inline_forall_body(
     rewriter: &mut Rewriter,
     forall: Forall,
     place: OpId,

@@ -8,7 +8,7 @@ use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{drop_arguments, drop_operands, replace, replace_dropping_results, when, with_result_types, without};
 
-pub const PATTERNS: &[Pattern] = &[
+pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on::<While>("drop-idle-inits", drop_idle_inits),
     Pattern::on::<While>("condition-holds-in-body", condition_holds),
     Pattern::on::<While>("comparison-holds-in-body", comparison_holds),

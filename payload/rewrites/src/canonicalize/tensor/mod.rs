@@ -16,10 +16,10 @@ use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{replace, replace_with, replace_with_cast_op, when};
 
-pub const CASTS: &[Pattern] =
+pub(crate) const CASTS: &[Pattern] =
     &[Pattern::on::<Cast>("chained-casts", chained_casts), Pattern::on::<Cast>("cast-of-slice", slices::cast_of_slice)];
 
-pub const EMPTY: &[Pattern] = &[
+pub(crate) const EMPTY: &[Pattern] = &[
     Pattern::on::<Cast>("cast-of-empty", cast_of_empty),
     Pattern::on::<Dim>("dim-of-empty", |rewriter, op| {
         let empty = rewriter.defined_by::<Empty>(Dim(op).source(rewriter))?;
@@ -28,13 +28,13 @@ pub const EMPTY: &[Pattern] = &[
     Pattern::on::<Empty>("constant-sizes", constant_sizes),
 ];
 
-pub const DIMS: &[Pattern] = &[
+pub(crate) const DIMS: &[Pattern] = &[
     Pattern::on::<Dim>("dim-of-cast", |rewriter, op| look_through(rewriter, op, cast_source)),
     Pattern::on::<Dim>("dim-of-destination", |rewriter, op| look_through(rewriter, op, Ir::tied_init)),
     Pattern::on::<Dim>("dim-of-reshape", dim_of_reshape),
 ];
 
-pub const OTHERS: &[Pattern] = &[
+pub(crate) const OTHERS: &[Pattern] = &[
     Pattern::on_any("take-more-static-operands", takes_any_static_sizes, take_more_static_operands),
     Pattern::on::<Bitcast>("chained-bitcasts", |rewriter, op| {
         look_through(rewriter, op, |ir, source| Some(ir.defined_by::<Bitcast>(source)?.source(ir)))

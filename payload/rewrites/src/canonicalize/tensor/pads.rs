@@ -9,7 +9,7 @@ use crate::build::{Build, copy_discardable_attrs, d};
 use crate::edit::{replace, replace_with_cast_op, replace_with_casts, when};
 use crate::tensor::new_pad;
 
-pub const PATTERNS: &[Pattern] = &[
+pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on::<Pad>("zero-padding", |rewriter, op| {
         when(
             !Pad(op).nofold(rewriter)

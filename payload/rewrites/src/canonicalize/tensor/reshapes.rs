@@ -9,7 +9,7 @@ use crate::build::Build;
 use crate::edit::{replace_with, replace_with_casts, when};
 use crate::tensor::{collapse, expand};
 
-pub const PATTERNS: &[Pattern] = &[
+pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on::<ExpandShape>("expand-of-cast", expand_of_cast),
     Pattern::on::<ExpandShape>("reshape-of-elements", reshape_of_elements),
     Pattern::on::<CollapseShape>("reshape-of-elements", reshape_of_elements),

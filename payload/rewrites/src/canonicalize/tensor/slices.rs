@@ -8,17 +8,17 @@ use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{replace_with, replace_with_cast_op, when, without};
 
-pub const EXTRACT: &[Pattern] = &[
+pub(crate) const EXTRACT: &[Pattern] = &[
     Pattern::on::<ExtractSlice>("constant-slice", constant_extraction),
     Pattern::on::<ExtractSlice>("slice-of-cast", slice_of_cast),
 ];
 
-pub const INSERT: &[Pattern] = &[
+pub(crate) const INSERT: &[Pattern] = &[
     Pattern::on::<InsertSlice>("constant-slice", constant_insertion),
     Pattern::on::<InsertSlice>("insert-of-cast", insertion_of_cast),
 ];
 
-pub const PARALLEL_INSERT: &[Pattern] = &[
+pub(crate) const PARALLEL_INSERT: &[Pattern] = &[
     Pattern::on::<ParallelInsertSlice>("constant-slice", constant_insertion),
     Pattern::on::<ParallelInsertSlice>("insert-of-cast", insertion_of_cast),
 ];
