@@ -181,7 +181,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads an expression such as `%i + symbol(%n)`, and adds the values that it is the first to name to `inputs`.
-    pub(crate) fn affine_expr_of_operands(&mut self, inputs: &mut AffineOperands) -> Result<AffineExpr> {
+    pub fn affine_expr_of_operands(&mut self, inputs: &mut AffineOperands) -> Result<AffineExpr> {
         self.affine_expr(&mut |parser| {
             let is_symbol = parser.eat("symbol");
             let operand = if is_symbol { parser.enclosed("(", ")", Parser::operand)? } else { parser.operand()? };

@@ -84,7 +84,7 @@ impl OpPrinter<'_> {
     }
 
     /// Writes an expression such as `%i + symbol(%n)`.
-    pub(crate) fn affine_expr_of_operands(&mut self, expr: AffineExpr, dims: &[ValueId], symbols: &[ValueId]) {
+    pub fn affine_expr_of_operands(&mut self, expr: AffineExpr, dims: &[ValueId], symbols: &[ValueId]) {
         expr.pieces(&mut |piece| match piece {
             Piece::Text(text) => self.text(text),
             Piece::Dim(dim) => self.values(dims.get(dim..=dim).unwrap_or_default()),
