@@ -1,8 +1,10 @@
 //! Regions and blocks, and the names of the values and blocks in them.
 
-use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::operands::WrittenLoc;
 use super::{Argument, Draft, OpParser, Operand};
@@ -16,11 +18,27 @@ pub(super) enum Named {
     Results { op: OpId, first: u32, count: u32 },
 }
 
+struct Definition<'a> {
+    name: &'a str,
+    hash: u32,
+    named: Named,
+}
+
+fn hash_of(name: &str) -> u32 {
+    FxBuildHasher.hash_one(name) as u32
+}
+
+/// The table takes its tags from the top of a hash, and its positions from the bottom.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
 #[derive(Default)]
 pub(super) struct Scopes<'a> {
-    values: FxHashMap<&'a str, Named>,
-    /// The keys of `values`, oldest first, so that a region can take its own away.
-    defined: Vec<&'a str>,
+    /// Oldest first, so that a region can take its own away.
+    defined: Vec<Definition<'a>>,
+    /// Positions in `defined`, by name.
+    positions: HashTable<u32>,
     /// Placeholders for values that were used before their definition, with the first such use.
     awaited: FxHashMap<(&'a str, u32), (ValueId, Operand)>,
     /// The blocks of the innermost region, each with its first use if it is not defined yet.
@@ -40,15 +58,36 @@ impl<'a> Scopes<'a> {
         self.blocks = blocks;
     }
 
+    fn find(&self, name: &str) -> Option<Named> {
+        let position = self.positions.find(widened(hash_of(name)), |&at| self.defined[at as usize].name == name)?;
+        Some(self.defined[*position as usize].named)
+    }
+
+    /// Returns false if the name is taken.
+    fn add(&mut self, name: &'a str, named: Named) -> bool {
+        let (hash, defined) = (hash_of(name), &self.defined);
+        let rehash = |&at: &u32| widened(defined[at as usize].hash);
+        let Entry::Vacant(free) = self.positions.entry(widened(hash), |&at| defined[at as usize].name == name, rehash)
+        else {
+            return false;
+        };
+        free.insert(defined.len() as u32);
+        self.defined.push(Definition { name, hash, named });
+        true
+    }
+
     /// Takes away all but the first `kept` names.
     fn forget_from(&mut self, kept: usize) {
         // Clearing costs as much as the table is large, whatever it holds.
-        if kept == 0 && self.values.len() >= self.values.capacity() / 16 {
-            self.values.clear();
+        if kept == 0 && self.positions.len() >= self.positions.capacity() / 16 {
+            self.positions.clear();
             self.defined.clear();
         }
-        for name in self.defined.drain(kept..) {
-            self.values.remove(name);
+        for (definition, position) in self.defined.drain(kept..).zip(kept as u32..) {
+            self.positions
+                .find_entry(widened(definition.hash), |&at| at == position)
+                .into_iter()
+                .for_each(|entry| _ = entry.remove());
         }
     }
 }
@@ -68,14 +107,14 @@ impl OpParser<'_> {
     }
 
     pub(super) fn lookup(&self, operand: Operand) -> Option<ValueId> {
-        self.value_of(*self.scopes.values.get(self.name_of(operand))?, operand.result)
+        self.value_of(self.scopes.find(self.name_of(operand))?, operand.result)
     }
 
     /// The value that `operand` names, which must be of type `ty`. It may be defined later.
     pub fn resolve(&mut self, operand: Operand, ty: Type) -> Result<ValueId> {
         let (name, loc) = (self.name_of(operand), self.loc_of(operand));
-        let value = match self.scopes.values.get(name) {
-            Some(&named) => self.value_of(named, operand.result),
+        let value = match self.scopes.find(name) {
+            Some(named) => self.value_of(named, operand.result),
             None if self.recovered.is_some() => bail!(loc, "use of undeclared SSA value name"),
             None => {
                 let awaited = self.scopes.awaited.entry((name, operand.result));
@@ -97,11 +136,7 @@ impl OpParser<'_> {
 
     pub(super) fn define(&mut self, operand: Operand, named: Named) -> Result {
         let (name, loc) = (self.name_of(operand), self.loc_of(operand));
-        match self.scopes.values.entry(name) {
-            Entry::Occupied(_) => bail!(loc, "redefinition of SSA value '{name}'"),
-            Entry::Vacant(free) => free.insert(named),
-        };
-        self.scopes.defined.push(name);
+        ensure!(self.scopes.add(name, named), loc, "redefinition of SSA value '{name}'");
         self.remember_handle_names(name, named);
         let mut result = 0;
         while let Some(value) = self.value_of(named, result).filter(|_| !self.scopes.awaited.is_empty()) {
@@ -206,7 +241,7 @@ impl OpParser<'_> {
             ensure!(!self.at("^"), self.loc(), "invalid block name in region with named arguments");
             for &Argument { name, .. } in arguments {
                 let (loc, name) = (self.loc_of(name), self.name_of(name));
-                let is_free = !self.scopes.awaited.contains_key(&(name, 0)) && !self.scopes.values.contains_key(name);
+                let is_free = !self.scopes.awaited.contains_key(&(name, 0)) && self.scopes.find(name).is_none();
                 ensure!(is_free, loc, "region entry argument '{name}' is already in use");
             }
             let entry = self.ensure_block(region);
