@@ -91,6 +91,8 @@ pub enum Change {
 
 /// The room that an empty journal keeps, in entries. What one large step took is better used by whatever comes next.
 const KEPT_ROOM: usize = 1 << 14;
+/// Beyond this many entries, it only doubles.
+const MOST_GROWTH: usize = 1 << 22;
 
 #[derive(Default)]
 pub(super) struct Journal {
@@ -119,7 +121,12 @@ impl Ir {
     pub(crate) fn record(&mut self, change: Change) {
         self.journal.revision += 1;
         if self.journal.readers > 0 {
-            self.journal.changes.push(change);
+            let changes = &mut self.journal.changes;
+            if changes.len() == changes.capacity() {
+                // Room that stays unused costs nothing, but each copy left behind does.
+                changes.reserve((7 * changes.len()).min(MOST_GROWTH.max(changes.len())));
+            }
+            changes.push(change);
         }
     }
 
