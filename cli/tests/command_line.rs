@@ -130,3 +130,12 @@ fn many_threads_run_scripts_off_one_registry() {
     };
     std::thread::scope(|scope| (0..8).for_each(|index| drop(scope.spawn(move || run(index)))));
 }
+
+#[test]
+fn two_outputs_may_not_be_one_file() {
+    let folder = Folder::with(&[("in.mlir", &script(""))]);
+    for flags in ["--report out -o out", "--report out --stats-json ./out"] {
+        let done = folder.handhold(&format!("run in.mlir {flags}"));
+        assert!(done.status == 2 && done.stderr.contains("another flag"), "{}", done.stderr);
+    }
+}

@@ -18,3 +18,18 @@ fn each_function_gives_its_stated_number() {
         assert!(matches!(result, Scalar::Float(value) if Ok(value) == stated.parse()), "@{name}: {result:?}");
     }
 }
+
+#[test]
+fn a_buffer_may_be_empty() {
+    let text = "func.func @f() -> index {
+      %c0 = arith.constant 0 : index
+      %c2 = arith.constant 2 : index
+      %buffer = memref.alloc(%c2, %c0) : memref<?x?xf32>
+      %rows = memref.dim %buffer, %c0 : memref<?x?xf32>
+      return %rows : index
+    }";
+    let mut session = Session::new(&handhold::registry().build());
+    let module = session.load("empty.mlir", text).unwrap();
+    let function = Func(session.ir.children(module).next().unwrap());
+    assert_eq!(evaluate(&session.ir, function, 0).unwrap().results[0].elements[0].to_string(), "2");
+}

@@ -211,3 +211,10 @@ fn deep_loops_are_quick_and_a_cut_off_file_is_an_error() {
     let folder = Folder::with(&[("deep.mlir", &deep), ("cut.mlir", script("").trim_end().trim_end_matches('}'))]);
     assert_eq!((folder.handhold("check deep.mlir").status, folder.handhold("check cut.mlir").status), (0, 1));
 }
+
+#[test]
+fn a_malformed_payload_op_in_a_script_is_not_taken_for_the_real_one() {
+    let steps = "%size = memref.dim oops : index\naffine.for %i = 0 to %size {\naffine.for %j = 0 to 2 {\n%inner = memref.dim oops : index\naffine.for %k = 0 to %inner {}\n}\n}";
+    let done = Folder::with(&[("script.mlir", &script(steps))]).handhold("check --format=short script.mlir");
+    assert!(done.status == 1 && done.stdout.contains("invalid-script"), "{}{}", done.stdout, done.stderr);
+}

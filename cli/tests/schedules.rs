@@ -75,3 +75,13 @@ fn each_rewrite_of_the_benchmark_keeps_its_results() {
     let failures: Vec<String> = rewrites::all().filter_map(fails).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
+
+#[test]
+fn validation_starts_over_for_a_function_whose_signature_is_permuted() {
+    let function = "func.func @minus(%a: i32, %b: i32) -> i32 {\n%r = arith.subi %a, %b : i32\nreturn %r : i32\n}\n";
+    let step = "transform.func.replace_func_signature @minus args_interchange = [1, 0] results_interchange = [0] at %root : (!op) -> (!op, !op)";
+    let text = format!("{function}{}", script(step).replace("readonly", "consumed"));
+    let done = Folder::with(&[("in.mlir", &text)]).handhold("run in.mlir --validate");
+    assert_eq!((done.status, done.stderr.as_str()), (0, ""));
+    assert!(done.stdout.contains("arith.subi %arg1, %arg0"));
+}

@@ -191,8 +191,11 @@ fn absurd_sizes_cost_nothing() {
     ] {
         assert_eq!(syntax::parse_attribute(&registry, text).unwrap().to_string(), text);
     }
-    let doubling =
-        (0..64).fold("#a0 = 1\n".into(), |text: String, n| text + &format!("#a{} = [#a{n}, #a{n}]\n", n + 1));
+    let doubling = |around: fn(usize) -> String| {
+        (0..64).fold("#a0 = 1\n".into(), |text: String, n| {
+            text + &format!("#a{} = [{}, {}]\n", n + 1, around(n), around(n))
+        })
+    };
     for (text, complaint) in [
         (attribute("i16777216"), "bitwidth is limited"),
         (attribute("tensor<99999999999999999999xf32>"), "invalid dimension"),
@@ -200,7 +203,9 @@ fn absurd_sizes_cost_nothing() {
         (attribute("dense<[1, 2]> : tensor<1000000000000xi8>"), "does not match"),
         ("%a:4000000000 = \"demo.op\"() : () -> i1".into(), "provided 4000000000"),
         ("%a = vector.to_elements %v : vector<1000000000000xi8>".into(), "no results"),
-        (doubling, "too much text"),
+        (doubling(|n| format!("#a{n}")), "too much text"),
+        (doubling(|n| format!("{{key = #a{n}}}")), "too much text"),
+        (doubling(|n| format!("tensor<1xi1, #a{n}>")), "too much text"),
     ] {
         let error = parse(&registry, &text).err().unwrap();
         assert!(error.message.contains(complaint), "{error}");

@@ -69,10 +69,10 @@ fn run_library(registry: &Registry, text: &str) -> bool {
 }
 
 /// One payload under many schedules, rolled back between them.
-fn autotune(registry: &Registry, schedules: usize) -> bool {
+fn autotune(registry: &Registry, mut schedules: std::ops::Range<usize>) -> bool {
     let mut session = Session::new(registry);
     let Ok(payload) = session.load("payload", &workloads::products(10)) else { return false };
-    (0..schedules).all(|number| {
+    schedules.all(|number| {
         let transaction = session.ir.begin();
         let script = session.load("schedule", &workloads::tiling(1 + number % 48));
         let outcome = script
@@ -97,7 +97,10 @@ fn main() -> std::io::Result<()> {
         }
     }
     if is_wanted("autotune") {
-        println!("| autotune | 1000 | | | | {} | |", time(|| autotune(&registry, 1000)));
+        println!("| autotune | 1000 | | | | {} | |", time(|| autotune(&registry, 0..1000)));
+        let on_two_threads =
+            || rayon::join(|| autotune(&registry, 0..500), || autotune(&registry, 500..1000)) == (true, true);
+        println!("| autotune, a session on each of two threads | 1000 | | | | {} | |", time(on_two_threads));
     }
     let chosen: Vec<_> = rewrites::all().filter(|rewrite| is_wanted("rewrites") || is_wanted(rewrite.name)).collect();
     if !chosen.is_empty() {

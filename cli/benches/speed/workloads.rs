@@ -28,6 +28,11 @@ pub const WORKLOADS: &[Workload] = &[
         text: |size| chain(size) + &script(&on_sums(r#"transform.debug.emit_remark_at %sum, "here" : !op"#), ""),
     },
     Workload {
+        name: "findings",
+        size: 5_000,
+        text: |size| chain(1) + &script(&repeat(size, |_| NOTHING.to_owned()), ""),
+    },
+    Workload {
         name: "print",
         size: 2_000,
         text: |size| chain(size) + &script(&on_sums("transform.print %sum : !op"), ""),
@@ -36,6 +41,7 @@ pub const WORKLOADS: &[Workload] = &[
 ];
 
 const MARK: &str = r#"transform.annotate %f "seen" : !op"#;
+const NOTHING: &str = r#"transform.structured.match ops{["arith.addz"]} in %f : (!op) -> !op"#;
 const VALUE_WALK: &str = r#"%sums = transform.structured.match ops{["arith.addi"]} in %f : (!op) -> !op
     %values = transform.get_result %sums[0] : (!op) -> !transform.any_value
     transform.foreach %values : !transform.any_value {

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use handhold_interp::{Binding, DEFAULT_ENTRY};
 use handhold_ir::Registry;
+use handhold_ir::syntax::{PrintOptions, print_in_pieces};
 
 use super::console::{Console, Stop};
 use super::limits::LimitFlags;
 use super::pass_tool::PassToolFlags;
 use super::watch::{WatchFlags, Watchers};
-use crate::files::write_output;
+use crate::files::write_pieces;
 use crate::render::Format;
 use crate::status::{Abort, Status};
 use crate::{Checks, RunOptions, Session};
@@ -57,7 +58,7 @@ pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abor
     let mut console = Console::new(arguments.format);
     let mut session = Session::new(registry);
     let inputs: Vec<_> = [&arguments.payload].into_iter().chain(&arguments.script).chain(&arguments.library).collect();
-    let mut watchers = Watchers::new(&arguments.watch, &inputs)?;
+    let mut watchers = Watchers::new(&arguments.watch, &inputs, arguments.output.as_ref())?;
     console.holds_all = arguments.watch.report.is_some();
     let outcome = transform(&arguments, &mut session, &mut console, &mut watchers);
     watchers.end_run();
@@ -65,7 +66,7 @@ pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abor
     console.finish();
     watchers.finish(&console)?;
     if let Some(text) = text.filter(|_| console.status() == Status::Fine) {
-        write_output(arguments.output.as_deref(), &text)?;
+        write_pieces(arguments.output.as_deref(), &text)?;
     }
     // Freeing a large IR op by op would only delay the exit.
     std::mem::forget(session);
@@ -77,7 +78,7 @@ fn transform(
     session: &mut Session,
     console: &mut Console,
     watchers: &mut Watchers,
-) -> Result<String, Stop> {
+) -> Result<Vec<String>, Stop> {
     let payload = console.load(session, &arguments.payload)?;
     let script = arguments.script.as_ref().map_or(Ok(payload), |path| console.load(session, path))?;
     arguments.library.iter().try_for_each(|path| console.load_library(session, path))?;
@@ -102,5 +103,5 @@ fn transform(
         _ => outcome?,
     }
     session.erase_scripts(payload);
-    Ok(session.print(payload) + &handles.unwrap_or_default())
+    Ok(print_in_pieces(&session.ir, payload, &PrintOptions::default()).into_iter().chain(handles).collect())
 }

@@ -48,8 +48,12 @@ pub struct Watchers<'a> {
     _profile: Option<tracing_chrome::FlushGuard>,
 }
 
+fn is_among(path: &Path, others: &[&PathBuf]) -> bool {
+    others.iter().any(|other| same_file::is_same_file(other, path).unwrap_or(false))
+}
+
 fn ensure_writable(path: &Path, inputs: &[&PathBuf]) -> Result<(), Abort> {
-    if inputs.iter().any(|input| same_file::is_same_file(input, path).unwrap_or(false)) {
+    if is_among(path, inputs) {
         return Err(Abort::io("write", path, "it is an input"));
     }
     std::fs::File::options()
@@ -86,11 +90,14 @@ fn subscribe(profile: Option<&Path>) -> Result<Option<tracing_chrome::FlushGuard
 
 impl<'a> Watchers<'a> {
     /// Fails at once if something could not be written at the end.
-    pub fn new(flags: &'a WatchFlags, inputs: &[&PathBuf]) -> Result<Watchers<'a>, Abort> {
-        [&flags.report, &flags.stats_json, &flags.profile]
-            .into_iter()
-            .flatten()
-            .try_for_each(|path| ensure_writable(path, inputs))?;
+    pub fn new(flags: &'a WatchFlags, inputs: &[&PathBuf], output: Option<&PathBuf>) -> Result<Watchers<'a>, Abort> {
+        let paths: Vec<&PathBuf> = [&flags.report, &flags.stats_json, &flags.profile].into_iter().flatten().collect();
+        for (position, path) in paths.iter().enumerate() {
+            ensure_writable(path, inputs)?;
+            if is_among(path, &paths[..position]) || is_among(path, output.as_slice()) {
+                return Err(Abort::io("write", path, "another flag names it too"));
+            }
+        }
         let wanted = Wanted { trace: flags.trace || flags.diff, diff: flags.diff, report: flags.report.is_some() };
         Ok(Watchers {
             flags,

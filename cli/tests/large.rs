@@ -1,0 +1,78 @@
+//! Large payloads are verified and printed on several threads, and in parts. None of that may show.
+
+mod support;
+
+use handhold::Session;
+use handhold::ir::syntax::{self, PrintOptions};
+use handhold::ir::{Point, verify_ops};
+use support::{Folder, script};
+
+const LOOPS: usize = 1500;
+
+/// One function, whose loops reuse names and bring in new maps all the way through.
+fn long_function() -> String {
+    let each = |n: usize| {
+        format!(
+            "%bound{n} = arith.constant {} : index
+            scf.for %i = %from to %bound{n} step %from {{
+              %again = arith.constant 1 : index
+              %shifted = affine.apply affine_map<(i) -> (i + {})>(%i)
+            }}\n",
+            n % 3,
+            (n * 7) % 400 + 1
+        )
+    };
+    format!("func.func @long(%from: index) {{\n{}return\n}}\n", String::from_iter((0..LOOPS).map(each)))
+}
+
+#[test]
+fn a_long_function_prints_as_it_does_in_one_piece() {
+    let mut session = Session::new(&handhold::registry().build());
+    let module = session.load("long", &long_function()).unwrap();
+    let pieces = syntax::print_in_pieces(&session.ir, module, &PrintOptions::default());
+    assert!(pieces.len() > 10);
+    let local = PrintOptions { local_scope: true, ..PrintOptions::default() };
+    let whole = syntax::print(&session.ir, module, &local);
+
+    let text = pieces.concat();
+    let (aliases, body) = text.split_at(text.find("module").unwrap());
+    let written_out = aliases
+        .lines()
+        .filter_map(|line| line.split_once(" = "))
+        .fold(body.to_owned(), |body, (name, map)| body.replace(&format!("{name}("), &format!("{map}(")));
+    assert_eq!(written_out.trim_end(), whole);
+    assert!(aliases.starts_with("#map = affine_map<(d0) -> (d0 + 1)>\n#map1 = affine_map<(d0) -> (d0 + 8)>"));
+}
+
+#[test]
+fn of_many_ops_the_first_invalid_one_is_blamed() {
+    let mut session = Session::new(&handhold::registry().build());
+    let module = session.load("long", &long_function()).unwrap();
+    let ir = &mut session.ir;
+    let loops: Vec<_> = ir.pre_order(module).into_iter().filter(|&op| ir.name(op) == "scf.for").collect();
+    for broken in [loops[LOOPS / 2], loops[LOOPS - 1]] {
+        ir.move_op(broken, Point::Before(ir.previous_op(broken).unwrap()));
+    }
+    assert_eq!(verify_ops(ir, &ir.pre_order(module)).unwrap_err().loc, ir.loc(loops[LOOPS / 2]));
+}
+
+#[test]
+fn print_names_values_again_after_a_change() {
+    let function = "func.func @f(%a: i32) -> i32 {
+      %dead = arith.muli %a, %a : i32
+      %sum = arith.addi %a, %a : i32
+      return %sum : i32
+    }";
+    let steps = r#"%f = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+    %sum = transform.structured.match ops{["arith.addi"]} in %f : (!op) -> !op
+    transform.print %sum : !op
+    transform.apply_dce to %f : !op
+    transform.print %sum : !op"#;
+    let done =
+        Folder::with(&[("in.mlir", &format!("{function}\n{}", script(steps)))]).handhold("run in.mlir -o out.mlir");
+    assert_eq!(done.status, 0);
+    let printed = done.stdout + &done.stderr;
+    let sums: Vec<_> =
+        printed.lines().filter_map(|line| line.split_once(" = arith.addi")).map(|(name, _)| name).collect();
+    assert_eq!(sums, ["%1", "%0"]);
+}
