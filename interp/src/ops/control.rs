@@ -194,7 +194,7 @@ impl Foreach {
             self,
             "expects co-indexed targets and the body's block arguments to have the same op/value/param type"
         );
-        let yielded = ir.last_op(self.body(ir)).map_or(&[][..], |terminator| ir.operands(terminator));
+        let yielded = handhold_dialects::common::yielded(ir, self.body(ir));
         require!(
             yielded.len() == self.results(ir).len(),
             ir,

@@ -1,10 +1,11 @@
-//! Builders for index arithmetic and slices, which fold what they can instead of making an op.
+//! Builders for indices, sizes, casts and slices. Unless they say otherwise, they fold what they can.
 
 use handhold_dialects::affine::{self, AppliedMap};
+use handhold_dialects::arith::IntPredicate;
 use handhold_dialects::common::{Index, Slice, rank_reduction_mask};
 use handhold_dialects::{arith, memref, tensor};
 use handhold_ir::affine::{AffineExpr, AffineMap};
-use handhold_ir::{Attr, DYNAMIC, Mapping, OpId, Rewriter, Type, Use, ValueId};
+use handhold_ir::{Attr, DYNAMIC, Dict, Ir, Mapping, OpId, Rewriter, Type, Use, ValueId};
 
 use crate::fold::fold_new;
 
@@ -38,6 +39,21 @@ pub trait Build {
 
     fn max(&mut self, exprs: &[AffineExpr], operands: &[Index]) -> Index;
 
+    /// The product of `factors`, as one [`Build::apply`].
+    fn product(&mut self, factors: &[Index]) -> Index;
+    /// An `affine.linearize_index`, which is not folded. `basis` may lack the outermost size.
+    fn linearize(&mut self, indices: &[ValueId], basis: &[Index], is_disjoint: bool) -> ValueId;
+    /// An `affine.delinearize_index` into `count` indices, which is not folded.
+    fn delinearize(&mut self, index: ValueId, basis: &[Index], count: usize) -> Vec<ValueId>;
+    /// An `arith.cmpi`, which is not folded.
+    fn compare(&mut self, predicate: IntPredicate, lhs: ValueId, rhs: ValueId) -> ValueId;
+    /// An `arith.select`, which is not folded.
+    fn select(&mut self, condition: ValueId, yes: ValueId, no: ValueId) -> ValueId;
+    /// The integer as a `ty`, through an `arith.index_cast` unless it is one.
+    fn cast_index(&mut self, integer: ValueId, ty: Type) -> ValueId;
+
+    /// A `tensor.dim` or `memref.dim`, which is not folded.
+    fn dim_op(&mut self, source: ValueId, dim: usize) -> ValueId;
     /// The size of a dimension of a tensor or memref, as a value even if it is static.
     fn dim_value(&mut self, source: ValueId, dim: usize) -> ValueId;
 
@@ -56,12 +72,22 @@ pub trait Build {
     /// The tensor as a `ty`, through a `tensor.cast` unless it is one.
     fn cast_tensor(&mut self, tensor: ValueId, ty: Type) -> ValueId;
 
+    /// The buffer as a `ty`, through a `memref.cast` unless it is one.
+    fn cast_memref(&mut self, buffer: ValueId, ty: Type) -> ValueId;
     /// A copy of a destination-style op with other operands, and with results of the types of its new inits.
     fn clone_with_operands(&mut self, op: OpId, operands: &[ValueId]) -> OpId;
 }
 
 fn applied(exprs: &[AffineExpr], operands: &[Index]) -> AppliedMap {
     AppliedMap::with_indices(AffineMap::infer(exprs), operands)
+}
+
+fn new_dim_op(rewriter: &mut Rewriter, source: ValueId, dim: usize) -> OpId {
+    let index = rewriter.index_value(dim as i64);
+    match rewriter.ty(source).is_memref() {
+        true => memref::Dim::build().source(source).index(index).create(rewriter).0,
+        false => tensor::Dim::build().source(source).index(index).create(rewriter).0,
+    }
 }
 
 impl Build for Rewriter<'_> {
@@ -118,12 +144,45 @@ impl Build for Rewriter<'_> {
         })
     }
 
+    fn product(&mut self, factors: &[Index]) -> Index {
+        self.apply((0..factors.len()).map(s).fold(AffineExpr::constant(1), |all, factor| all * factor), factors)
+    }
+
+    fn linearize(&mut self, indices: &[ValueId], basis: &[Index], is_disjoint: bool) -> ValueId {
+        let mut builder = affine::LinearizeIndex::build().multi_index(indices).disjoint(is_disjoint);
+        affine::set_basis(&mut builder.0, basis);
+        builder.create(self).linear_index(self)
+    }
+
+    fn delinearize(&mut self, index: ValueId, basis: &[Index], count: usize) -> Vec<ValueId> {
+        let mut builder =
+            affine::DelinearizeIndex::build().linear_index(index).multi_index(&vec![Type::index(); count]);
+        affine::set_basis(&mut builder.0, basis);
+        builder.create(self).multi_index(self).to_vec()
+    }
+
+    fn compare(&mut self, predicate: IntPredicate, lhs: ValueId, rhs: ValueId) -> ValueId {
+        arith::CmpI::build().predicate(predicate).lhs(lhs).rhs(rhs).create(self).result(self)
+    }
+
+    fn select(&mut self, condition: ValueId, yes: ValueId, no: ValueId) -> ValueId {
+        arith::Select::build().condition(condition).true_value(yes).false_value(no).create(self).result(self)
+    }
+
+    fn cast_index(&mut self, integer: ValueId, ty: Type) -> ValueId {
+        if self.ty(integer) == ty {
+            return integer;
+        }
+        arith::IndexCast::build().input(integer).result(ty).create(self).result(self)
+    }
+
+    fn dim_op(&mut self, source: ValueId, dim: usize) -> ValueId {
+        let op = new_dim_op(self, source, dim);
+        self.results(op)[0]
+    }
+
     fn dim_value(&mut self, source: ValueId, dim: usize) -> ValueId {
-        let index = self.index_value(dim as i64);
-        let op = match self.ty(source).is_memref() {
-            true => memref::Dim::build().source(source).index(index).create(self).0,
-            false => tensor::Dim::build().source(source).index(index).create(self).0,
-        };
+        let op = new_dim_op(self, source, dim);
         self.folded(op)
     }
 
@@ -171,6 +230,13 @@ impl Build for Rewriter<'_> {
         }
     }
 
+    fn cast_memref(&mut self, buffer: ValueId, ty: Type) -> ValueId {
+        if self.ty(buffer) == ty {
+            return buffer;
+        }
+        memref::Cast::build().source(buffer).result(ty).create(self).result(self)
+    }
+
     fn clone_with_operands(&mut self, op: OpId, operands: &[ValueId]) -> OpId {
         let copy = self.clone_op(op, &mut Mapping::default());
         operands.iter().enumerate().for_each(|(index, &operand)| self.set_operand(Use::new(copy, index), operand));
@@ -189,10 +255,15 @@ pub(crate) fn retype_results(rewriter: &mut Rewriter, op: OpId) {
     }
 }
 
-/// Gives `to` the attributes of `from` that are no part of its definition.
+/// The attributes of `op` that are no part of its definition.
+pub(crate) fn discardable_attrs(ir: &Ir, op: OpId) -> Dict {
+    let def = ir.def(op);
+    ir.attrs(op).entries().iter().copied().filter(|(name, _)| !def.is_inherent(name)).collect()
+}
+
+/// Gives `to` the [`discardable_attrs`] of `from`.
 pub(crate) fn copy_discardable_attrs(rewriter: &mut Rewriter, from: OpId, to: OpId) {
-    let def = rewriter.def(from);
-    for &(name, value) in rewriter.attrs(from).entries().iter().filter(|(name, _)| !def.is_inherent(name)) {
+    for &(name, value) in discardable_attrs(rewriter, from).entries() {
         rewriter.set_attr(to, name, value);
     }
 }

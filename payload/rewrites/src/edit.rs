@@ -1,6 +1,6 @@
-//! Replacements that many patterns make.
+//! Edits that many rewrites make: replacing ops, dropping operands and results, inlining and splitting blocks.
 
-use handhold_ir::{BlockId, NewOp, OpId, Point, Rewriter, Type, ValueId};
+use handhold_ir::{BlockId, Ir, NewOp, OpId, Point, Rewriter, Type, ValueId};
 
 use crate::build::Build;
 
@@ -38,6 +38,13 @@ pub(crate) fn when(condition: bool) -> Option<()> {
 /// The items that `dropped` does not mark.
 pub(crate) fn without<T: Copy>(items: &[T], dropped: &[bool]) -> Vec<T> {
     items.iter().zip(dropped).filter(|(_, dropped)| !**dropped).map(|(&item, _)| item).collect()
+}
+
+/// The parts of `op`, for an op called `name`, with those of the attributes that such an op declares.
+pub(crate) fn parts_as(ir: &Ir, op: OpId, name: &str) -> NewOp {
+    let def = ir.registry().op_or_unregistered(name);
+    let attrs = ir.attrs(op).entries().iter().copied().filter(|(key, _)| def.is_inherent(key)).collect();
+    NewOp { def, attrs, ..ir.parts(op) }
 }
 
 /// Makes an op like `op`, just before it, that has other result types and takes over its regions.
@@ -93,4 +100,34 @@ pub(crate) fn inline_before(rewriter: &mut Rewriter, block: BlockId, op: OpId, a
 pub fn replace_by_block(rewriter: &mut Rewriter, op: OpId, block: BlockId, arguments: &[ValueId]) -> Option<()> {
     let yielded = inline_before(rewriter, block, op, arguments);
     replace(rewriter, op, &yielded)
+}
+
+/// Splits the block after `op`, puts `between` between the two parts, and gives the second.
+pub(crate) fn split_block_after(ir: &mut Ir, op: OpId, between: &[BlockId]) -> Option<BlockId> {
+    let (block, region, new) = (ir.parent_block(op)?, ir.parent_region(op)?, ir.create_block());
+    let position = ir.blocks(region).iter().position(|&other| other == block)?;
+    // The shorter part moves, so that splitting a long block again and again takes linear time in any order.
+    let (mut before, mut after) = (Some(op), Some(op));
+    while let Some((earlier, later)) = before.zip(after) {
+        (before, after) = (ir.previous_op(earlier), ir.next_op(later));
+    }
+    let moves_head = after.is_some() && position > 0 && ir.arguments(block).is_empty();
+    between.iter().rev().for_each(|&moved| ir.detach_block(moved));
+    let (start, added) = if moves_head { (position, [&[new], between]) } else { (position + 1, [between, &[new]]) };
+    added.concat().into_iter().enumerate().for_each(|(offset, moved)| ir.insert_block(region, start + offset, moved));
+    if !moves_head {
+        while let Some(next) = ir.next_op(op) {
+            ir.move_op(next, Point::End(new));
+        }
+        return Some(new);
+    }
+    for branch in Vec::from_iter(ir.branches_to(block)) {
+        let successors =
+            Vec::from_iter(ir.successors(branch).iter().map(|&next| if next == block { new } else { next }));
+        ir.set_successors(branch, &successors);
+    }
+    while ir.parent_block(op) == Some(block) {
+        ir.move_op(ir.first_op(block)?, Point::End(new));
+    }
+    Some(block)
 }

@@ -1,4 +1,4 @@
-//! Builders for `arith` on the integers that loops count in, which need not be indices.
+//! Builders for `arith` on scalars of any type, such as the integers that loops count in.
 
 use handhold_dialects::arith::{DivSI, RemSI};
 use handhold_dialects::common::Index;
@@ -13,6 +13,16 @@ pub(crate) fn binary<O: Op>(rewriter: &mut Rewriter, lhs: ValueId, rhs: ValueId)
     let op = state.create(rewriter).expect("the result of a binary op has the type of its operands");
     rewriter.results(op)[0]
 }
+
+/// `arith!(rewriter, AddI(a, b))`, perhaps with overflow flags after the operands, which may make ops of their own.
+macro_rules! arith {
+    ($rewriter:ident, $op:ident($lhs:expr, $rhs:expr $(, $flags:expr)?)) => {{
+        let (lhs, rhs) = ($lhs, $rhs);
+        let builder = handhold_dialects::arith::$op::build().lhs(lhs).rhs(rhs)$(.overflow($flags))?;
+        builder.create($rewriter).result($rewriter)
+    }};
+}
+pub(crate) use arith;
 
 /// As [`binary`], but gives what the op folds to.
 pub(crate) fn folded_binary<O: Op>(rewriter: &mut Rewriter, lhs: ValueId, rhs: ValueId) -> ValueId {

@@ -6,7 +6,7 @@ use handhold_dialects::tensor::{CollapseShape, Concat, Dim, ExpandShape, Extract
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{DYNAMIC, Dominance, Ir, OpId, Result, Rewriter, Traits, ValueId, require};
 
-use crate::build::{Build, d, s};
+use crate::build::{Build, d};
 use crate::edit::replace;
 use crate::passes::Pass;
 use crate::{Pattern, PatternSet, greedy};
@@ -90,7 +90,7 @@ fn collapsed_size(rewriter: &mut Rewriter, op: OpId, dim: usize) -> Index {
     let (source, group) =
         (CollapseShape(op).source(rewriter), CollapseShape(op).reassociation(rewriter).swap_remove(dim));
     let sizes: Vec<Index> = group.into_iter().map(|dim| rewriter.dim_value(source, dim).into()).collect();
-    let product = rewriter.apply((1..sizes.len()).fold(s(0), |product, position| product * s(position)), &sizes);
+    let product = rewriter.product(&sizes);
     rewriter.index_value(product).into()
 }
 

@@ -5,7 +5,7 @@ use handhold_ir::interfaces::Fold;
 use handhold_ir::{Attr, Folded, Ir, Mixed, OpId, RegistryBuilder, ValueId};
 
 use super::*;
-use crate::common::{Index, fold_memref_casts, loops::yielded};
+use crate::common::{Index, fold_memref_casts, yielded};
 use crate::memref::{GetGlobal, Global};
 
 pub(crate) fn register(builder: &mut RegistryBuilder) {

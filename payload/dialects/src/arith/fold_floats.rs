@@ -9,6 +9,7 @@ use num_traits::{FromPrimitive, ToPrimitive};
 use super::evaluate::{Integer, fold_lanes, fold_to_number, is_float, uniform};
 use super::fold::pair;
 use super::*;
+use crate::common::result_type;
 
 pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<NegF>(&Fold(|ir, op| match input_of::<NegF>(ir, input(ir, op)) {
@@ -70,10 +71,6 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
 
 fn input(ir: &Ir, op: OpId) -> ValueId {
     ir.operands(op)[0]
-}
-
-fn result_type(ir: &Ir, op: OpId) -> Type {
-    ir.ty(ir.results(op)[0])
 }
 
 /// The sign bit of a float type in which flipping it negates every value.

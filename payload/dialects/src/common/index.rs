@@ -20,6 +20,12 @@ impl Index {
         statics.iter().map(|&number| next(number).unwrap_or(Index::Static(number))).collect()
     }
 
+    /// Each of `numbers` or, where that is [`DYNAMIC`], the one of `values` at its position.
+    pub fn static_or(numbers: &[i64], values: &[ValueId]) -> Vec<Index> {
+        let pick = |(&number, &value)| if number == DYNAMIC { Index::Dynamic(value) } else { Index::Static(number) };
+        numbers.iter().zip(values).map(pick).collect()
+    }
+
     /// The attribute's half of a list: [`DYNAMIC`] for each value.
     pub fn statics(list: &[Index]) -> Vec<i64> {
         list.iter().map(|index| index.as_static().unwrap_or(DYNAMIC)).collect()

@@ -1,7 +1,7 @@
 //! Syntax and checks that the loops and conditionals of `scf` and `affine` share.
 
 use handhold_ir::syntax::{Argument, Draft, OpParser, OpPrinter, Operand, RegionStyle};
-use handhold_ir::{BlockId, Ir, OpId, Result, Type, ValueId, ensure, require};
+use handhold_ir::{Ir, OpId, Result, Type, ValueId, ensure, require};
 
 /// Reads `keyword(%a = %x, …) -> types`, if it is next, into the fields `inits` and `results`. Gives the arguments.
 pub(crate) fn parse_carried(parser: &mut OpParser, draft: &mut Draft, keyword: &str) -> Result<Vec<Argument>> {
@@ -78,11 +78,6 @@ pub(crate) const BRANCHES: handhold_ir::syntax::Hook = handhold_ir::syntax::Hook
         }
     },
 };
-
-/// The operands of the terminator of a block that has one.
-pub(crate) fn yielded(ir: &Ir, block: BlockId) -> &[ValueId] {
-    ir.last_op(block).map_or(&[], |terminator| ir.operands(terminator))
-}
 
 /// Checks that the values `from` can become the values `to` when control passes along `edge`.
 pub(crate) fn verify_edge(ir: &Ir, op: OpId, edge: &str, from: &[ValueId], to: &[ValueId]) -> Result {

@@ -62,7 +62,7 @@ impl Structured {
     }
 
     pub fn yielded(self, ir: &Ir) -> &[ValueId] {
-        crate::common::loops::yielded(ir, self.body(ir))
+        crate::common::yielded(ir, self.body(ir))
     }
 
     pub fn maps(self, ir: &Ir) -> Maps {

@@ -6,7 +6,7 @@ use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter, RegionStyle, ResultN
 use handhold_ir::{ANY, Attr, INDEX, Ir, OpId, Result, Traits, Type, TypeRule, ensure, ops, require};
 
 use crate::common::rules::{MEMREF, RANKED_MEMREF};
-use crate::common::{Alignment, verify_dynamic_sizes, verify_types};
+use crate::common::{Alignment, verify_dynamic_sizes, verify_types, yielded};
 
 const LINEAR: TypeRule = TypeRule::new("1D memref with the identity layout", |ty| {
     ty.is_memref() && ty.rank() == 1 && ty.has_identity_layout()
@@ -38,8 +38,7 @@ ops! {
         .verify(|ir, op| {
             let body = AllocaScope(op).body(ir);
             require!(ir.arguments(body).is_empty(), ir, op, "region should have no arguments");
-            let returned = ir.last_op(body).map_or(&[][..], |last| ir.operands(last));
-            verify_types(ir, op, "results", ir.results(op), &ir.types(returned))
+            verify_types(ir, op, "results", ir.results(op), &ir.types(yielded(ir, body)))
         })]
 
     AllocaScopeReturn = "memref.alloca_scope.return" { values: operands(ANY) }

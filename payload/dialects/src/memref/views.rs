@@ -8,7 +8,7 @@ use handhold_ir::{Attr, DYNAMIC, INDEX, Ir, OpId, OpState, Result, Traits, Type,
 use super::{cast_is_valid, collapsed_type, expanded_type, subview_dropped_dims, subview_type, transposed_type};
 use crate::common::rules::{MEMREF, RANKED_MEMREF};
 use crate::common::{
-    Reassociation, Slice, verify_cast, verify_dynamic_sizes, verify_mixed_list, verify_reshape, verify_types,
+    Index, Reassociation, Slice, verify_cast, verify_dynamic_sizes, verify_mixed_list, verify_reshape, verify_types,
 };
 
 const STRIDED: TypeRule = TypeRule::new("strided memref of any type values", |ty| ty.strides_and_offset().is_some());
@@ -114,6 +114,12 @@ ops! {
         .format(" $source[$byte_shift][$sizes] attrs : type($source) to type($result)")]
 }
 
+impl ExpandShape {
+    pub fn sizes(self, ir: &Ir) -> Vec<Index> {
+        Index::join(self.static_output_shape(ir), self.output_shape(ir))
+    }
+}
+
 fn metadata_types(source: Type) -> Vec<Type> {
     let base = Type::memref_with(&[], source.element(), None, source.memory_space());
     std::iter::once(base).chain(std::iter::repeat_n(Type::index(), 1 + 2 * source.rank())).collect()
@@ -155,10 +161,7 @@ fn verify_reinterpret_cast(ir: &Ir, op: OpId) -> Result {
 
 fn infer_subview(ir: &Ir, state: &OpState) -> Result<Vec<Type>> {
     let list = |field, key| {
-        crate::common::Index::join(
-            state.attr(key).and_then(Attr::as_int_array).unwrap_or_default(),
-            state.operands(field),
-        )
+        Index::join(state.attr(key).and_then(Attr::as_int_array).unwrap_or_default(), state.operands(field))
     };
     let slice = Slice {
         offsets: list("offsets", "static_offsets"),

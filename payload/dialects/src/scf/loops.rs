@@ -5,10 +5,9 @@ use handhold_ir::syntax::{Argument, Draft, Hook, OpParser, OpPrinter, RegionStyl
 use handhold_ir::{ANY, BOOL, Ir, OpId, Result, Rewriter, Traits, Type, ValueId, ensure, ops};
 
 use super::branches::{Yield, verify_yields};
-use crate::common::loops::{
-    parse_body, parse_carried, print_body, print_carried, verify_carried, verify_edge, yielded,
-};
+use crate::common::loops::{parse_body, parse_carried, print_body, print_carried, verify_carried, verify_edge};
 use crate::common::rules::SIGNLESS_OR_INDEX;
+use crate::common::yielded;
 
 ops! {
     For = "scf.for" {

@@ -1,10 +1,10 @@
 //! The folders of `tensor` ops.
 
 use handhold_ir::interfaces::Fold;
-use handhold_ir::{Attr, DYNAMIC, Folded, Ir, OpId, RegistryBuilder, Type, Use, ValueId};
+use handhold_ir::{Attr, DYNAMIC, Folded, Ir, OpId, RegistryBuilder, Use, ValueId};
 
 use super::*;
-use crate::common::{Index, Slice};
+use crate::common::{Index, Slice, result_type};
 
 pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<Dim>(&Fold(|ir, op| dim(ir, Dim(op))));
@@ -35,10 +35,6 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder
         .attach::<ExtractSlice>(&Fold(|ir, op| resized_splat(ir, op).or_else(|| extract_slice(ir, ExtractSlice(op)))));
     builder.attach::<InsertSlice>(&Fold(|ir, op| insert_slice(ir, InsertSlice(op))));
-}
-
-fn result_type(ir: &Ir, op: OpId) -> Type {
-    ir.ty(ir.results(op)[0])
 }
 
 /// The constant that `value` is, if a dense constant can hold it.

@@ -9,7 +9,7 @@ use super::fold_extract::{extract, fold_position};
 use super::*;
 use crate::arith::evaluate::{is_int, is_poison};
 use crate::arith::input_of;
-use crate::common::fold_memref_casts;
+use crate::common::{fold_memref_casts, result_type};
 use crate::{tensor, ub};
 
 /// A larger constant is copied to change a part of it only if nothing else uses it.
@@ -52,10 +52,6 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
 
 fn source(ir: &Ir, op: OpId) -> ValueId {
     ir.operands(op)[0]
-}
-
-fn result_type(ir: &Ir, op: OpId) -> Type {
-    ir.ty(ir.results(op)[0])
 }
 
 fn unchanged(ir: &Ir, op: OpId) -> Option<Folded> {

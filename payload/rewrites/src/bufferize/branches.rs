@@ -5,7 +5,8 @@ use handhold_ir::{BlockId, Ir, OpId, RegionId, Result, Rewriter, Type, ValueId, 
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
-use super::convert::{Converter, cast, with_any_layout};
+use super::convert::{Converter, with_any_layout};
+use crate::build::Build;
 
 /// Each block after those that dominate it.
 fn in_flow_order(ir: &Ir, region: RegionId) -> IndexSet<BlockId> {
@@ -76,7 +77,7 @@ fn cast_passed_buffers(rewriter: &mut Rewriter, owner: OpId, block: BlockId) -> 
         for (value, ty) in values.iter_mut().zip(rewriter.types(rewriter.arguments(*next))) {
             let is_alike = rewriter.ty(*value).memory_space() == ty.memory_space();
             require!(is_alike, rewriter, owner, "joins buffers of different memory spaces");
-            *value = cast(rewriter, *value, ty);
+            *value = rewriter.cast_memref(*value, ty);
         }
     }
     set_edges(rewriter, branch, &all);

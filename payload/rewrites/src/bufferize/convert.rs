@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::behaviour::is_bufferizable;
 use super::{Options, has_tensors};
 use crate::build::Build;
-use crate::edit::with_result_types;
+use crate::edit::{parts_as, with_result_types};
 
 const ALIGNMENT: i64 = 64;
 
@@ -46,14 +46,6 @@ pub(super) fn contiguous(ty: Type, space: Option<Attr>) -> Type {
     }
 }
 
-pub(super) fn cast(rewriter: &mut Rewriter, buffer: ValueId, ty: Type) -> ValueId {
-    if rewriter.ty(buffer) == ty {
-        buffer
-    } else {
-        memref::Cast::build().source(buffer).result(ty).create(rewriter).result(rewriter)
-    }
-}
-
 fn allocate(rewriter: &mut Rewriter, ty: Type, sizes: &[ValueId]) -> ValueId {
     memref::Alloc::build().dynamic_sizes(sizes).alignment(Some(ALIGNMENT)).result(ty).create(rewriter).result(rewriter)
 }
@@ -66,9 +58,7 @@ fn subview(rewriter: &mut Rewriter, op: OpId, buffer: ValueId, shape: &[i64]) ->
 
 /// Makes the op called `name` from the operands and attributes of `op`.
 fn counterpart(rewriter: &mut Rewriter, op: OpId, name: &str, types: &[Type]) -> Vec<ValueId> {
-    let def = rewriter.registry().op_or_unregistered(name);
-    let attrs = rewriter.attrs(op).entries().iter().copied().filter(|(key, _)| def.is_inherent(key)).collect();
-    let new = rewriter.create(NewOp { def, attrs, result_types: types.into(), ..rewriter.parts(op) });
+    let new = rewriter.create(NewOp { result_types: types.into(), ..parts_as(rewriter, op, name) });
     rewriter.results(new).to_vec()
 }
 
@@ -195,13 +185,7 @@ impl<'a> Converter<'a> {
 
     /// A copy of `buffer` in a new allocation of type `ty`.
     pub(super) fn reallocate(&self, rewriter: &mut Rewriter, buffer: ValueId, ty: Type) -> Result<ValueId> {
-        let size = |dim: usize| {
-            memref::Dim::build()
-                .source(buffer)
-                .index(rewriter.index_value(dim as i64))
-                .create(rewriter)
-                .result(rewriter)
-        };
+        let size = |dim: usize| rewriter.dim_op(buffer, dim);
         let sizes: Vec<ValueId> = (0..ty.rank()).filter(|&dim| ty.shape()[dim] == DYNAMIC).map(size).collect();
         let copy = allocate(rewriter, ty, &sizes);
         self.copy(rewriter, buffer, copy).map(|()| copy)
@@ -252,7 +236,7 @@ impl<'a> Converter<'a> {
             || !ty.is_ranked()
             || from.strides_and_offset().zip(ty.strides_and_offset()).is_some_and(only_forgets);
         if from == ty || (is_sure && memref::cast_is_valid(from, ty)) {
-            return Ok(cast(rewriter, buffer, ty));
+            return Ok(rewriter.cast_memref(buffer, ty));
         }
         require!(
             ty.is_ranked() && ty.layout().is_none_or(|_| ty.has_static_shape()),
@@ -274,9 +258,9 @@ impl<'a> Converter<'a> {
             "tensor.insert" => [counterpart(rewriter, op, "memref.store", &[]), vec![operands[1]]].concat(),
             "tensor.extract_slice" => vec![subview(rewriter, op, operands[0], own.shape())?],
             "tensor.cast" if first.is_ranked() && own.is_ranked() => {
-                vec![cast(rewriter, operands[0], first.with_shape(own.shape()))]
+                vec![rewriter.cast_memref(operands[0], first.with_shape(own.shape()))]
             }
-            "tensor.cast" => vec![cast(rewriter, operands[0], with_any_layout(fresh(own)))],
+            "tensor.cast" => vec![rewriter.cast_memref(operands[0], with_any_layout(fresh(own)))],
             "tensor.insert_slice" | "tensor.parallel_insert_slice" => {
                 if types.is_empty() {
                     rewriter.set_before(rewriter.parent_op(op).unwrap_or(op));
@@ -333,7 +317,7 @@ impl<'a> Converter<'a> {
                 } else {
                     with_any_layout(rewriter.ty(yes))
                 };
-                let choices = [condition, cast(rewriter, yes, ty), cast(rewriter, no, ty)];
+                let choices = [condition, rewriter.cast_memref(yes, ty), rewriter.cast_memref(no, ty)];
                 rewriter.set_operands(op, &choices);
                 ty
             }

@@ -30,10 +30,6 @@ fn allocate(rewriter: &mut Rewriter, ty: Type, sizes: &[ValueId]) -> ValueId {
     AllocTensor::build().dynamic_sizes(sizes).result(ty).create(rewriter).result(rewriter)
 }
 
-fn unfolded_dim(rewriter: &mut Rewriter, tensor: ValueId, dim: usize) -> ValueId {
-    Dim::build().source(tensor).index(rewriter.index_value(dim as i64)).create(rewriter).result(rewriter)
-}
-
 fn dynamic_dims(ty: Type) -> impl Iterator<Item = usize> {
     (0..ty.rank()).filter(move |&dim| ty.shape()[dim] == DYNAMIC)
 }
@@ -54,7 +50,7 @@ pub(super) fn dynamic_sizes(rewriter: &mut Rewriter, tensor: ValueId) -> Vec<Val
         (rewriter.ty(tensor), if rewriter.ty(tensor).has_static_shape() { None } else { reify(rewriter, tensor) });
     let size = |dim: usize| match &known {
         Some(sizes) => rewriter.index_value(sizes[dim]),
-        None => unfolded_dim(rewriter, tensor, dim),
+        None => rewriter.dim_op(tensor, dim),
     };
     dynamic_dims(ty).map(size).collect()
 }
@@ -103,8 +99,7 @@ fn pad(rewriter: &mut Rewriter, op: Pad) -> ValueId {
     let (source, ty, low, high) =
         (op.source(rewriter), rewriter.ty(op.result(rewriter)), op.low_padding(rewriter), op.high_padding(rewriter));
     let size = |dim: usize| {
-        let terms =
-            [unfolded_dim(rewriter, source, dim), rewriter.index_value(low[dim]), rewriter.index_value(high[dim])];
+        let terms = [rewriter.dim_op(source, dim), rewriter.index_value(low[dim]), rewriter.index_value(high[dim])];
         Apply::build()
             .map(AffineMap::new(0, 3, [s(0) + s(1) + s(2)]))
             .operands(&terms)

@@ -4,14 +4,15 @@ use handhold_dialects::scf::Forall;
 use handhold_ir::{OpId, Point, Result, Rewriter, Type, Use, ValueId, require};
 
 use super::behaviour::yields_results;
-use super::convert::{Converter, cast, with_any_layout};
+use super::convert::{Converter, with_any_layout};
+use crate::build::Build;
 use crate::edit::{drop_arguments, drop_operands, with_result_types, without};
 use crate::loops::loop_with_inits;
 
 /// Casts the operands of `op`, from the one at `first` on, to `types`.
 fn cast_operands(rewriter: &mut Rewriter, op: OpId, first: usize, types: &[Type]) {
     for (at, &ty) in (first..).map(|index| Use::new(op, index)).zip(types) {
-        let value = rewriter.at(Point::Before(op), |rewriter| cast(rewriter, rewriter.operand(at), ty));
+        let value = rewriter.at(Point::Before(op), |rewriter| rewriter.cast_memref(rewriter.operand(at), ty));
         rewriter.set_operand(at, value);
     }
 }

@@ -2,6 +2,7 @@
 
 use handhold_dialects::arith::evaluate::{Integer, is_int, uniform};
 use handhold_dialects::arith::*;
+use handhold_dialects::common::result_type;
 use handhold_dialects::{complex, index};
 use handhold_ir::{Attr, Ir, NewOp, Op, OpDef, OpId, OpState, Rewriter, Type, ValueId};
 use num_bigint::BigInt;
@@ -9,6 +10,7 @@ use num_traits::{FromPrimitive, ToPrimitive};
 
 use crate::Pattern;
 use crate::build::Build;
+use crate::edit::{replace, replace_with, when};
 
 pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<AddI>("merge the constants of two sums", merge_sums),
@@ -35,11 +37,11 @@ pub(super) static PATTERNS: &[Pattern] = &[
             rewriter.defining_op(TruncI(op).input(rewriter)).filter(|&earlier| is_extension(rewriter, earlier))?;
         let (narrow, ty) = (rewriter.operands(earlier)[0], result_type(rewriter, op));
         (rewriter.ty(narrow).element().width() < ty.element().width())
-            .then(|| replace(rewriter, op, rewriter.def(earlier), &[narrow]))?
+            .then(|| replace_by_new(rewriter, op, rewriter.def(earlier), &[narrow]))?
     }),
     Pattern::on::<TruncI>("shift in zeros that are truncated anyway", truncate_shift),
     Pattern::on::<TruncF>("convert straight to the narrow float", |rewriter, op| {
-        TruncF(op).rounding(rewriter).is_none().then_some(())?;
+        when(TruncF(op).rounding(rewriter).is_none())?;
         merge_casts::<SIToFp, SIToFp>(rewriter, op).or_else(|| merge_casts::<UIToFp, UIToFp>(rewriter, op))
     }),
     Pattern::on::<IndexCast>("cancel index casts", cancel_casts::<IndexCast>),
@@ -55,7 +57,7 @@ pub(super) static PATTERNS: &[Pattern] = &[
         let input = rewriter.operands(op)[0];
         let original = input_of::<complex::Bitcast>(rewriter, input).or(input_of::<Bitcast>(rewriter, input))?;
         let is_complex = rewriter.ty(original).is_complex() || result_type(rewriter, op).is_complex();
-        replace(rewriter, op, if is_complex { complex::Bitcast::def() } else { Bitcast::def() }, &[original])
+        replace_by_new(rewriter, op, if is_complex { complex::Bitcast::def() } else { Bitcast::def() }, &[original])
     }),
     Pattern::on::<Bitcast>("merge bitcasts", merge_casts::<complex::Bitcast, complex::Bitcast>),
     Pattern::on::<complex::Re>("negate one part", |rewriter, op| negated_part(rewriter, op, 0)),
@@ -64,10 +66,6 @@ pub(super) static PATTERNS: &[Pattern] = &[
 
 fn pair(ir: &Ir, op: OpId) -> (ValueId, ValueId) {
     (ir.operands(op)[0], ir.operands(op)[1])
-}
-
-fn result_type(ir: &Ir, op: OpId) -> Type {
-    ir.ty(ir.results(op)[0])
 }
 
 /// Makes an op of one result, whose attributes are the defaults and `attrs`.
@@ -86,10 +84,9 @@ fn make(
     Some(rewriter.results(op)[0])
 }
 
-fn replace(rewriter: &mut Rewriter, op: OpId, def: &'static OpDef, operands: &[ValueId]) -> Option<()> {
+fn replace_by_new(rewriter: &mut Rewriter, op: OpId, def: &'static OpDef, operands: &[ValueId]) -> Option<()> {
     let value = make(rewriter, def, operands, result_type(rewriter, op), &[])?;
-    rewriter.replace_op(op, &[value]);
-    Some(())
+    replace(rewriter, op, &[value])
 }
 
 /// Makes an op like `op` from other operands.
@@ -106,8 +103,7 @@ fn rebuild(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId], ty: Type) ->
 
 fn replace_operands(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId]) -> Option<()> {
     let value = rebuild(rewriter, op, operands, result_type(rewriter, op));
-    rewriter.replace_op(op, &[value]);
-    Some(())
+    replace(rewriter, op, &[value])
 }
 
 /// Replaces `op`, which takes the result of `inner`, by an op with the overflow flags that both have.
@@ -122,8 +118,7 @@ fn replace_merged(
     let flags = |op| Overflow::decode(rewriter.attr(op, "overflowFlags")?);
     let flags = Overflow::encode(flags(op)? & flags(inner)?);
     let value = make(rewriter, def, &operands, result_type(rewriter, op), &[("overflowFlags", flags)])?;
-    rewriter.replace_op(op, &[value]);
-    Some(())
+    replace(rewriter, op, &[value])
 }
 
 fn scalar_constant(ir: &Ir, value: ValueId) -> Option<BigInt> {
@@ -175,7 +170,7 @@ fn add_negation(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
             .map(|(term, _)| [kept, term])
     };
     let operands = [(a, b), (b, a)].into_iter().find_map(negated)?;
-    replace(rewriter, op, SubI::def(), &operands)
+    replace_by_new(rewriter, op, SubI::def(), &operands)
 }
 
 fn cancel_minuend(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -187,30 +182,27 @@ fn cancel_minuend(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn drop_high_part<Plain: Op>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    (!rewriter.has_uses(rewriter.results(op)[1])).then_some(())?;
+    when(!rewriter.has_uses(rewriter.results(op)[1]))?;
     let (a, b) = pair(rewriter, op);
     let low = make(rewriter, Plain::def(), &[a, b], result_type(rewriter, op), &[])?;
-    rewriter.replace_op(op, &[low, a]);
-    Some(())
+    replace(rewriter, op, &[low, a])
 }
 
 fn multiply_by_one(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let ((a, b), ty) = (pair(rewriter, op), result_type(rewriter, op));
-    (uniform(rewriter, b)?.as_int()? == 1).then_some(())?;
+    when(uniform(rewriter, b)?.as_int()? == 1)?;
     let zero = rewriter.constant_value(Attr::zero(ty)?);
-    let is_negative = CmpI::build().predicate(IntPredicate::Slt).lhs(a).rhs(zero).create(rewriter).result(rewriter);
+    let is_negative = rewriter.compare(IntPredicate::Slt, a, zero);
     let high = make(rewriter, ExtSI::def(), &[is_negative], Some(ty).filter(|ty| !ty.element().is_index())?, &[])?;
-    rewriter.replace_op(op, &[a, high]);
-    Some(())
+    replace(rewriter, op, &[a, high])
 }
 
 fn invert_comparison(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let test = rewriter.defined_by::<CmpI>(complement_of(rewriter, rewriter.results(op)[0])?)?;
-    result_type(rewriter, op).is_bool().then_some(())?;
+    when(result_type(rewriter, op).is_bool())?;
     let (a, b) = pair(rewriter, test.0);
     let inverse = CmpI::build().predicate(test.predicate(rewriter).inverse()).lhs(a).rhs(b).create(rewriter);
-    rewriter.replace_op_with(op, inverse);
-    Some(())
+    replace_with(rewriter, op, inverse)
 }
 
 fn is_extension(ir: &Ir, op: OpId) -> bool {
@@ -228,11 +220,11 @@ fn narrow_operands(ir: &Ir, op: OpId) -> Option<(&'static OpDef, [ValueId; 2])> 
 fn extend_afterwards(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (extension, inputs) = narrow_operands(rewriter, op)?;
     let narrow = rebuild(rewriter, op, &inputs, rewriter.ty(inputs[0]));
-    replace(rewriter, op, extension, &[narrow])
+    replace_by_new(rewriter, op, extension, &[narrow])
 }
 
 fn compare_narrow(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    matches!(CmpI(op).predicate(rewriter), IntPredicate::Eq | IntPredicate::Ne).then_some(())?;
+    when(matches!(CmpI(op).predicate(rewriter), IntPredicate::Eq | IntPredicate::Ne))?;
     let (_, inputs) = narrow_operands(rewriter, op)?;
     replace_operands(rewriter, op, &inputs)
 }
@@ -277,10 +269,9 @@ fn compare_as_integer(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
             (0..).map_while(IntPredicate::from_value).filter(|own| own.is_signed() == signed || (*own as i64) < 2);
         let predicate = candidates.find(|own| [Less, Equal, Greater].map(|order| own.holds(order)) == wanted)?;
         let bound = rewriter.constant_value(Attr::big_int(whole?, ty));
-        CmpI::build().predicate(predicate).lhs(input).rhs(bound).create(rewriter).result(rewriter)
+        rewriter.compare(predicate, input, bound)
     };
-    rewriter.replace_op(op, &[value]);
-    Some(())
+    replace(rewriter, op, &[value])
 }
 
 fn nested_select(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -308,15 +299,14 @@ fn select_zero_or_one(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         return None;
     }
     if !ty.is_bool() {
-        return replace(rewriter, op, ExtUI::def(), &[condition]);
+        return replace_by_new(rewriter, op, ExtUI::def(), &[condition]);
     }
-    rewriter.replace_op(op, &[condition]);
-    Some(())
+    replace(rewriter, op, &[condition])
 }
 
 /// Replaces a cast of an `Earlier` by one `Merged`.
 fn merge_casts<Earlier: Op, Merged: Op>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    replace(rewriter, op, Merged::def(), &[input_of::<Earlier>(rewriter, rewriter.operands(op)[0])?])
+    replace_by_new(rewriter, op, Merged::def(), &[input_of::<Earlier>(rewriter, rewriter.operands(op)[0])?])
 }
 
 fn cancel_casts<Earlier: Op>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -328,7 +318,7 @@ fn truncate_shift(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let shift = rewriter.defined_by::<ShRSI>(TruncI(op).input(rewriter))?;
     let (wide, narrow) = (result_type(rewriter, shift.0), result_type(rewriter, op));
     let dropped = wide.element().width()? - narrow.element().width()?;
-    is_int(rewriter, shift.rhs(rewriter), dropped.into()).then_some(())?;
+    when(is_int(rewriter, shift.rhs(rewriter), dropped.into()))?;
     let (a, b) = pair(rewriter, shift.0);
     let logical = ShRUI::build().lhs(a).rhs(b).exact(shift.exact(rewriter)).create(rewriter).result(rewriter);
     replace_operands(rewriter, op, &[logical])
@@ -367,5 +357,5 @@ fn compare_difference(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn negated_part(rewriter: &mut Rewriter, op: OpId, position: usize) -> Option<()> {
     let create =
         rewriter.defined_by::<complex::Create>(input_of::<complex::Neg>(rewriter, rewriter.operands(op)[0])?)?;
-    replace(rewriter, op, NegF::def(), &[rewriter.operands(create.0)[position]])
+    replace_by_new(rewriter, op, NegF::def(), &[rewriter.operands(create.0)[position]])
 }

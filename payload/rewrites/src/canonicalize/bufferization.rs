@@ -11,6 +11,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::memref::{replace_by_cast, with_static_sizes};
 use crate::Pattern;
 use crate::build::Build;
+use crate::edit::{replace, replace_with, when};
 
 pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<ToTensor>("cancel a round trip through a buffer", |rewriter, op| {
@@ -26,22 +27,19 @@ pub(super) static PATTERNS: &[Pattern] = &[
         let buffer = input_of::<ToTensor>(rewriter, rewriter.operands(op)[0])
             .filter(|&buffer| rewriter.ty(buffer).is_memref())?;
         let dim = memref::Dim::build().source(buffer).index(rewriter.operands(op)[1]).create(rewriter);
-        rewriter.replace_op_with(op, dim);
-        Some(())
+        replace_with(rewriter, op, dim)
     }),
     Pattern::on::<memref::Dim>("read a size from the tensor", |rewriter, op| {
         let source = input_of::<ToBuffer>(rewriter, rewriter.operands(op)[0])
             .filter(|&source| rewriter.ty(source).is_tensor())?;
         let dim = tensor::Dim::build().source(source).index(rewriter.operands(op)[1]).create(rewriter);
-        rewriter.replace_op_with(op, dim);
-        Some(())
+        replace_with(rewriter, op, dim)
     }),
     Pattern::on::<memref::Load>("read an element from the tensor", |rewriter, op| {
         let earlier = rewriter.defined_by::<ToBuffer>(rewriter.operands(op)[0])?;
         let source = Some(earlier.tensor(rewriter)).filter(|&source| rewriter.ty(source).is_ranked_tensor())?;
         let extract = tensor::Extract::build().tensor(source).indices(&rewriter.operands(op)[1..]).create(rewriter);
-        rewriter.replace_op_with(op, extract);
-        Some(())
+        replace_with(rewriter, op, extract)
     }),
     Pattern::on::<tensor::Dim>("read a size from an allocation", |rewriter, op| {
         let (alloc, dim) =
@@ -51,14 +49,12 @@ pub(super) static PATTERNS: &[Pattern] = &[
             None => Index::join(rewriter.ty(alloc.result(rewriter)).shape(), alloc.dynamic_sizes(rewriter))[dim]
                 .as_value()?,
         };
-        rewriter.replace_op(op, &[size]);
-        Some(())
+        replace(rewriter, op, &[size])
     }),
     Pattern::on::<AllocTensor>("make constant sizes static", |rewriter, op| {
         let new = with_static_sizes(rewriter, op, "dynamic_sizes")?;
         let cast = rewriter.cast_tensor(new, rewriter.ty(AllocTensor(op).result(rewriter)));
-        rewriter.replace_op(op, &[cast]);
-        Some(())
+        replace(rewriter, op, &[cast])
     }),
     Pattern::on::<CloneBuffer>("clone the source of a cast", |rewriter, op| fold_memref_casts(rewriter, op).map(drop)),
     Pattern::on::<CloneBuffer>("drop a clone and a deallocation", redundant_clone),
@@ -100,14 +96,13 @@ fn buffer_of_tensor(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     if from == to || to.is_unranked() || is_safe && memref::cast_is_valid(from, to) {
         return replace_by_cast(rewriter, op, buffer);
     }
-    (from.is_ranked_memref() && to.is_ranked_memref()).then_some(())?;
+    when(from.is_ranked_memref() && to.is_ranked_memref())?;
     let sizes: Vec<ValueId> =
         (0..to.rank()).filter(|&dim| to.shape()[dim] == DYNAMIC).map(|dim| rewriter.dim_value(buffer, dim)).collect();
     let copy = memref::Alloc::build().dynamic_sizes(&sizes).result(to).create(rewriter);
     handhold_ir::verify_ops(rewriter, &[copy.0]).ok()?;
     memref::Copy::build().source(buffer).target(copy.result(rewriter)).create(rewriter);
-    rewriter.replace_op_with(op, copy);
-    Some(())
+    replace_with(rewriter, op, copy)
 }
 
 /// The buffer of which `value` is a view.
@@ -140,7 +135,7 @@ fn redundant_clone(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let redundant = local.next().filter(|&first| local.next().is_none() && rewriter.is_before(op, first))?;
     let mut between =
         std::iter::successors(Some(op), |&earlier| rewriter.next_op(earlier)).take_while(|&later| later != redundant);
-    (!between.any(|other| frees(rewriter, other, |_| true))).then_some(())?;
+    when(!between.any(|other| frees(rewriter, other, |_| true)))?;
     replace_by_cast(rewriter, op, source)?;
     rewriter.erase_op(redundant);
     Some(())
@@ -180,9 +175,8 @@ fn simplify_retained(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let mut distinct = IndexSet::<ValueId>::new();
     let positions: Vec<usize> =
         Dealloc(op).retained(rewriter).iter().map(|&buffer| distinct.insert_full(buffer).0).collect();
-    (distinct.len() < positions.len()).then_some(())?;
+    when(distinct.len() < positions.len())?;
     let new = Dealloc(op).edit(rewriter).retained(&Vec::from_iter(distinct)).updated_conditions(&[]).create(rewriter);
     let results: Vec<ValueId> = positions.into_iter().map(|position| rewriter.results(new.0)[position]).collect();
-    rewriter.replace_op(op, &results);
-    Some(())
+    replace(rewriter, op, &results)
 }

@@ -1,12 +1,12 @@
 //! The canonicalization patterns of `cf`, and the one of `func`.
 
-use handhold_dialects::arith::Select;
 use handhold_dialects::cf::{Assert, Branch, CondBranch, Edge, Switch, edges, set_edges};
 use handhold_dialects::{func, ub};
 use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Rewriter, Type, Use, ValueId};
 
 use crate::Pattern;
 use crate::build::Build;
+use crate::edit::{replace_with, when};
 
 pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<Assert>("erase an assertion that holds", |rewriter, op| {
@@ -52,8 +52,7 @@ pub(super) static PATTERNS: &[Pattern] = &[
         let callee = rewriter.constant(call.callee(rewriter))?.as_symbol()?;
         let direct =
             func::Call::build().callee(&callee).arguments(call.arguments(rewriter)).results(&types).create(rewriter);
-        rewriter.replace_op_with(op, direct);
-        Some(())
+        replace_with(rewriter, op, direct)
     }),
 ];
 
@@ -75,8 +74,7 @@ fn edges_to(ir: &Ir, block: BlockId) -> impl Iterator<Item = (OpId, usize)> {
 
 fn jump(rewriter: &mut Rewriter, op: OpId, (block, arguments): &Edge) -> Option<()> {
     let branch = Branch::build().arguments(arguments).dest(*block).create(rewriter);
-    rewriter.replace_op_with(op, branch);
-    Some(())
+    replace_with(rewriter, op, branch)
 }
 
 fn take_edge(rewriter: &mut Rewriter, op: OpId, edge: usize) -> Option<()> {
@@ -96,11 +94,12 @@ fn merge_successor(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn forwarded(ir: &Ir, (block, passed): &Edge) -> Option<Edge> {
     let only_branch = |block: BlockId| ir.cast::<Branch>(ir.first_op(block)?);
     let (branch, arguments) = (only_branch(*block)?, ir.arguments(*block));
-    arguments.iter().all(|&argument| ir.users(argument).all(|user| user == branch.0)).then_some(())?;
+    when(arguments.iter().all(|&argument| ir.users(argument).all(|user| user == branch.0)))?;
     // A cycle of such blocks would be followed forever.
     let chain = std::iter::successors(Some(branch), |link| only_branch(link.dest(ir)));
-    (chain.take(ir.blocks(ir.block_region(*block)?).len() + 1).count() <= ir.blocks(ir.block_region(*block)?).len())
-        .then_some(())?;
+    when(
+        chain.take(ir.blocks(ir.block_region(*block)?).len() + 1).count() <= ir.blocks(ir.block_region(*block)?).len(),
+    )?;
     let translate =
         |value: &ValueId| arguments.iter().position(|own| own == value).map_or(*value, |position| passed[position]);
     Some((branch.dest(ir), branch.arguments(ir).iter().map(translate).collect()))
@@ -114,13 +113,9 @@ fn skip_forwarding_blocks(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn one_successor(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let [(block, if_true), (other, if_false)] = edges(rewriter, op)?.try_into().ok()?;
-    (block == other && (if_true == if_false || edges_to(rewriter, block).all(|(branch, _)| branch == op)))
-        .then_some(())?;
+    when(block == other && (if_true == if_false || edges_to(rewriter, block).all(|(branch, _)| branch == op)))?;
     let condition = CondBranch(op).condition(rewriter);
-    let choose = |(yes, no)| match yes == no {
-        true => yes,
-        false => Select::build().condition(condition).true_value(yes).false_value(no).create(rewriter).result(rewriter),
-    };
+    let choose = |(yes, no)| if yes == no { yes } else { rewriter.select(condition, yes, no) };
     let arguments = if_true.into_iter().zip(if_false).map(choose).collect();
     jump(rewriter, op, &(block, arguments))
 }
@@ -161,7 +156,7 @@ fn retain_cases(rewriter: &mut Rewriter, op: OpId, keep: impl Fn(Attr, &Edge) ->
     let mut all = edges(rewriter, op)?;
     let cases = case_values(rewriter, op).into_iter().zip(all.split_off(1));
     let (values, kept): (Vec<Attr>, Vec<Edge>) = cases.filter(|(value, edge)| keep(*value, edge)).unzip();
-    (kept.len() + 1 < rewriter.successors(op).len()).then_some(())?;
+    when(kept.len() + 1 < rewriter.successors(op).len())?;
     all.extend(kept);
     set_edges(rewriter, op, &all);
     match values.first().and_then(|first| first.ty()) {

@@ -1,14 +1,14 @@
 //! The canonicalization patterns of `memref`.
 
-use handhold_dialects::arith::{IndexCast, input_of};
-use handhold_dialects::common::{Index, Slice};
+use handhold_dialects::arith::input_of;
+use handhold_dialects::common::{Index, Slice, result_type};
 use handhold_dialects::memref::*;
-use handhold_ir::{
-    Attr, DYNAMIC, Dominance, Effects, Ir, Mapping, OpId, Point, Rewriter, Traits, Type, Use, ValueId, Walk,
-};
+use handhold_ir::{Attr, DYNAMIC, Dominance, Effects, Ir, Mapping, OpId, Rewriter, Traits, Type, Use, ValueId, Walk};
 
 use crate::Pattern;
 use crate::build::Build;
+use crate::edit::{replace, replace_by_block, when};
+use crate::memref::reduced_view;
 
 pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<Alloc>("make constant sizes static", |rewriter, op| static_sizes(rewriter, op, "dynamic_sizes")),
@@ -32,7 +32,7 @@ pub(super) static PATTERNS: &[Pattern] = &[
         folded.overrun(rewriter.ty(source).shape()).is_none().then(|| replace_subview(rewriter, op, source, &folded))?
     }),
     Pattern::on::<SubView>("view the source of a cast", |rewriter, op| {
-        rewriter.operands(op).iter().all(|&operand| rewriter.constant_int(operand).is_none()).then_some(())?;
+        when(rewriter.operands(op).iter().all(|&operand| rewriter.constant_int(operand).is_none()))?;
         let (slice, source) =
             (Slice::of(rewriter, op), Cast::more_static_source(rewriter, SubView(op).source(rewriter))?);
         slice.overrun(rewriter.ty(source).shape()).is_none().then(|| replace_subview(rewriter, op, source, &slice))?
@@ -56,19 +56,12 @@ pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<ExpandShape>("expand the source of a cast", expand_cast_source),
 ];
 
-fn result_type(ir: &Ir, op: OpId) -> Type {
-    ir.ty(ir.results(op)[0])
-}
-
 /// Replaces the one result of `op` by `value`, through a `memref.cast` if the types differ.
-pub(super) fn replace_by_cast(rewriter: &mut Rewriter, op: OpId, mut value: ValueId) -> Option<()> {
+pub(super) fn replace_by_cast(rewriter: &mut Rewriter, op: OpId, value: ValueId) -> Option<()> {
     let ty = result_type(rewriter, op);
-    if rewriter.ty(value) != ty {
-        cast_is_valid(rewriter.ty(value), ty).then_some(())?;
-        value = Cast::build().source(value).result(ty).create(rewriter).result(rewriter);
-    }
-    rewriter.replace_op(op, &[value]);
-    Some(())
+    when(rewriter.ty(value) == ty || cast_is_valid(rewriter.ty(value), ty))?;
+    let cast = rewriter.cast_memref(value, ty);
+    replace(rewriter, op, &[cast])
 }
 
 /// A copy of `op` whose result type has the constants among the sizes in `field`, if there are any.
@@ -76,7 +69,7 @@ pub(super) fn with_static_sizes(rewriter: &mut Rewriter, op: OpId, field: &str) 
     let (def, ty, dynamic) = (rewriter.def(op), result_type(rewriter, op), rewriter.field_values(op, field));
     let sizes: Vec<Index> =
         Index::join(ty.shape(), dynamic).into_iter().map(|size| size.folded_from(rewriter, 0)).collect();
-    (Index::values(&sizes).len() < dynamic.len()).then_some(())?;
+    when(Index::values(&sizes).len() < dynamic.len())?;
     let mut state = handhold_ir::OpState::of(rewriter, op);
     state.set_operands(def.field_index(field)?, &Index::values(&sizes));
     state.set_result_types(def.field_index("result")?, &[ty.with_shape(&Index::statics(&sizes))]);
@@ -116,14 +109,8 @@ fn inline_scope(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let may_allocate = |inner| rewriter.is::<Alloca>(inner) || !rewriter.own_effects(inner, &mut |_: Effects, _| {});
     let ends_with_parent =
         rewriter.has(rewriter.parent_op(op)?, Traits::ALLOCATION_SCOPE) && is_last_before_terminator(rewriter, op);
-    (ends_with_parent || own_ops(rewriter, op, may_allocate).is_empty()).then_some(())?;
-    let body = AllocaScope(op).body(rewriter);
-    let terminator = rewriter.last_op(body)?;
-    let results = rewriter.operands(terminator).to_vec();
-    rewriter.inline_block(body, Point::Before(op), &[]);
-    rewriter.replace_op(op, &results);
-    rewriter.erase_op(terminator);
-    Some(())
+    when(ends_with_parent || own_ops(rewriter, op, may_allocate).is_empty())?;
+    replace_by_block(rewriter, op, AllocaScope(op).body(rewriter), &[])
 }
 
 fn hoist_allocas(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -147,15 +134,12 @@ fn hoist_allocas(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn dim_of_reshape(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (reshape, index) = (rewriter.defined_by::<Reshape>(Dim(op).source(rewriter))?, Dim(op).index(rewriter));
-    Dominance::default().value_dominates(rewriter, index, reshape.0).then_some(())?;
+    when(Dominance::default().value_dominates(rewriter, index, reshape.0))?;
     // The shape may be overwritten later, so it is read where the reshape reads it.
     rewriter.set_after(reshape);
-    let mut size = Load::build().memref(reshape.shape(rewriter)).indices(&[index]).create(rewriter).result(rewriter);
-    if !rewriter.ty(size).is_index() {
-        size = IndexCast::build().input(size).result(Type::index()).create(rewriter).result(rewriter);
-    }
-    rewriter.replace_op(op, &[size]);
-    Some(())
+    let size = Load::build().memref(reshape.shape(rewriter)).indices(&[index]).create(rewriter).result(rewriter);
+    let size = rewriter.cast_index(size, Type::index());
+    replace(rewriter, op, &[size])
 }
 
 /// The offset, sizes and strides of `ty` where it states them, and otherwise those `given`, as numbers if constant.
@@ -206,7 +190,7 @@ fn static_reinterpretation(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (all, ty) = (reinterpretation(rewriter, op)?, result_type(rewriter, op));
     let (offsets, sizes, strides) = (all[..1].to_vec(), all[1..=ty.rank()].to_vec(), all[1 + ty.rank()..].to_vec());
     let is_valid = offsets.iter().chain(&sizes).all(|index| index.as_static().is_none_or(|number| number >= 0));
-    (is_valid && Index::values(&all).len() + 1 < rewriter.operands(op).len()).then_some(())?;
+    when(is_valid && Index::values(&all).len() + 1 < rewriter.operands(op).len())?;
     let layout = Attr::strided(&Index::statics(&strides), Index::statics(&offsets)[0]);
     let mut new =
         ReinterpretCast(op).edit(rewriter).result(ty.with_shape(&Index::statics(&sizes)).with_layout(Some(layout)));
@@ -217,23 +201,14 @@ fn static_reinterpretation(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 /// Replaces a subview by one of `source` that drops the same dimensions.
 fn replace_subview(rewriter: &mut Rewriter, op: OpId, source: ValueId, slice: &Slice) -> Option<()> {
-    let (full, dropped) = (subview_type(rewriter.ty(source), slice)?, SubView(op).dropped_dims(rewriter)?);
-    let kept = |list: &[i64]| {
-        list.iter().zip(&dropped).filter(|(_, gone)| !**gone).map(|(&entry, _)| entry).collect::<Vec<_>>()
-    };
-    let (strides, offset) = full.strides_and_offset()?;
-    let ty = full.with_shape(&kept(full.shape())).with_layout(Some(Attr::strided(&kept(&strides), offset)));
-    let mut new = SubView::build().source(source).result(ty);
-    slice.store(&mut new.0);
-    let new = new.create(rewriter);
-    replace_by_cast(rewriter, op, new.result(rewriter))
+    let view = reduced_view(rewriter, source, slice, &SubView(op).dropped_dims(rewriter)?)?;
+    replace_by_cast(rewriter, op, view)
 }
 
 fn expand_cast_source(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let expand = ExpandShape(op);
     let source = Cast::more_static_source(rewriter, expand.source(rewriter))?;
-    let sizes =
-        Index::fold_all(rewriter, &Index::join(expand.static_output_shape(rewriter), expand.output_shape(rewriter)));
+    let sizes = Index::fold_all(rewriter, &expand.sizes(rewriter));
     let shape = Some(Index::statics(&sizes)).filter(|shape| shape.iter().all(|&size| size >= 0 || size == DYNAMIC))?;
     let ty = expanded_type(rewriter.ty(source), &shape, &expand.reassociation(rewriter))?;
     let new = expand.edit(rewriter).source(source).output_shape(&Index::values(&sizes)).static_output_shape(&shape);

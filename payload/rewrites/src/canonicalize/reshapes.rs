@@ -8,6 +8,7 @@ use handhold_ir::{DYNAMIC, Ir, OpDef, OpId, Rewriter, Type, ValueId};
 
 use crate::Pattern;
 use crate::build::Build;
+use crate::edit::{replace_with, when};
 
 pub(super) static PATTERNS: &[Pattern] = &[Pattern::on_any("merge two reshapes", is_reshape, merge)];
 
@@ -30,7 +31,7 @@ struct Reshape {
 
 impl Reshape {
     fn of(ir: &Ir, op: OpId) -> Option<Reshape> {
-        is_reshape(ir.def(op)).then_some(())?;
+        when(is_reshape(ir.def(op)))?;
         let (source, ty) = (ir.operands(op)[0], ir.ty(ir.results(op)[0]));
         let sizes = ir.attr(op, "static_output_shape").and_then(|sizes| sizes.as_int_array());
         let sizes = sizes.map(|sizes| Index::join(sizes, &ir.operands(op)[1..]));
@@ -78,7 +79,7 @@ fn merge(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
             let groups = regroup(&last.groups, &first.groups)?;
             if from.rank() == to.rank() {
                 let cast = match to.is_memref() {
-                    true => memref::Cast::build().source(source).result(to).create(rewriter).result(rewriter),
+                    true => rewriter.cast_memref(source, to),
                     false => rewriter.cast_tensor(source, to),
                 };
                 return from.shape_is_compatible(to).then(|| rewriter.replace_op(op, &[cast]));
@@ -90,8 +91,7 @@ fn merge(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     };
     let merged = Reshape { source, ty: to, groups, sizes }.create(rewriter);
     handhold_ir::verify_ops(rewriter, &[merged]).ok()?;
-    rewriter.replace_op_with(op, merged);
-    Some(())
+    replace_with(rewriter, op, merged)
 }
 
 fn product(rewriter: &mut Rewriter, sizes: &[Index], group: &[usize]) -> Option<Index> {

@@ -6,9 +6,11 @@ use handhold_dialects::linalg::create_scalar_op;
 use handhold_dialects::scf;
 use handhold_ir::{Attr, Diagnostic, Dict, Folded, NewOp, OpId, Point, Result, Rewriter, Traits, ValueId};
 
-use super::indices::{binary, compare, delinearize, expand, expand_all, expand_extremum, linearize};
+use super::indices::{delinearize, expand, expand_all, expand_extremum, linearize};
 use crate::build::Build;
+use crate::edit::parts_as;
 use crate::fold::{fold, folded_values};
+use crate::integers::arith;
 use crate::linalg::neutral_element;
 
 /// As in MLIR, an op of a dialect that this does not lower to is folded first, and each op sees the old ops before it.
@@ -70,9 +72,7 @@ fn lower(rewriter: &mut Rewriter, op: OpId) -> Result<Option<Vec<ValueId>>> {
 
 /// Makes the op called `name`, with the results of `op` and those of its attributes that are no maps.
 fn counterpart(rewriter: &mut Rewriter, op: OpId, name: &str, operands: &[ValueId]) -> OpId {
-    let def = rewriter.registry().op_or_unregistered(name);
-    let attrs = rewriter.attrs(op).entries().iter().copied().filter(|(key, _)| def.is_inherent(key)).collect();
-    rewriter.create(NewOp { def, operands: operands.into(), attrs, ..rewriter.parts(op) })
+    rewriter.create(NewOp { operands: operands.into(), ..parts_as(rewriter, op, name) })
 }
 
 fn lower_access(rewriter: &mut Rewriter, op: OpId, name: &str) -> Result<OpId> {
@@ -119,8 +119,8 @@ fn lower_if(rewriter: &mut Rewriter, op: affine::If) -> Result<OpId> {
     let mut condition = None;
     for (&constraint, &is_equality) in set.constraints.results().iter().zip(&set.equalities) {
         let value = expand(rewriter, constraint, set.constraints.dims(), &operands)?;
-        let holds = compare(rewriter, if is_equality { IntPredicate::Eq } else { IntPredicate::Sge }, value, zero);
-        condition = Some(condition.map_or(holds, |earlier| binary!(rewriter, AndI(earlier, holds))));
+        let holds = rewriter.compare(if is_equality { IntPredicate::Eq } else { IntPredicate::Sge }, value, zero);
+        condition = Some(condition.map_or(holds, |earlier| arith!(rewriter, AndI(earlier, holds))));
     }
     let condition = condition.unwrap_or_else(|| rewriter.constant_value(Attr::bool(true)));
     let new = scf::If::build().condition(condition).results(&rewriter.types(op.results(rewriter))).create(rewriter);

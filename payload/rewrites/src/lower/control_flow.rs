@@ -5,9 +5,11 @@ use handhold_dialects::cf::{Branch, CondBranch, Switch};
 use handhold_dialects::scf::{Condition, For, Forall, If, IndexSwitch, Parallel, While, Yield};
 use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Result, Rewriter, Type, ValueId};
 
-use super::indices::{binary, compare};
+use crate::build::Build;
 use crate::conversion::ConversionPattern;
+use crate::edit::split_block_after;
 use crate::fold::fold;
+use crate::integers::arith;
 use crate::loops::{forall_to_parallel, to_nested_fors};
 
 pub(super) fn lower_within(rewriter: &mut Rewriter, scope: OpId) -> Result {
@@ -73,36 +75,6 @@ fn lower(rewriter: &mut Rewriter, op: OpId) -> Result {
     Ok(())
 }
 
-/// Splits the block after `op`, puts `between` between the two parts, and gives the second.
-pub(crate) fn split_block_after(ir: &mut Ir, op: OpId, between: &[BlockId]) -> Option<BlockId> {
-    let (block, region, new) = (ir.parent_block(op)?, ir.parent_region(op)?, ir.create_block());
-    let position = ir.blocks(region).iter().position(|&other| other == block)?;
-    // The shorter part moves, so that splitting a long block again and again takes linear time in any order.
-    let (mut before, mut after) = (Some(op), Some(op));
-    while let Some((earlier, later)) = before.zip(after) {
-        (before, after) = (ir.previous_op(earlier), ir.next_op(later));
-    }
-    let moves_head = after.is_some() && position > 0 && ir.arguments(block).is_empty();
-    between.iter().rev().for_each(|&moved| ir.detach_block(moved));
-    let (start, added) = if moves_head { (position, [&[new], between]) } else { (position + 1, [between, &[new]]) };
-    added.concat().into_iter().enumerate().for_each(|(offset, moved)| ir.insert_block(region, start + offset, moved));
-    if !moves_head {
-        while let Some(next) = ir.next_op(op) {
-            ir.move_op(next, Point::End(new));
-        }
-        return Some(new);
-    }
-    for branch in Vec::from_iter(ir.branches_to(block)) {
-        let successors =
-            Vec::from_iter(ir.successors(branch).iter().map(|&next| if next == block { new } else { next }));
-        ir.set_successors(branch, &successors);
-    }
-    while ir.parent_block(op) == Some(block) {
-        ir.move_op(ir.first_op(block)?, Point::End(new));
-    }
-    Some(block)
-}
-
 fn blocks_of(ir: &Ir, op: OpId, region: usize) -> Vec<BlockId> {
     ir.blocks(ir.regions(op)[region]).to_vec()
 }
@@ -148,13 +120,12 @@ fn lower_for(rewriter: &mut Rewriter, op: For) -> Option<Vec<ValueId>> {
     blocks.insert(1, body);
     let rest = split_block_after(rewriter, op.0, &blocks)?;
     end_with(rewriter, *blocks.last()?, |rewriter, yielded| {
-        let next = binary!(rewriter, AddI(arguments[0], step));
+        let next = arith!(rewriter, AddI(arguments[0], step));
         jump(rewriter, test, &[&[next], yielded].concat());
     })?;
     jump(rewriter, test, &[&[lower], op.inits(rewriter)].concat());
     rewriter.set_end(test);
-    let goes_on = compare(
-        rewriter,
+    let goes_on = rewriter.compare(
         if op.unsigned(rewriter) { IntPredicate::Ult } else { IntPredicate::Slt },
         arguments[0],
         upper,

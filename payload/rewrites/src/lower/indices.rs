@@ -1,54 +1,38 @@
 //! Computes affine expressions, and linearized indices, with `arith` ops.
 
 use handhold_dialects::affine::{DelinearizeIndex, LinearizeIndex, basis};
-use handhold_dialects::arith::{self, IntPredicate, Overflow};
+use handhold_dialects::arith::{IntPredicate, Overflow};
 use handhold_dialects::common::Index;
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp, ExprKind};
 use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId, ensure, recurse};
 
 use crate::build::Build;
-
-/// `binary!(rewriter, AddI(a, b))`, perhaps with overflow flags after the operands.
-macro_rules! binary {
-    ($rewriter:ident, $op:ident($lhs:expr, $rhs:expr $(, $flags:expr)?)) => {{
-        let (lhs, rhs) = ($lhs, $rhs);
-        handhold_dialects::arith::$op::build().lhs(lhs).rhs(rhs)$(.overflow($flags))?.create($rewriter).result($rewriter)
-    }};
-}
-pub(crate) use binary;
-
-pub(crate) fn compare(rewriter: &mut Rewriter, predicate: IntPredicate, lhs: ValueId, rhs: ValueId) -> ValueId {
-    arith::CmpI::build().predicate(predicate).lhs(lhs).rhs(rhs).create(rewriter).result(rewriter)
-}
-
-pub(crate) fn select(rewriter: &mut Rewriter, condition: ValueId, [yes, no]: [ValueId; 2]) -> ValueId {
-    arith::Select::build().condition(condition).true_value(yes).false_value(no).create(rewriter).result(rewriter)
-}
+use crate::integers::arith;
 
 fn modulo(rewriter: &mut Rewriter, lhs: ValueId, rhs: ValueId, zero: Option<ValueId>, flags: Overflow) -> ValueId {
-    let remainder = binary!(rewriter, RemSI(lhs, rhs));
+    let remainder = arith!(rewriter, RemSI(lhs, rhs));
     let zero = zero.unwrap_or_else(|| rewriter.index_value(0));
-    let is_negative = compare(rewriter, IntPredicate::Slt, remainder, zero);
-    let corrected = binary!(rewriter, AddI(remainder, rhs, flags));
-    select(rewriter, is_negative, [corrected, remainder])
+    let is_negative = rewriter.compare(IntPredicate::Slt, remainder, zero);
+    let corrected = arith!(rewriter, AddI(remainder, rhs, flags));
+    rewriter.select(is_negative, corrected, remainder)
 }
 
 fn floor_div(rewriter: &mut Rewriter, lhs: ValueId, rhs: ValueId) -> ValueId {
     let [zero, minus_one] = [0, -1].map(|number| rewriter.index_value(number));
-    let is_negative = compare(rewriter, IntPredicate::Slt, lhs, zero);
-    let mirrored = binary!(rewriter, SubI(minus_one, lhs));
-    let quotient = binary!(rewriter, DivSI(select(rewriter, is_negative, [mirrored, lhs]), rhs));
-    let mirrored = binary!(rewriter, SubI(minus_one, quotient));
-    select(rewriter, is_negative, [mirrored, quotient])
+    let is_negative = rewriter.compare(IntPredicate::Slt, lhs, zero);
+    let mirrored = arith!(rewriter, SubI(minus_one, lhs));
+    let quotient = arith!(rewriter, DivSI(rewriter.select(is_negative, mirrored, lhs), rhs));
+    let mirrored = arith!(rewriter, SubI(minus_one, quotient));
+    rewriter.select(is_negative, mirrored, quotient)
 }
 
 fn ceil_div(rewriter: &mut Rewriter, lhs: ValueId, rhs: ValueId) -> ValueId {
     let [zero, one] = [0, 1].map(|number| rewriter.index_value(number));
-    let is_not_positive = compare(rewriter, IntPredicate::Sle, lhs, zero);
-    let dividends = [binary!(rewriter, SubI(zero, lhs)), binary!(rewriter, SubI(lhs, one))];
-    let quotient = binary!(rewriter, DivSI(select(rewriter, is_not_positive, dividends), rhs));
-    let outcomes = [binary!(rewriter, SubI(zero, quotient)), binary!(rewriter, AddI(quotient, one))];
-    select(rewriter, is_not_positive, outcomes)
+    let is_not_positive = rewriter.compare(IntPredicate::Sle, lhs, zero);
+    let (negated, lowered) = (arith!(rewriter, SubI(zero, lhs)), arith!(rewriter, SubI(lhs, one)));
+    let quotient = arith!(rewriter, DivSI(rewriter.select(is_not_positive, negated, lowered), rhs));
+    let (negated, raised) = (arith!(rewriter, SubI(zero, quotient)), arith!(rewriter, AddI(quotient, one)));
+    rewriter.select(is_not_positive, negated, raised)
 }
 
 /// `expr` of `operands`, of which the first `dims` are dimensions.
@@ -64,8 +48,8 @@ pub(super) fn expand(rewriter: &mut Rewriter, expr: AffineExpr, dims: usize, ope
     let mut side = |side| recurse(|| expand(rewriter, side, dims, operands));
     let (lhs, rhs) = (side(lhs)?, side(rhs)?);
     Ok(match op {
-        BinaryOp::Add => binary!(rewriter, AddI(lhs, rhs)),
-        BinaryOp::Mul => binary!(rewriter, MulI(lhs, rhs, Overflow::NSW)),
+        BinaryOp::Add => arith!(rewriter, AddI(lhs, rhs)),
+        BinaryOp::Mul => arith!(rewriter, MulI(lhs, rhs, Overflow::NSW)),
         BinaryOp::Mod => modulo(rewriter, lhs, rhs, None, Overflow::NONE),
         BinaryOp::FloorDiv => floor_div(rewriter, lhs, rhs),
         BinaryOp::CeilDiv => ceil_div(rewriter, lhs, rhs),
@@ -85,7 +69,7 @@ pub(super) fn expand_extremum(
 ) -> Result<ValueId> {
     let results = expand_all(rewriter, map, operands)?;
     Ok(results[1..].iter().fold(results[0], |best, &next| {
-        if is_min { binary!(rewriter, MinSI(best, next)) } else { binary!(rewriter, MaxSI(best, next)) }
+        if is_min { arith!(rewriter, MinSI(best, next)) } else { arith!(rewriter, MaxSI(best, next)) }
     }))
 }
 
@@ -96,12 +80,12 @@ fn strides(rewriter: &mut Rewriter, op: OpId, count: usize, flags: Overflow) -> 
         match size {
             Index::Static(size) => fixed = fixed.wrapping_mul(size),
             Index::Dynamic(size) => {
-                varying = Some(varying.map_or(size, |product| binary!(rewriter, MulI(product, size, flags))))
+                varying = Some(varying.map_or(size, |product| arith!(rewriter, MulI(product, size, flags))))
             }
         }
         strides.push(match varying {
             Some(product) if fixed == 1 => product,
-            Some(product) => binary!(rewriter, MulI(product, rewriter.index_value(fixed), flags)),
+            Some(product) => arith!(rewriter, MulI(product, rewriter.index_value(fixed), flags)),
             None => rewriter.index_value(fixed),
         });
     }
@@ -116,10 +100,10 @@ pub(super) fn delinearize(rewriter: &mut Rewriter, op: DelinearizeIndex) -> Vec<
     }
     let strides = strides(rewriter, op.0, count, Overflow::NSW | Overflow::NUW);
     let zero = rewriter.index_value(0);
-    let mut indices = vec![binary!(rewriter, FloorDivSI(whole, strides[0]))];
+    let mut indices = vec![arith!(rewriter, FloorDivSI(whole, strides[0]))];
     for (position, &stride) in strides.iter().enumerate() {
         let rest = modulo(rewriter, whole, stride, Some(zero), Overflow::NSW);
-        indices.push(strides.get(position + 1).map_or(rest, |&next| binary!(rewriter, DivSI(rest, next))));
+        indices.push(strides.get(position + 1).map_or(rest, |&next| arith!(rewriter, DivSI(rest, next))));
     }
     indices
 }
@@ -139,10 +123,10 @@ pub(super) fn linearize(rewriter: &mut Rewriter, op: LinearizeIndex) -> ValueId 
     let strides = strides(rewriter, op.0, indices.len(), flags);
     let term = |(position, &index): (usize, &ValueId)| {
         let scaled =
-            strides.get(position).map_or(index, |&stride| binary!(rewriter, MulI(index, stride, Overflow::NSW)));
+            strides.get(position).map_or(index, |&stride| arith!(rewriter, MulI(index, stride, Overflow::NSW)));
         (scaled, invariant_depth(rewriter, op.0, index))
     };
     let mut terms: Vec<(ValueId, usize)> = indices.iter().enumerate().map(term).collect();
     terms.sort_by_key(|&(_, depth)| std::cmp::Reverse(depth));
-    terms[1..].iter().fold(terms[0].0, |sum, &(term, _)| binary!(rewriter, AddI(sum, term, Overflow::NSW)))
+    terms[1..].iter().fold(terms[0].0, |sum, &(term, _)| arith!(rewriter, AddI(sum, term, Overflow::NSW)))
 }

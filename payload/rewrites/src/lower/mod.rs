@@ -2,11 +2,11 @@
 
 mod affine;
 mod control_flow;
-pub(crate) mod indices;
+mod indices;
 mod loops;
 
 pub use control_flow::SCF_TO_BRANCHES;
-pub(crate) use control_flow::{lower_execute_region, split_block_after};
+pub(crate) use control_flow::lower_execute_region;
 pub use loops::structured_to_loops;
 
 use crate::passes::Pass;

@@ -2,7 +2,7 @@
 
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::{memref, vector};
-use handhold_ir::{DYNAMIC, NewOp, OpId, Rewriter};
+use handhold_ir::{NewOp, OpId, Rewriter};
 
 use crate::Pattern;
 use crate::build::{Build, s};
@@ -30,9 +30,7 @@ fn at_origin(rewriter: &mut Rewriter, op: OpId, field: &str) -> Option<()> {
     let mut sizes = vec![Index::Static(1); offsets.len()];
     if field == "base" {
         let metadata = memref::ExtractStridedMetadata::build().source(buffer).create(rewriter);
-        let extent = |(&size, &value)| if size == DYNAMIC { Index::Dynamic(value) } else { Index::Static(size) };
-        let extents: Vec<Index> =
-            rewriter.ty(buffer).shape().iter().zip(metadata.sizes(rewriter)).map(extent).collect();
+        let extents = Index::static_or(rewriter.ty(buffer).shape(), metadata.sizes(rewriter));
         sizes = extents
             .iter()
             .zip(&offsets)

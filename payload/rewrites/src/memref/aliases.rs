@@ -1,12 +1,11 @@
 //! Has loads and stores reach through subviews and reshapes to the buffer behind them.
 
-use handhold_dialects::affine::{DelinearizeIndex, LinearizeIndex, set_basis};
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::memref::{CollapseShape, ExpandShape, SubView};
 use handhold_dialects::vector::TransferRead;
 use handhold_ir::affine::AffineMap;
 use handhold_ir::attributes::codec::{AttrCodec, BoolList};
-use handhold_ir::{Attr, Ir, OpDef, OpId, OpState, Rewriter, Type, ValueId};
+use handhold_ir::{Attr, Ir, OpDef, OpId, OpState, Rewriter, ValueId};
 
 use crate::build::Build;
 use crate::edit::{replace_with, when, without};
@@ -35,16 +34,14 @@ fn through_expansion(
     indices: &[ValueId],
     is_in_bounds: bool,
 ) -> Vec<ValueId> {
-    let sizes = Index::join(view.static_output_shape(rewriter), view.output_shape(rewriter));
+    let sizes = view.sizes(rewriter);
     let groups = view.reassociation(rewriter);
     let join = |group: Vec<usize>| {
         let range = group[0]..group[0] + group.len();
         if let [only] = indices[range.clone()] {
             return only;
         }
-        let mut builder = LinearizeIndex::build().multi_index(&indices[range.clone()]).disjoint(is_in_bounds);
-        set_basis(&mut builder.0, &sizes[range]);
-        builder.create(rewriter).linear_index(rewriter)
+        rewriter.linearize(&indices[range.clone()], &sizes[range], is_in_bounds)
     };
     groups.into_iter().map(join).collect()
 }
@@ -59,9 +56,7 @@ fn through_collapse(rewriter: &mut Rewriter, view: CollapseShape, indices: &[Val
         if group.len() == 1 {
             return vec![index];
         }
-        let mut builder = DelinearizeIndex::build().linear_index(index).multi_index(&vec![Type::index(); group.len()]);
-        set_basis(&mut builder.0, &sizes[group[0]..][..group.len()]);
-        builder.create(rewriter).multi_index(rewriter).to_vec()
+        rewriter.delinearize(index, &sizes[group[0]..][..group.len()], group.len())
     };
     indices.iter().zip(groups).flat_map(split).collect()
 }
@@ -72,10 +67,7 @@ fn source_sizes(rewriter: &mut Rewriter, source: ValueId) -> Vec<Index> {
         return Index::from_statics(ty.shape());
     }
     let metadata = handhold_dialects::memref::ExtractStridedMetadata::build().source(source).create(rewriter);
-    let size = |(&known, &read): (&i64, &ValueId)| {
-        if known == handhold_ir::DYNAMIC { read.into() } else { Index::Static(known) }
-    };
-    ty.shape().iter().zip(metadata.sizes(rewriter)).map(size).collect()
+    Index::static_or(ty.shape(), metadata.sizes(rewriter))
 }
 
 /// The permutation map of a transfer on the source of `view`, if the transfer can be moved there.

@@ -2,31 +2,13 @@
 
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::memref::*;
-use handhold_ir::{Attr, Dominance, Ir, NewOp, OpId, Point, Rewriter, Traits, Type, ValueId};
+use handhold_ir::{Dominance, Ir, NewOp, OpId, Point, Rewriter, Traits, Type, ValueId};
 
+use super::views::{reduced_type, reduced_view};
 use crate::Pattern;
 use crate::build::{Build, d};
-use crate::edit::{replace, replace_with, when, without};
+use crate::edit::{replace, replace_with, when};
 use crate::tensor::independent_bounds;
-
-/// A view of `slice` of `source`, without the dimensions that `dropped` marks.
-pub(crate) fn reduced_view(
-    rewriter: &mut Rewriter,
-    source: ValueId,
-    slice: &Slice,
-    dropped: &[bool],
-) -> Option<ValueId> {
-    let mut view = SubView::build().source(source).result(reduced_type(rewriter.ty(source), slice, dropped)?);
-    slice.store(&mut view.0);
-    Some(view.create(rewriter).result(rewriter))
-}
-
-fn reduced_type(source: Type, slice: &Slice, dropped: &[bool]) -> Option<Type> {
-    let full = subview_type(source, slice)?;
-    let (strides, offset) = full.strides_and_offset()?;
-    let layout = Attr::strided(&without(&strides, dropped), offset);
-    Some(Type::memref_with(&without(full.shape(), dropped), full.element(), Some(layout), full.memory_space()))
-}
 
 /// Replaces the uses of `op` by `new`, which has another layout, and carries that through its views. Fails if a user minds.
 fn replace_all(rewriter: &mut Rewriter, op: OpId, new: ValueId) -> Option<()> {

@@ -2,7 +2,6 @@
 
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::memref::*;
-use handhold_ir::affine::AffineExpr;
 use handhold_ir::{Attr, DYNAMIC, OpId, Rewriter, Type, ValueId};
 
 use crate::Pattern;
@@ -27,28 +26,20 @@ pub static RESHAPES: &[Pattern] = &[Pattern::on::<Reshape>("spell out a reshape"
 /// A buffer without dimensions, and how a view lies in it. The slice has one offset.
 struct Layout(ValueId, Slice);
 
-fn static_or(numbers: &[i64], values: &[ValueId]) -> Vec<Index> {
-    numbers
-        .iter()
-        .zip(values)
-        .map(|(&number, &value)| if number == DYNAMIC { value.into() } else { Index::Static(number) })
-        .collect()
-}
-
 fn layout_of(rewriter: &mut Rewriter, buffer: ValueId) -> Option<Layout> {
     let (ty, (strides, offset)) = (rewriter.ty(buffer), rewriter.ty(buffer).strides_and_offset()?);
     let op = ExtractStridedMetadata::build().source(buffer).create(rewriter);
-    let (offsets, sizes) = (static_or(&[offset], &[op.offset(rewriter)]), static_or(ty.shape(), op.sizes(rewriter)));
-    Some(Layout(op.base_buffer(rewriter), Slice { offsets, sizes, strides: static_or(&strides, op.strides(rewriter)) }))
-}
-
-fn product(rewriter: &mut Rewriter, factors: &[Index]) -> Index {
-    rewriter.apply((0..factors.len()).map(s).fold(AffineExpr::constant(1), |all, factor| all * factor), factors)
+    let (offsets, sizes) =
+        (Index::static_or(&[offset], &[op.offset(rewriter)]), Index::static_or(ty.shape(), op.sizes(rewriter)));
+    Some(Layout(
+        op.base_buffer(rewriter),
+        Slice { offsets, sizes, strides: Index::static_or(&strides, op.strides(rewriter)) },
+    ))
 }
 
 /// The strides of a row-major array with these sizes, whose elements are `unit` apart.
 fn row_major(rewriter: &mut Rewriter, sizes: &[Index], unit: Index) -> Vec<Index> {
-    (1..=sizes.len()).map(|inner| product(rewriter, &[&sizes[inner..], &[unit]].concat())).collect()
+    (1..=sizes.len()).map(|inner| rewriter.product(&[&sizes[inner..], &[unit]].concat())).collect()
 }
 
 fn view_layout(rewriter: &mut Rewriter, op: OpId) -> Option<Layout> {
@@ -57,21 +48,21 @@ fn view_layout(rewriter: &mut Rewriter, op: OpId) -> Option<Layout> {
     let (mut sizes, mut strides) = (Vec::new(), Vec::new());
     if let Some(view) = rewriter.cast::<SubView>(op) {
         let (slice, dropped) = (Slice::of(rewriter, op), view.dropped_dims(rewriter)?);
-        strides.extend(slice.strides.iter().zip(&steps).map(|(&stride, &step)| product(rewriter, &[stride, step])));
+        strides.extend(slice.strides.iter().zip(&steps).map(|(&stride, &step)| rewriter.product(&[stride, step])));
         offsets.extend(slice.offsets.iter().zip(&steps).flat_map(|(&offset, &step)| [offset, step]));
         offsets = vec![
             rewriter.apply((0..steps.len()).fold(s(0), |sum, dim| sum + s(2 * dim + 1) * s(2 * dim + 2)), &offsets),
         ];
         (sizes, strides) = (without(&slice.sizes, &dropped), without(&strides, &dropped));
     } else if let Some(expand) = rewriter.cast::<ExpandShape>(op) {
-        sizes = Index::join(expand.static_output_shape(rewriter), expand.output_shape(rewriter));
+        sizes = expand.sizes(rewriter);
         for (group, &step) in expand.reassociation(rewriter).iter().zip(&steps) {
             strides.extend(row_major(rewriter, &sizes[group[0]..][..group.len()], step));
         }
         strides.resize(sizes.len(), Index::Static(1));
     } else {
         for group in CollapseShape(op).reassociation(rewriter) {
-            sizes.push(product(rewriter, &extents[group[0]..][..group.len()]));
+            sizes.push(rewriter.product(&extents[group[0]..][..group.len()]));
             strides.push(steps[*group.iter().rfind(|&&dim| extents[dim] != Index::Static(1)).unwrap_or(group.last()?)]);
         }
     }
@@ -141,12 +132,7 @@ fn reshape(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         if ty.shape()[dim] == DYNAMIC {
             let position = rewriter.constant_value(Attr::index(dim as i64));
             let size = Load::build().memref(shape).indices(&[position]).create(rewriter).result(rewriter);
-            slice.sizes[dim] = if rewriter.ty(size).is_index() {
-                size
-            } else {
-                rewriter.arith("index_cast", &[size], Type::index())?
-            }
-            .into();
+            slice.sizes[dim] = rewriter.cast_index(size, Type::index()).into();
         }
         if dim > 0 {
             let factors = rewriter.index_values(&[slice.strides[dim], slice.sizes[dim]]);

@@ -8,7 +8,7 @@ pub mod hoist;
 pub mod stores;
 mod views;
 
-pub use views::subview;
+pub(crate) use views::{reduced_view, subview};
 
 use handhold_dialects::memref;
 use handhold_ir::{Ir, OpId, ValueId};

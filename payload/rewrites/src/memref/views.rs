@@ -2,16 +2,30 @@
 
 use handhold_dialects::common::{Slice, rank_reduction_mask};
 use handhold_dialects::memref::{SubView, subview_type};
-use handhold_ir::{Attr, Rewriter, ValueId};
+use handhold_ir::{Attr, Rewriter, Type, ValueId};
 
 use crate::edit::without;
 
 /// A subview that drops the unit dimensions which `shape` lacks. `None` if the buffer has no strides.
-pub fn subview(rewriter: &mut Rewriter, buffer: ValueId, slice: &Slice, shape: &[i64]) -> Option<ValueId> {
-    let full = subview_type(rewriter.ty(buffer), slice)?;
-    let ((strides, offset), dropped) = (full.strides_and_offset()?, rank_reduction_mask(full.shape(), shape)?);
-    let ty = full.with_shape(shape).with_layout(Some(Attr::strided(&without(&strides, &dropped), offset)));
-    let mut builder = SubView::build().source(buffer);
-    slice.store(&mut builder.0);
-    Some(builder.result(ty).create(rewriter).result(rewriter))
+pub(crate) fn subview(rewriter: &mut Rewriter, buffer: ValueId, slice: &Slice, shape: &[i64]) -> Option<ValueId> {
+    reduced_view(rewriter, buffer, slice, &rank_reduction_mask(&slice.shape(), shape)?)
+}
+
+/// A view of `slice` of `source`, without the dimensions that `dropped` marks.
+pub(crate) fn reduced_view(
+    rewriter: &mut Rewriter,
+    source: ValueId,
+    slice: &Slice,
+    dropped: &[bool],
+) -> Option<ValueId> {
+    let mut view = SubView::build().source(source).result(reduced_type(rewriter.ty(source), slice, dropped)?);
+    slice.store(&mut view.0);
+    Some(view.create(rewriter).result(rewriter))
+}
+
+pub(super) fn reduced_type(source: Type, slice: &Slice, dropped: &[bool]) -> Option<Type> {
+    let full = subview_type(source, slice)?;
+    let (strides, offset) = full.strides_and_offset()?;
+    let layout = Attr::strided(&without(&strides, dropped), offset);
+    Some(Type::memref_with(&without(full.shape(), dropped), full.element(), Some(layout), full.memory_space()))
 }

@@ -1,6 +1,6 @@
 //! Short ways to make vector ops. None of them folds.
 
-use handhold_dialects::arith::{self, FastMath, IntPredicate};
+use handhold_dialects::arith::{self, FastMath};
 use handhold_dialects::linalg::create_scalar_op;
 use handhold_dialects::ub;
 use handhold_dialects::vector::facts::masking_op;
@@ -38,8 +38,6 @@ pub trait BuildVector {
 
     fn shuffle(&mut self, lhs: ValueId, rhs: ValueId, mask: &[i64]) -> ValueId;
 
-    fn compare(&mut self, predicate: IntPredicate, lhs: ValueId, rhs: ValueId) -> ValueId;
-
     fn zero(&mut self, ty: Type) -> Option<ValueId>;
 
     fn poison(&mut self, ty: Type) -> ValueId;
@@ -51,7 +49,7 @@ pub trait BuildVector {
     fn combine(&mut self, kind: CombiningKind, a: ValueId, b: ValueId, fastmath: FastMath) -> Option<ValueId>;
 
     /// `value` where `mask` is set or absent, and otherwise `passthru`.
-    fn select(&mut self, mask: Option<ValueId>, value: ValueId, passthru: ValueId) -> ValueId;
+    fn blend(&mut self, mask: Option<ValueId>, value: ValueId, passthru: ValueId) -> ValueId;
 
     /// `value` with its elements extended, as signed, to `element`.
     fn promote(&mut self, value: ValueId, element: Type) -> Option<ValueId>;
@@ -110,10 +108,6 @@ impl BuildVector for Rewriter<'_> {
         Shuffle::build().lhs(lhs).rhs(rhs).mask(mask).create(self).result(self)
     }
 
-    fn compare(&mut self, predicate: IntPredicate, lhs: ValueId, rhs: ValueId) -> ValueId {
-        arith::CmpI::build().predicate(predicate).lhs(lhs).rhs(rhs).create(self).result(self)
-    }
-
     fn zero(&mut self, ty: Type) -> Option<ValueId> {
         Some(self.constant_value(Attr::zero(ty).filter(|&zero| arith::Constant::can_hold(zero, ty))?))
     }
@@ -142,11 +136,8 @@ impl BuildVector for Rewriter<'_> {
         Some(combined)
     }
 
-    fn select(&mut self, mask: Option<ValueId>, value: ValueId, passthru: ValueId) -> ValueId {
-        let select = |mask| {
-            arith::Select::build().condition(mask).true_value(value).false_value(passthru).create(self).result(self)
-        };
-        mask.map_or(value, select)
+    fn blend(&mut self, mask: Option<ValueId>, value: ValueId, passthru: ValueId) -> ValueId {
+        mask.map_or(value, |mask| self.select(mask, value, passthru))
     }
 
     fn promote(&mut self, value: ValueId, element: Type) -> Option<ValueId> {

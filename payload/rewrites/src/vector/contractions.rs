@@ -193,7 +193,7 @@ fn multiply_into(
             let product = rewriter.combine(CombiningKind::Mul, a, b, FastMath::NONE)?;
             rewriter.combine(kind, product, acc, FastMath::NONE)?
         };
-    Some(rewriter.select(mask, combined, acc))
+    Some(rewriter.blend(mask, combined, acc))
 }
 
 fn elementwise(rewriter: &mut Rewriter, contraction: Contraction) -> Option<ValueId> {

@@ -9,10 +9,10 @@ use handhold_ir::{Ir, OpId, Point, Rewriter, Use, ValueId};
 use rustc_hash::FxHashSet;
 
 use crate::bounds::Facts;
+use crate::build::Build;
 use crate::edit::when;
 use crate::invariants;
 use crate::loops::{loop_with_inits, with_more_inits};
-use crate::lower::indices::{compare, select};
 use crate::memref::{origin, viewed};
 
 /// Hoists invariant reads of memory in `scope`. If the loop writes the same place back, it carries the vector instead.
@@ -76,8 +76,8 @@ pub fn hoist_broadcasts(rewriter: &mut Rewriter, scope: OpId) -> OpId {
             // With no iteration, the result is the initial vector, which need not be a broadcast.
             let ([lower, upper, _], is_unsigned) = (scf::For(new).bounds(rewriter), scf::For(new).unsigned(rewriter));
             rewriter.focus(loop_op);
-            let runs = compare(rewriter, if is_unsigned { IntPredicate::Ult } else { IntPredicate::Slt }, lower, upper);
-            results[number] = select(rewriter, runs, [spread, initial]);
+            let runs = rewriter.compare(if is_unsigned { IntPredicate::Ult } else { IntPredicate::Slt }, lower, upper);
+            results[number] = rewriter.select(runs, spread, initial);
         }
         rewriter.name_heir(loop_op, new);
         rewriter.replace_op(loop_op, &results);

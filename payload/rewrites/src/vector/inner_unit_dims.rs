@@ -10,7 +10,7 @@ use super::build::{Access, BuildVector};
 use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{replace, replace_with, when};
-use crate::memref::allocations::reduced_view;
+use crate::memref::reduced_view;
 
 pub static PATTERNS: &[Pattern] = &[
     Pattern::on::<TransferRead>("read without inner unit dimensions", through_view),

@@ -57,7 +57,7 @@ fn created_rows(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let stacked = stack(rewriter, start, |rewriter, index| {
         let index = rewriter.index_value(index);
         let is_set = rewriter.compare(IntPredicate::Slt, index, sizes[0]);
-        Some(rewriter.select(Some(is_set), set, clear))
+        Some(rewriter.select(is_set, set, clear))
     })?;
     replace(rewriter, op, &[stacked])
 }

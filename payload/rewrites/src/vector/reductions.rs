@@ -56,7 +56,7 @@ fn lower(rewriter: &mut Rewriter, op: OpId, reduces_inner: bool) -> Option<()> {
         let mask = mask.map(|mask| rewriter.extract(mask, &[index]));
         if !reduces_inner {
             let combined = rewriter.combine(kind, row, result, FastMath::NONE)?;
-            return Some(rewriter.select(mask, combined, result));
+            return Some(rewriter.blend(mask, combined, result));
         }
         let reduction = Reduction::build().kind(kind).source(row).acc(lane).create(rewriter);
         let lane = rewriter.masked_value(reduction, mask);

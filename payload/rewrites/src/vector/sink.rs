@@ -1,12 +1,12 @@
 //! Moves broadcasts and transpositions after elementwise ops, and extractions before them and into loads.
 
 use handhold_dialects::arith::input_of;
-use handhold_dialects::common::Index;
+use handhold_dialects::common::{Index, result_type};
 use handhold_dialects::memref;
 use handhold_dialects::vector::facts::position;
 use handhold_dialects::vector::*;
 use handhold_ir::affine::invert_permutation;
-use handhold_ir::{Attr, Ir, NewOp, OpDef, OpId, Rewriter, Traits, Type, ValueId};
+use handhold_ir::{Attr, NewOp, OpDef, OpId, Rewriter, Traits, Type, ValueId};
 
 use super::build::BuildVector;
 use crate::Pattern;
@@ -26,10 +26,6 @@ pub static MEMORY: &[Pattern] = &[
 
 pub(super) fn is_elementwise(def: &'static OpDef) -> bool {
     def.traits.contains(Traits::ELEMENTWISE) && def.result_groups.count == 1
-}
-
-fn result_type(ir: &Ir, op: OpId) -> Type {
-    ir.ty(ir.results(op)[0])
 }
 
 /// `op` on other operands, with a result in the shape of `like`.

@@ -197,10 +197,7 @@ fn cast(rewriter: &mut Rewriter, mut buffer: ValueId, ty: Type) -> ValueId {
         let moved = Type::memref_with(own.shape(), own.element(), own.layout(), ty.memory_space());
         buffer = memref::MemorySpaceCast::build().source(buffer).result(moved).create(rewriter).result(rewriter);
     }
-    match rewriter.ty(buffer) == ty {
-        true => buffer,
-        false => memref::Cast::build().source(buffer).result(ty).create(rewriter).result(rewriter),
-    }
+    rewriter.cast_memref(buffer, ty)
 }
 
 /// Allocates at the start of the nearest allocation scope that is no sequential loop.

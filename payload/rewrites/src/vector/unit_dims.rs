@@ -26,7 +26,7 @@ pub static LEADING: &[Pattern] = &[
     Pattern::on::<TransferWrite>("write without leading ones", transfer),
     Pattern::on::<Contract>("contract without a leading one", contract),
     Pattern::on_any("compute without leading ones", is_elementwise, |rewriter, op| {
-        let count = Some(leading_ones(result_type(rewriter, op)?)).filter(|&count| count > 0)?;
+        let count = Some(leading_ones(vector_result(rewriter, op)?)).filter(|&count| count > 0)?;
         let new = elementwise(
             rewriter,
             op,
@@ -42,7 +42,7 @@ pub static ALL: &[Pattern] = &[
     Pattern::on::<Transpose>("transpose without unit dimensions", transpose),
     Pattern::on::<scf::For>("carry a vector without unit dimensions", carried),
     Pattern::on_any("compute without unit dimensions", is_elementwise, |rewriter, op| {
-        let ty = result_type(rewriter, op).filter(|&ty| squeezed(ty) != ty && ty.rank() > 1)?;
+        let ty = vector_result(rewriter, op).filter(|&ty| squeezed(ty) != ty && ty.rank() > 1)?;
         let new = elementwise(rewriter, op, squeeze, squeezed);
         let result = rewriter.shape_cast(new, ty);
         replace(rewriter, op, &[result])
@@ -58,7 +58,7 @@ pub static IN_MEMORY: &[Pattern] = &[
 const UNIT: (i64, bool) = (1, false);
 
 /// The type of the only result, if that is a vector.
-fn result_type(ir: &Ir, op: OpId) -> Option<Type> {
+fn vector_result(ir: &Ir, op: OpId) -> Option<Type> {
     let &[result] = ir.results(op) else { return None };
     Some(ir.ty(result)).filter(|ty| ty.is_vector())
 }
@@ -90,7 +90,7 @@ fn squeeze(rewriter: &mut Rewriter, vector: ValueId) -> ValueId {
 }
 
 fn broadcast_back(rewriter: &mut Rewriter, op: OpId, value: ValueId) -> Option<()> {
-    let result = rewriter.broadcast(value, result_type(rewriter, op)?);
+    let result = rewriter.broadcast(value, vector_result(rewriter, op)?);
     replace(rewriter, op, &[result])
 }
 
@@ -134,7 +134,7 @@ fn insert_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn insert(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let ([value, dest], dropped) = (trimmed_pair(rewriter, op)?, leading_ones(result_type(rewriter, op)?));
+    let ([value, dest], dropped) = (trimmed_pair(rewriter, op)?, leading_ones(vector_result(rewriter, op)?));
     let mut place: Vec<Index> = position(rewriter, op).into_iter().skip(dropped).collect();
     place.resize(rewriter.ty(dest).rank() - rewriter.ty(value).rank(), Index::Static(0));
     let new = Insert::build().value(value).dest(dest).dynamic_position(&Index::values(&place));
@@ -143,7 +143,7 @@ fn insert(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn constant_mask(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let ty = result_type(rewriter, op)?;
+    let ty = vector_result(rewriter, op)?;
     let count = Some(leading_ones(ty)).filter(|&count| count > 0)?;
     let mask = ConstantMask::build().sizes(&ConstantMask(op).sizes(rewriter)[count..]).result(without_outer(ty, count));
     let mask = mask.create(rewriter).result(rewriter);
@@ -185,7 +185,7 @@ fn transfer(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn contract(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (mut maps, mut iterators) = (Contract(op).indexing_maps(rewriter), Contract(op).iterator_types(rewriter));
-    let ty = result_type(rewriter, op).filter(|&ty| leading_ones(ty) > 0)?;
+    let ty = vector_result(rewriter, op).filter(|&ty| leading_ones(ty) > 0)?;
     let (dim, (root, mask)) = (maps[2].results()[0].as_dim()?, rewriter.focus_unmasked(op));
     when(iterators.remove(dim) == IteratorType::Parallel && (mask.is_none() || dim == 0))?;
     let mut operands = rewriter.operands(op).to_vec();
@@ -210,8 +210,10 @@ fn contract(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn transpose(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let (source, ty) =
-        (Transpose(op).source(rewriter), result_type(rewriter, op).filter(|&ty| squeezed(ty) != ty && ty.rank() > 0)?);
+    let (source, ty) = (
+        Transpose(op).source(rewriter),
+        vector_result(rewriter, op).filter(|&ty| squeezed(ty) != ty && ty.rank() > 0)?,
+    );
     let sizes = dims(rewriter.ty(source));
     let renumber = |&dim: &i64| {
         (sizes[dim as usize] != UNIT).then(|| sizes[..dim as usize].iter().filter(|&&size| size != UNIT).count() as i64)

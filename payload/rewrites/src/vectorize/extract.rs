@@ -8,7 +8,7 @@ use handhold_dialects::vector::{ConstantMask, Gather, dims, with_dims};
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{Attr, Ir, Rewriter, Type, ValueId};
 
-use super::generic::{Lanes, dim_op, spread};
+use super::generic::{Lanes, spread};
 use crate::build::Build;
 use crate::vector::build::{Access, BuildVector};
 
@@ -84,7 +84,7 @@ fn gather(rewriter: &mut Rewriter, lanes: &mut Lanes, base: ValueId, indices: &[
     let (passthru, origin) = (rewriter.zero(ty)?, rewriter.at_origin(base, 0, false).indices);
     let mut offsets = spread(rewriter, indices[0], offsets_type);
     for (dim, &index) in indices.iter().enumerate().skip(1) {
-        let extent = dim_op(rewriter, base, dim);
+        let extent = rewriter.dim_op(base, dim);
         let extent = spread(rewriter, extent, offsets_type);
         let scaled = rewriter.arith("muli", &[offsets, extent], offsets_type)?;
         let index = spread(rewriter, index, offsets_type);

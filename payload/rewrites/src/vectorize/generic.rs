@@ -77,7 +77,7 @@ pub(super) fn vectorize(rewriter: &mut Rewriter, op: Structured, options: &Optio
         map.dim_positions().into_iter().flatten().enumerate().for_each(|(dim, own)| sources[own] = (operand, dim));
     }
     let bound = |(&trips, (source, dim)): (&i64, (ValueId, usize))| match trips {
-        DYNAMIC => Index::Dynamic(dim_op(rewriter, source, dim)),
+        DYNAMIC => Index::Dynamic(rewriter.dim_op(source, dim)),
         trips => Index::Static(trips),
     };
     let bounds = trips.iter().zip(sources).map(bound).collect();
@@ -98,15 +98,6 @@ pub(super) fn vectorize(rewriter: &mut Rewriter, op: Structured, options: &Optio
     }
     let written = (0..op.inits(rewriter).len()).map(|number| lanes.write_result(rewriter, number));
     Some(written.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
-}
-
-/// A `tensor.dim` or `memref.dim`, which is not folded.
-pub(super) fn dim_op(rewriter: &mut Rewriter, source: ValueId, dim: usize) -> ValueId {
-    let index = rewriter.index_value(dim as i64);
-    match rewriter.ty(source).is_tensor() {
-        true => tensor::Dim::build().source(source).index(index).create(rewriter).result(rewriter),
-        false => handhold_dialects::memref::Dim::build().source(source).index(index).create(rewriter).result(rewriter),
-    }
 }
 
 fn is_contraction(ir: &Ir, op: Structured) -> bool {

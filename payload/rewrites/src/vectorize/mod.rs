@@ -18,7 +18,7 @@ pub use extents::uncovered_extent;
 
 use crate::Pattern;
 use crate::build::Build;
-use crate::edit::when;
+use crate::edit::{replace, replace_with, when};
 use crate::vector::build::{Access, BuildVector};
 
 #[derive(Clone, Default, Debug)]
@@ -53,8 +53,7 @@ pub fn vectorize(rewriter: &mut Rewriter, op: OpId, options: &Options) -> Option
             None if rewriter.is::<Pad>(op) => vec![padding::pad(rewriter, Pad(op), &options.sizes)?],
             None => vec![padding::insert_slice(rewriter, rewriter.cast(op)?, &options.sizes)?],
         };
-        rewriter.replace_op(op, &results);
-        Some(())
+        replace(rewriter, op, &results)
     };
     rewriter.attempt(|rewriter| attempt(rewriter).ok_or(())).ok()
 }
@@ -88,8 +87,7 @@ fn copy(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         vector = rewriter.broadcast(scalar, ty);
     }
     let write = rewriter.write(&Access { base: target, ..from }, vector);
-    rewriter.replace_op_with(op, write);
-    Some(())
+    replace_with(rewriter, op, write)
 }
 
 /// The vector type, if there is such a type.

@@ -1,11 +1,11 @@
 //! The canonicalization patterns of `affine.linearize_index` and `affine.delinearize_index`.
 
-use handhold_dialects::affine::{DelinearizeIndex, LinearizeIndex, basis, set_basis};
+use handhold_dialects::affine::{DelinearizeIndex, LinearizeIndex, basis};
 use handhold_dialects::common::Index;
-use handhold_ir::{Ir, OpId, Point, Rewriter, Type, ValueId};
+use handhold_ir::{Ir, OpId, Point, Rewriter, ValueId};
 
 use crate::Pattern;
-use crate::build::{Build, s};
+use crate::build::Build;
 use crate::edit::{replace, when, without};
 
 pub(crate) const PATTERNS: &[Pattern] = &[
@@ -32,18 +32,11 @@ fn stated(bounds: &[Bound]) -> Vec<Index> {
 }
 
 fn linearize(rewriter: &mut Rewriter, indices: &[ValueId], bounds: &[Bound], disjoint: bool) -> ValueId {
-    let mut builder = LinearizeIndex::build().multi_index(indices).disjoint(disjoint);
-    set_basis(&mut builder.0, &stated(bounds));
-    builder.create(rewriter).linear_index(rewriter)
+    rewriter.linearize(indices, &stated(bounds), disjoint)
 }
 
 fn delinearize(rewriter: &mut Rewriter, index: ValueId, bounds: &[Bound]) -> Vec<ValueId> {
-    if bounds.is_empty() {
-        return Vec::new();
-    }
-    let mut builder = DelinearizeIndex::build().linear_index(index).multi_index(&vec![Type::index(); bounds.len()]);
-    set_basis(&mut builder.0, &stated(bounds));
-    builder.create(rewriter).multi_index(rewriter).to_vec()
+    if bounds.is_empty() { Vec::new() } else { rewriter.delinearize(index, &stated(bounds), bounds.len()) }
 }
 
 fn disjoint_source(ir: &Ir, op: OpId) -> Option<(Vec<ValueId>, Vec<Bound>)> {
@@ -92,7 +85,7 @@ fn split_at_last_index(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn product(rewriter: &mut Rewriter, bounds: &[Bound]) -> Bound {
     let factors: Vec<Index> = bounds.iter().copied().collect::<Option<_>>()?;
-    Some(rewriter.apply((1..factors.len()).fold(s(0), |product, position| product * s(position)), &factors))
+    Some(rewriter.product(&factors))
 }
 
 /// Neighbouring indices that were split from one number with the same bounds are replaced by that number.

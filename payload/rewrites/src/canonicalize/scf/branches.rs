@@ -1,6 +1,7 @@
 //! The canonicalization patterns of `scf.if`, `scf.index_switch` and `scf.execute_region`.
 
-use handhold_dialects::arith::{AndI, Select, XOrI};
+use handhold_dialects::arith::{AndI, XOrI};
+use handhold_dialects::common::yielded;
 use handhold_dialects::scf::{ExecuteRegion, If, IndexSwitch, Yield};
 use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Rewriter, Traits, Use, ValueId};
 
@@ -31,20 +32,14 @@ fn yields(ir: &Ir, op: OpId) -> Vec<OpId> {
     ir.child_blocks(op).filter_map(|block| ir.last_op(block)).filter(|&last| ir.is::<Yield>(last)).collect()
 }
 
-fn yielded(ir: &Ir, block: BlockId) -> Vec<ValueId> {
-    ir.last_op(block).map_or(Vec::new(), |last| ir.operands(last).to_vec())
-}
-
 fn only_yields(ir: &Ir, block: BlockId) -> bool {
     ir.ops_before_terminator(block).next().is_none()
 }
 
 /// What the two branches yield for each result.
 fn choices(ir: &Ir, op: If) -> Vec<(ValueId, ValueId)> {
-    yielded(ir, op.then_block(ir))
-        .into_iter()
-        .zip(op.else_block(ir).map_or(Vec::new(), |block| yielded(ir, block)))
-        .collect()
+    let otherwise = op.else_block(ir).map_or(&[][..], |block| yielded(ir, block));
+    yielded(ir, op.then_block(ir)).iter().copied().zip(otherwise.iter().copied()).collect()
 }
 
 fn drop_unused_results(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -101,11 +96,7 @@ fn decide_switch(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn select(rewriter: &mut Rewriter, condition: ValueId, (yes, no): (ValueId, ValueId)) -> ValueId {
-    if yes == no {
-        yes
-    } else {
-        Select::build().condition(condition).true_value(yes).false_value(no).create(rewriter).result(rewriter)
-    }
+    if yes == no { yes } else { rewriter.select(condition, yes, no) }
 }
 
 fn hoist_selects(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -174,11 +165,11 @@ fn combine_with_previous(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
             rewriter.append_block(region, next);
             continue;
         };
-        let (own, end) = (yielded(rewriter, block), rewriter.last_op(block)?);
+        let (own, end) = (yielded(rewriter, block).to_vec(), rewriter.last_op(block)?);
         for (result, &value) in first.results(rewriter).to_vec().into_iter().zip(&own) {
             rewriter.replace_uses_if(result, value, |ir, at| ir.ancestor_in_block(at.op, next).is_some());
         }
-        let (all, last) = ([own, yielded(rewriter, next)].concat(), rewriter.last_op(next)?);
+        let (all, last) = ([&own, yielded(rewriter, next)].concat(), rewriter.last_op(next)?);
         rewriter.erase_op(end);
         rewriter.inline_block(next, Point::End(block), &[]);
         rewriter.set_operands(last, &all);

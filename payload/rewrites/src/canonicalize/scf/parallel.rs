@@ -138,7 +138,7 @@ fn drop_trivial_forall_dims(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 /// Moves one iteration of `forall` before `place`, where it updates `outputs` in turn. Gives their new values.
-pub(crate) fn inline_forall_body(
+fn inline_forall_body(
     rewriter: &mut Rewriter,
     forall: Forall,
     place: OpId,

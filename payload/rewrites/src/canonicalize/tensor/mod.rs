@@ -115,18 +115,10 @@ fn take_more_static_operands(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     replace_with_cast_op(rewriter, op, new)
 }
 
-fn to_index(rewriter: &mut Rewriter, value: ValueId, ty: Type) -> ValueId {
-    if rewriter.ty(value) == ty {
-        value
-    } else {
-        IndexCast::build().input(value).result(ty).create(rewriter).result(rewriter)
-    }
-}
-
 fn dim_of_reshape(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let shape = rewriter.defined_by::<Reshape>(Dim(op).source(rewriter))?.shape(rewriter);
     let size = Extract::build().tensor(shape).indices(&[Dim(op).index(rewriter)]).create(rewriter).result(rewriter);
-    let size = to_index(rewriter, size, Type::index());
+    let size = rewriter.cast_index(size, Type::index());
     replace(rewriter, op, &[size])
 }
 
@@ -134,7 +126,7 @@ fn extract_from_index_cast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let source = rewriter.defined_by::<IndexCast>(Extract(op).tensor(rewriter))?.input(rewriter);
     let element =
         Extract::build().tensor(source).indices(Extract(op).indices(rewriter)).create(rewriter).result(rewriter);
-    let element = to_index(rewriter, element, rewriter.ty(Extract(op).result(rewriter)));
+    let element = rewriter.cast_index(element, rewriter.ty(Extract(op).result(rewriter)));
     replace(rewriter, op, &[element])
 }
 

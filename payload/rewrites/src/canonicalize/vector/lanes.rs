@@ -6,9 +6,10 @@ use handhold_dialects::vector::*;
 use handhold_ir::affine::permute;
 use handhold_ir::{OpId, Rewriter, Type, ValueId};
 
-use super::{replace, replace_by_broadcast, replace_by_shape_cast, result_type, source};
+use super::{replace_by_broadcast, replace_by_shape_cast, result_type, source};
 use crate::Pattern;
 use crate::build::Build;
+use crate::edit::{replace, when};
 use crate::vector::build::BuildVector;
 
 /// A vector of more lanes is not taken apart into scalars.
@@ -49,21 +50,21 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
     Pattern::on::<InsertStridedSlice>("keep a splat", |rewriter, op| {
         let dest = InsertStridedSlice(op).dest(rewriter);
         (splat_source(rewriter, source(rewriter, op))? == splat_source(rewriter, dest)?)
-            .then(|| replace(rewriter, op, dest))?
+            .then(|| replace(rewriter, op, &[dest]))?
     }),
     Pattern::on::<InsertStridedSlice>("put nothing back where it was", |rewriter, op| {
         let (slice, insert) =
             (rewriter.defined_by::<ExtractStridedSlice>(source(rewriter, op))?, InsertStridedSlice(op));
         let restores =
             slice.source(rewriter) == insert.dest(rewriter) && slice.offsets(rewriter) == insert.offsets(rewriter);
-        restores.then(|| replace(rewriter, op, insert.dest(rewriter)))?
+        restores.then(|| replace(rewriter, op, &[insert.dest(rewriter)]))?
     }),
     Pattern::on::<InsertStridedSlice>("insert into a constant", |rewriter, op| {
         let insert = InsertStridedSlice(op);
         let constant =
             inserted_constant(rewriter, insert.value(rewriter), insert.dest(rewriter), &insert.offsets(rewriter))?;
         let constant = rewriter.constant_value(constant);
-        replace(rewriter, op, constant)
+        replace(rewriter, op, &[constant])
     }),
     Pattern::on::<ExtractStridedSlice>("slice before broadcasting", slice_of_broadcast),
     Pattern::on::<ExtractStridedSlice>("extract a contiguous slice", contiguous_slice),
@@ -80,7 +81,7 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
         let earlier = rewriter.defined_by::<Transpose>(source(rewriter, op))?;
         let order = permute(earlier.permutation(rewriter), Transpose(op).permutation(rewriter));
         let merged = Transpose(op).edit(rewriter).source(earlier.source(rewriter)).permutation(&order).create(rewriter);
-        replace(rewriter, op, merged.result(rewriter))
+        replace(rewriter, op, &[merged.result(rewriter)])
     }),
     Pattern::on::<Transpose>("list the elements in the new order", transposed_elements),
     Pattern::on::<Transpose>("broadcast straight to the transposed shape", transpose_of_broadcast),
@@ -94,7 +95,7 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
 fn replace_by_elements(rewriter: &mut Rewriter, op: OpId, elements: Vec<ValueId>) -> Option<()> {
     let ty = Some(result_type(rewriter, op)).filter(|ty| ty.is_vector() && !ty.is_scalable())?;
     let list = FromElements::build().elements(&elements).result(ty).create(rewriter).result(rewriter);
-    replace(rewriter, op, list)
+    replace(rewriter, op, &[list])
 }
 
 fn same_splat(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -135,9 +136,9 @@ fn complete_chain(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn interleave(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (lhs, rhs, mask) = (Shuffle(op).lhs(rewriter), Shuffle(op).rhs(rewriter), Shuffle(op).mask(rewriter));
     let length = Some(rewriter.ty(lhs)).filter(|&ty| ty.rank() <= 1 && ty == rewriter.ty(rhs))?.element_count()?;
-    (0..length).flat_map(|lane| [lane, lane + length]).eq(mask.iter().copied()).then_some(())?;
+    when((0..length).flat_map(|lane| [lane, lane + length]).eq(mask.iter().copied()))?;
     let new = Interleave::build().lhs(lhs).rhs(rhs).create(rewriter).result(rewriter);
-    replace(rewriter, op, new)
+    replace(rewriter, op, &[new])
 }
 
 fn slice_of_broadcast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -165,7 +166,7 @@ fn contiguous_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (whole, sizes) =
         (Some(rewriter.ty(source(rewriter, op))).filter(|ty| !ty.is_scalable())?.shape(), slice.sizes(rewriter));
     let mut indexed = sizes.iter().zip(whole).rposition(|(size, extent)| size != extent)? + 1;
-    (indexed < whole.len() && sizes[..indexed].iter().all(|&size| size == 1)).then_some(())?;
+    when(indexed < whole.len() && sizes[..indexed].iter().all(|&size| size == 1))?;
     // The unit dimensions that follow are indexed too, so that what is extracted does not start with one.
     while indexed + 1 < sizes.len() && sizes[indexed] == 1 {
         indexed += 1;
@@ -209,7 +210,7 @@ fn extracted_elements(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let lanes = rewriter.operands(op).iter().map(lane_of).collect::<Option<Vec<i64>>>()?;
     let lanes_from = |dim: usize| Type::vector(&shape[dim..], Type::i1()).element_count();
     let indexed = (0..=shape.len()).rev().find(|&dim| lanes_from(dim) == Some(count))?;
-    (lanes[0] % count == 0 && lanes.iter().copied().eq(lanes[0]..lanes[0] + count)).then_some(())?;
+    when(lanes[0] % count == 0 && lanes.iter().copied().eq(lanes[0]..lanes[0] + count))?;
     let part = rewriter.extract(vector, start.get(..indexed)?);
     let part = rewriter.folded(rewriter.defining_op(part)?);
     replace_by_shape_cast(rewriter, op, part)

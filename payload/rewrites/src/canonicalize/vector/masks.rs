@@ -7,9 +7,10 @@ use handhold_dialects::vector::*;
 use handhold_ir::affine::permute;
 use handhold_ir::{Attr, Ir, OpId, Rewriter, ValueId};
 
-use super::{replace, result_type, source};
+use super::{result_type, source};
 use crate::Pattern;
 use crate::build::Build;
+use crate::edit::{replace, when};
 
 pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
     Pattern::on::<CreateMask>("make a constant mask", constant_mask),
@@ -35,7 +36,7 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
         let select =
             Select::build().condition(Mask(op).mask(rewriter)).true_value(value).false_value(passthru).create(rewriter);
         handhold_ir::verify_ops(rewriter, &[select.0]).ok()?;
-        replace(rewriter, op, select.result(rewriter))
+        replace(rewriter, op, &[select.result(rewriter)])
     }),
 ];
 
@@ -58,7 +59,7 @@ fn replace_by_mask(rewriter: &mut Rewriter, op: OpId, sizes: &[Index]) -> Option
         }
         None => CreateMask::build().sizes(&Index::values(sizes)).result(ty).create(rewriter).result(rewriter),
     };
-    replace(rewriter, op, mask)
+    replace(rewriter, op, &[mask])
 }
 
 /// The `n` of `vscale * n`.
@@ -98,7 +99,7 @@ fn sliced_mask(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn extracted_mask(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (mask, ty) = (rewriter.defined_by::<CreateMask>(source(rewriter, op))?, result_type(rewriter, op));
     let (position, sizes) = (position(rewriter, op), Index::from_values(mask.sizes(rewriter)));
-    (ty.is_vector() && ty.rank() + position.len() == sizes.len()).then_some(())?;
+    when(ty.is_vector() && ty.rank() + position.len() == sizes.len())?;
     let is_set = |((index, size), (extent, scalable)): ((&Index, &Index), (i64, bool))| match (
         index.as_static(),
         size.constant(rewriter)?,
@@ -110,7 +111,7 @@ fn extracted_mask(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         position.iter().zip(&sizes).zip(dims(result_type(rewriter, mask.0))).map(is_set).collect();
     if known.contains(&Some(false)) || sizes.iter().any(|size| size.constant(rewriter).is_some_and(|size| size <= 0)) {
         let clear = rewriter.constant_value(Attr::splat(ty, Attr::bool(false)));
-        return replace(rewriter, op, clear);
+        return replace(rewriter, op, &[clear]);
     }
     (!known.contains(&None)).then(|| replace_by_mask(rewriter, op, &sizes[position.len()..]))?
 }

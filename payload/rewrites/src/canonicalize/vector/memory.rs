@@ -7,8 +7,9 @@ use handhold_dialects::vector::*;
 use handhold_ir::affine::{invert_permutation, permute};
 use handhold_ir::{Ir, OpDef, OpId, Rewriter, Use, ValueId};
 
-use super::{replace, result_type};
+use super::result_type;
 use crate::Pattern;
+use crate::edit::{replace, replace_with, when};
 
 pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
     Pattern::on_any("drop a mask that is all set or all clear", is_masked_access, uniformly_masked),
@@ -46,15 +47,18 @@ fn uniformly_masked(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         true => Store::build().value(value).base(base).indices(&indices).create(rewriter).0,
     };
     handhold_ir::verify_ops(rewriter, &[new]).ok()?;
-    rewriter.replace_op_with(op, new);
-    Some(())
+    replace_with(rewriter, op, new)
 }
 
 fn contiguous(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let ((base, indices, mask, value), offsets) = (parts(rewriter, op), rewriter.field_values(op, "offsets")[0]);
     let ty = rewriter.ty(offsets);
-    (rewriter.ty(base).is_memref() && ty.rank() == 1 && !ty.is_scalable() && facts::masking_op(rewriter, op).is_none())
-        .then_some(())?;
+    when(
+        rewriter.ty(base).is_memref()
+            && ty.rank() == 1
+            && !ty.is_scalable()
+            && facts::masking_op(rewriter, op).is_none(),
+    )?;
     let counts_up = rewriter.defined_by::<Step>(offsets).is_some()
         || rewriter
             .constant(offsets)?
@@ -66,8 +70,7 @@ fn contiguous(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         true => MaskedLoad::build().base(base).indices(&indices).mask(mask).value(value).create(rewriter).0,
         false => MaskedStore::build().base(base).indices(&indices).mask(mask).value(value).create(rewriter).0,
     };
-    rewriter.replace_op_with(op, new);
-    Some(())
+    replace_with(rewriter, op, new)
 }
 
 fn read_of_write(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -79,8 +82,9 @@ fn read_of_write(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         && written.is_complete()
         && read.indices == written.indices
         && read.chunk() == written.chunk();
-    (is_same && read.map.used_inputs() == written.map.used_inputs() && !rewriter.ty(read.base).element().is_vector())
-        .then_some(())?;
+    when(
+        is_same && read.map.used_inputs() == written.map.used_inputs() && !rewriter.ty(read.base).element().is_vector(),
+    )?;
     // For each dimension of the result, the one that it is in the broadcast, whose new dimensions come first.
     let (added, mut next_added) = (read.map.results().len() - stored.len(), 0..);
     let place = |result: &handhold_ir::affine::AffineExpr| match result.as_dim() {
@@ -89,10 +93,10 @@ fn read_of_write(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     };
     let order: Vec<i64> = read.map.results().iter().map(place).collect::<Option<_>>()?;
     let ty = with_dims(permute(&dims(read.vector_type), &invert_permutation(&order)), read.vector_type.element());
-    can_broadcast(written.vector_type, ty).then_some(())?;
+    when(can_broadcast(written.vector_type, ty))?;
     let broadcast = Broadcast::build().source(write.vector(rewriter)).result(ty).create(rewriter).result(rewriter);
     let transpose = Transpose::build().source(broadcast).permutation(&order).result(read.vector_type).create(rewriter);
-    replace(rewriter, op, transpose.result(rewriter))
+    replace(rewriter, op, &[transpose.result(rewriter)])
 }
 
 fn overwritten(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -104,7 +108,7 @@ fn overwritten(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
             rewriter.set_operand(Use::new(later.0, 1), written.base);
             return Some(());
         }
-        (written.is_apart_from(rewriter, &last) && rewriter.has_one_use(later.base(rewriter))).then_some(())?;
+        when(written.is_apart_from(rewriter, &last) && rewriter.has_one_use(later.base(rewriter)))?;
         later = earlier;
     }
     None
@@ -124,7 +128,7 @@ fn write_into_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let from_origin = written.indices.iter().all(|&index| rewriter.constant_int(index) == Some(0));
     let fits = slice.has_unit_strides(rewriter)
         && Slice::of(rewriter, extract).equals(rewriter, &Slice::at_origin(slice.sizes.clone()));
-    (covers && from_origin && fits && result_type(rewriter, write.0).rank() == rank).then_some(())?;
+    when(covers && from_origin && fits && result_type(rewriter, write.0).rank() == rank)?;
     let ty = rewriter.ty(part);
     let target = ExtractSlice::of_type(rewriter, ty, dest, &slice);
     let new = write

@@ -5,22 +5,20 @@ use handhold_dialects::vector::facts::masking_op;
 use handhold_dialects::vector::*;
 use handhold_ir::{Attr, OpId, Rewriter, Type, ValueId};
 
-use super::{replace, result_type, source};
+use super::{result_type, source};
 use crate::Pattern;
+use crate::edit::{replace, when};
 use crate::vector::build::BuildVector;
 
 pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
     Pattern::on::<Reduction>("combine the only lane", |rewriter, op| {
         let ty = rewriter.ty(source(rewriter, op));
-        (ty.element_count() == Some(1) && !ty.is_scalable()).then_some(())?;
+        when(ty.element_count() == Some(1) && !ty.is_scalable())?;
         combine_only_lane(rewriter, op, Reduction(op).kind(rewriter), Reduction(op).fastmath(rewriter))
     }),
     Pattern::on::<MultiReduction>("combine the only lane", |rewriter, op| {
         let (dims, reduced) = (dims(rewriter.ty(source(rewriter, op))), MultiReduction(op).reduction_dims(rewriter));
-        dims.into_iter()
-            .zip(0..)
-            .all(|(dim, position)| dim == (1, false) || !reduced.contains(&position))
-            .then_some(())?;
+        when(dims.into_iter().zip(0..).all(|(dim, position)| dim == (1, false) || !reduced.contains(&position)))?;
         combine_only_lane(rewriter, op, MultiReduction(op).kind(rewriter), FastMath::NONE)
     }),
     Pattern::on::<arith::AddI>("accumulate in the contraction", add_to_contraction),
@@ -41,9 +39,9 @@ fn combine_only_lane(rewriter: &mut Rewriter, op: OpId, kind: CombiningKind, fas
     if let Some(&acc) = rewriter.operands(op).get(1) {
         let (a, b) = if rewriter.is::<MultiReduction>(op) { (acc, result) } else { (result, acc) };
         result = rewriter.combine(kind, a, b, fastmath)?;
-        result = rewriter.select(mask, result, acc);
+        result = rewriter.blend(mask, result, acc);
     }
-    replace(rewriter, root, result)
+    replace(rewriter, root, &[result])
 }
 
 fn add_to_contraction(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -56,5 +54,5 @@ fn add_to_contraction(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let found = |(product, other)| Some((rewriter.defined_by::<Contract>(product).filter(starts_at_zero)?, other));
     let (contract, other) = [(a, b), (b, a)].into_iter().find_map(found)?;
     let new = contract.edit(rewriter).acc(other).create(rewriter);
-    replace(rewriter, op, new.result(rewriter))
+    replace(rewriter, op, &[new.result(rewriter)])
 }

@@ -16,7 +16,7 @@ use handhold_ir::{Attr, Dict, Name, Op, OpId, Rewriter, Type, ValueId};
 use super::func::unpack;
 use crate::build::Build;
 use crate::conversion::{ConversionPattern, Converter, Refusal};
-use crate::lower::indices::{binary, compare, select};
+use crate::integers::arith;
 
 /// Each op's name after `arith.`, and after `llvm.`.
 const COUNTERPARTS: &[(&str, &str)] = &[
@@ -144,21 +144,21 @@ fn rounded_division(rewriter: &mut Rewriter, op: OpId) -> ValueId {
     let number = |rewriter: &mut Rewriter, number| rewriter.constant_value(lanes_of(number, rewriter.ty(lhs)));
     if rewriter.is::<CeilDivUI>(op) {
         let zero = number(rewriter, 0);
-        let (is_zero, one) = (compare(rewriter, IntPredicate::Eq, lhs, zero), number(rewriter, 1));
-        let quotient = binary!(rewriter, DivUI(binary!(rewriter, SubI(lhs, one)), rhs));
-        let raised = binary!(rewriter, AddI(quotient, one));
-        return select(rewriter, is_zero, [zero, raised]);
+        let (is_zero, one) = (rewriter.compare(IntPredicate::Eq, lhs, zero), number(rewriter, 1));
+        let quotient = arith!(rewriter, DivUI(arith!(rewriter, SubI(lhs, one)), rhs));
+        let raised = arith!(rewriter, AddI(quotient, one));
+        return rewriter.select(is_zero, zero, raised);
     }
     let ceiling = rewriter.is::<CeilDivSI>(op).then(|| [0, 1].map(|value| number(rewriter, value)));
-    let quotient = binary!(rewriter, DivSI(lhs, rhs));
-    let product = binary!(rewriter, MulI(quotient, rhs));
-    let is_inexact = compare(rewriter, IntPredicate::Ne, lhs, product);
+    let quotient = arith!(rewriter, DivSI(lhs, rhs));
+    let product = arith!(rewriter, MulI(quotient, rhs));
+    let is_inexact = rewriter.compare(IntPredicate::Ne, lhs, product);
     let zero = ceiling.map_or_else(|| number(rewriter, 0), |[zero, _]| zero);
-    let signs = [lhs, rhs].map(|value| compare(rewriter, IntPredicate::Slt, value, zero));
-    let is_on_side = compare(rewriter, ceiling.map_or(IntPredicate::Ne, |_| IntPredicate::Eq), signs[0], signs[1]);
-    let is_off = binary!(rewriter, AndI(is_inexact, is_on_side));
-    let corrected = binary!(rewriter, AddI(quotient, ceiling.map_or_else(|| number(rewriter, -1), |[_, one]| one)));
-    select(rewriter, is_off, [corrected, quotient])
+    let signs = [lhs, rhs].map(|value| rewriter.compare(IntPredicate::Slt, value, zero));
+    let is_on_side = rewriter.compare(ceiling.map_or(IntPredicate::Ne, |_| IntPredicate::Eq), signs[0], signs[1]);
+    let is_off = arith!(rewriter, AndI(is_inexact, is_on_side));
+    let corrected = arith!(rewriter, AddI(quotient, ceiling.map_or_else(|| number(rewriter, -1), |[_, one]| one)));
+    rewriter.select(is_off, corrected, quotient)
 }
 
 fn sum_and_carry(converter: &mut Converter, op: OpId) -> Result<(), Refusal> {

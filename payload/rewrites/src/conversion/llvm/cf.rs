@@ -56,7 +56,7 @@ fn assertion(converter: &mut Converter, op: OpId) -> Result<(), Refusal> {
     declare(converter, module, "abort", &[])?;
     converter.point = place;
 
-    let rest = crate::lower::split_block_after(converter, op, &[]).ok_or_else(nowhere)?;
+    let rest = crate::edit::split_block_after(converter, op, &[]).ok_or_else(nowhere)?;
     let failure = converter.add_block(region, &[]);
     llvm::CondBranch::build()
         .condition(Assert(op).condition(converter))

@@ -4,7 +4,7 @@ use handhold_dialects::func::{Call, CallIndirect, Constant, Func, Return};
 use handhold_dialects::llvm::{self, types};
 use handhold_ir::{Attr, Dict, OpId, Type, ValueId};
 
-use super::discardable_attrs;
+use crate::build::discardable_attrs;
 use crate::conversion::{ConversionPattern, Converter, Refusal};
 
 const C_INTERFACE: &str = "llvm.emit_c_interface";

@@ -5,13 +5,13 @@ mod cf;
 mod func;
 
 use handhold_dialects::llvm::types::{is_llvm, pointer, structure};
-use handhold_ir::{Dict, OpId, Rewriter, Type, TypeKind};
+use handhold_ir::{OpId, Rewriter, Type, TypeKind};
 
 pub use arith::ARITH;
 pub use cf::CF;
 pub use func::FUNC;
 
-use super::{Conversion, ConversionPattern, Converter, Refusal, Target, TypeConverter, convert};
+use super::{Conversion, ConversionPattern, Refusal, Target, TypeConverter, convert};
 use crate::Limits;
 use crate::passes::{Pass, PassOptions};
 
@@ -91,10 +91,4 @@ fn convert_type(ty: Type, index_width: u32) -> Result<Type, Refusal> {
         }
         _ => Err(Refusal::NoConversion(ty)),
     }
-}
-
-/// The attributes of `op` that are no part of its definition.
-fn discardable_attrs(converter: &Converter, op: OpId) -> Dict {
-    let def = converter.def(op);
-    converter.attrs(op).entries().iter().copied().filter(|(name, _)| !def.is_inherent(name)).collect()
 }
