@@ -2,33 +2,53 @@
 
 use handhold_dialects::affine::Apply;
 use handhold_dialects::arith::AddI;
-use handhold_dialects::linalg::LoopIndex;
+use handhold_dialects::linalg::{LoopIndex, Structured};
 use handhold_dialects::tensor::Extract;
 use handhold_dialects::vector::{ConstantMask, Gather, dims, with_dims};
 use handhold_ir::affine::{AffineExpr, AffineMap};
-use handhold_ir::{Attr, Ir, Rewriter, Type, ValueId};
+use handhold_ir::{Attr, Ir, OpId, Rewriter, Type, ValueId, recurse};
+
+use crate::edit::when;
+use rustc_hash::FxHashMap;
 
 use super::generic::{Lanes, spread};
 use crate::build::Build;
 use crate::vector::build::{Access, BuildVector};
 
-/// By how much `value` grows from one lane to the next in the loop `dim`, the only one with more than one lane.
-fn stride(ir: &Ir, lanes: &Lanes, dim: usize, value: ValueId) -> Option<i64> {
-    if !ir.is_defined_inside(value, lanes.op.0) {
-        return Some(0);
-    }
-    let op = ir.defining_op(value)?;
-    if let Some(index) = ir.cast::<LoopIndex>(op) {
-        return Some((index.dim(ir) == dim as i64).into());
-    }
-    let strides = ir.operands(op).iter().map(|&operand| handhold_ir::recurse(|| stride(ir, lanes, dim, operand)));
-    let strides = strides.collect::<Option<Vec<i64>>>()?;
-    match ir.cast::<Apply>(op).map(|apply| apply.map(ir)) {
-        _ if strides.iter().all(|&stride| stride == 0) => Some(0),
-        Some(map) if !map.results()[0].any(|part| !is_linear(part)) => {
-            map.evaluate(&strides)?[0].checked_sub(map.evaluate(&vec![0; strides.len()])?[0])
+/// By how much values of the body grow from one lane to the next in the loop `dim`, the only one with several lanes.
+struct Strides<'a> {
+    ir: &'a Ir,
+    op: Structured,
+    dim: usize,
+    /// A value may be reached on exponentially many paths.
+    known: FxHashMap<ValueId, Option<i64>>,
+}
+
+impl Strides<'_> {
+    fn of(&mut self, value: ValueId) -> Option<i64> {
+        if !self.ir.is_defined_inside(value, self.op.0) {
+            return Some(0);
         }
-        _ => ir.is::<AddI>(op).then(|| strides[0].checked_add(strides[1]))?,
+        if !self.known.contains_key(&value) {
+            let stride = recurse(|| self.of_result(self.ir.defining_op(value)?));
+            self.known.insert(value, stride);
+        }
+        self.known[&value]
+    }
+
+    fn of_result(&mut self, op: OpId) -> Option<i64> {
+        let ir = self.ir;
+        if let Some(index) = ir.cast::<LoopIndex>(op) {
+            return Some((index.dim(ir) == self.dim as i64).into());
+        }
+        let strides: Vec<i64> = ir.operands(op).iter().map(|&operand| self.of(operand)).collect::<Option<_>>()?;
+        match ir.cast::<Apply>(op).map(|apply| apply.map(ir)) {
+            _ if strides.iter().all(|&stride| stride == 0) => Some(0),
+            Some(map) if !map.results()[0].any(|part| !is_linear(part)) => {
+                map.evaluate(&strides)?[0].checked_sub(map.evaluate(&vec![0; strides.len()])?[0])
+            }
+            _ => ir.is::<AddI>(op).then(|| strides[0].checked_add(strides[1]))?,
+        }
     }
 }
 
@@ -45,9 +65,10 @@ fn last_stride(ir: &Ir, lanes: &Lanes, op: Extract) -> Option<i64> {
     let Some((&last, leading)) = op.indices(ir).split_last() else { return Some(0) };
     let mut wide = (0..lanes.sizes.len()).filter(|&dim| lanes.sizes[dim].0 > 1);
     let dim = wide.next().filter(|_| wide.next().is_none())?;
-    let is_shared = |(&index, &extent): (&ValueId, &i64)| extent == 1 || stride(ir, lanes, dim, index) == Some(0);
-    let stride =
-        stride(ir, lanes, dim, last).filter(|_| leading.iter().zip(ir.ty(op.tensor(ir)).shape()).all(is_shared))?;
+    let mut strides = Strides { ir, op: lanes.op, dim, known: FxHashMap::default() };
+    let is_shared = |(&index, &extent): (&ValueId, &i64)| extent == 1 || strides.of(index) == Some(0);
+    when(leading.iter().zip(ir.ty(op.tensor(ir)).shape()).all(is_shared))?;
+    let stride = strides.of(last)?;
     (stride == 0 || dim + 1 == lanes.sizes.len()).then_some(stride)
 }
 
