@@ -22,6 +22,7 @@ pub mod positions;
 pub mod predicates;
 pub mod search;
 pub mod structured;
+mod targets;
 pub mod tensor;
 pub mod tune;
 

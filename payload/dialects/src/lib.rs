@@ -43,6 +43,7 @@ pub fn register(builder: &mut RegistryBuilder) {
     builder.dialect(&vector::DIALECT);
     affine::fold::register(builder);
     arith::fold::register(builder);
+    arith::fold_casts::register(builder);
     arith::fold_floats::register(builder);
     complex::fold::register(builder);
     index::fold::register(builder);

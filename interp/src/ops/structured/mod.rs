@@ -7,7 +7,6 @@ pub mod packing;
 mod rewrite_steps;
 pub mod rewrites;
 mod split_steps;
-mod support;
 mod tile_steps;
 pub mod tiling;
 pub mod vectorization;

@@ -8,6 +8,7 @@ use handhold_ir::{ANY, Attr, Effects, INDEX, Ir, OpId, Result, Type, TypeRule, V
 
 use super::scope::{is_valid_dim, verify_inputs};
 use crate::common::rules::{RANKED_MEMREF, element_of};
+use crate::memref::PREFETCH_CHOICE;
 
 const VECTOR: TypeRule = TypeRule::new("vector of any type values", |ty| ty.is_vector() && ty.rank() > 0);
 
@@ -49,19 +50,8 @@ ops! {
         locality as "localityHint": attr(I32),
         is_data_cache as "isDataCache": attr(Bool),
         map: attr(Map),
-    } [.format(" $memref@subscripts($map), @access($is_write), locality<$locality>, @cache($is_data_cache) attrs : type($memref)")
-        .with(&SUBSCRIPTS)
-        .with(&Hook {
-            name: "access",
-            parse: |parser, draft| parse_choice(parser, draft, ACCESSES),
-            print: |printer, op| print_choice(printer, ACCESSES, Prefetch(op).is_write(printer.ir)),
-        })
-        .with(&Hook {
-            name: "cache",
-            parse: |parser, draft| parse_choice(parser, draft, CACHES),
-            print: |printer, op| print_choice(printer, CACHES, Prefetch(op).is_data_cache(printer.ir)),
-        })
-        .verify(|ir, op| {
+    } [.format(" $memref@subscripts($map), @choice($is_write), locality<$locality>, @choice($is_data_cache) attrs : type($memref)")
+        .with(&SUBSCRIPTS).with(&PREFETCH_CHOICE).verify(|ir, op| {
             require!((0..=3).contains(&Prefetch(op).locality(ir)), ir, op, "locality must be from 0 to 3");
             verify_access(ir, op)
         })]
@@ -91,21 +81,6 @@ const SUBSCRIPTS: Hook = Hook {
         printer.affine_map_of_operands("[", access_map(ir, op), ir.field_values(op, "indices"), "]");
     },
 };
-
-/// The keywords for false and true.
-const ACCESSES: [&str; 2] = ["read", "write"];
-const CACHES: [&str; 2] = ["instr", "data"];
-
-fn parse_choice(parser: &mut OpParser, draft: &mut Draft, [no, yes]: [&str; 2]) -> Result {
-    let keyword = parser.keyword()?;
-    ensure!(keyword == no || keyword == yes, draft.loc(), "expected '{no}' or '{yes}'");
-    draft.set_attr(draft.listed[0], Attr::bool(keyword == yes));
-    Ok(())
-}
-
-fn print_choice(printer: &mut OpPrinter, keywords: [&str; 2], choice: bool) {
-    printer.text(keywords[usize::from(choice)]);
-}
 
 /// The map of a load, a store or a prefetch.
 pub fn access_map(ir: &Ir, op: OpId) -> AffineMap {

@@ -4,6 +4,7 @@ mod attributes;
 mod casts;
 pub mod evaluate;
 pub(crate) mod fold;
+pub(crate) mod fold_casts;
 pub(crate) mod fold_floats;
 mod ops;
 

@@ -91,7 +91,7 @@ fn prefetch_keywords(field: &str) -> [&'static str; 2] {
 }
 
 /// `read` or `write` for the field `is_write`; `data` or `instr` for `is_data_cache`.
-pub const PREFETCH_CHOICE: Hook = Hook {
+pub(crate) const PREFETCH_CHOICE: Hook = Hook {
     name: "choice",
     parse: |parser, draft| {
         let [no, yes] = prefetch_keywords(draft.listed[0]);

@@ -6,9 +6,8 @@ mod layout;
 mod storage;
 mod views;
 
-pub use access::{
-    AtomicRmw, AtomicYield, Copy, DmaStart, DmaWait, GenericAtomicRmw, Load, PREFETCH_CHOICE, Prefetch, Store,
-};
+pub(crate) use access::PREFETCH_CHOICE;
+pub use access::{AtomicRmw, AtomicYield, Copy, DmaStart, DmaWait, GenericAtomicRmw, Load, Prefetch, Store};
 pub use layout::{cast_is_valid, collapsed_type, expanded_type, subview_dropped_dims, subview_type, transposed_type};
 pub use storage::{Alloc, Alloca, AllocaScope, AllocaScopeReturn, Dealloc, GetGlobal, Global, Realloc};
 pub use views::{
