@@ -20,7 +20,8 @@ pub use handhold_ir as ir;
 pub use handhold_rewrites as rewrites;
 pub use session::{Checks, Errors, RunOptions, Session, Transcript};
 
-/// A registry builder with every dialect, transform op, pattern and pass that Handhold has. Add your own, then build it.
+/// A registry builder with every dialect, transform op, pattern and pass that Handhold has.
+/// Add your own, then build it.
 pub fn registry() -> ir::RegistryBuilder {
     let mut builder = ir::Registry::builder();
     dialects::register(&mut builder);

@@ -184,7 +184,8 @@ impl Session {
         self.run_entry(entry, payload, options, output, &mut [])
     }
 
-    /// As [`Session::apply`], from an [`entry`](Session::entry) point, with further observers, which hear of each event first.
+    /// As [`Session::apply`], from an [`entry`](Session::entry) point, with further observers, which hear of each event
+    /// first.
     pub fn run_entry(
         &mut self,
         entry: OpId,

@@ -227,7 +227,8 @@ impl Stale {
                 let (how, help) = match notified {
                     true => (
                         "",
-                        "an erased block argument, `foreach` element or gathered result cannot be skipped: reorder the steps, or match again",
+                        "an erased block argument, `foreach` element or gathered result cannot be skipped: reorder the \
+                         steps, or match again",
                     ),
                     false => {
                         (" without notice", "the op or pattern must erase through the rewriter, or consume the handle")

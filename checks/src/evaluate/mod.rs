@@ -1,7 +1,7 @@
 //! A small evaluator of payloads: scalars, tensors, buffers, vectors, loops and structured ops.
 //!
-//! It is there to tell whether a rewrite kept a function's meaning, so it is plain and slow, and shares no code with the
-//! rewrites or the folders.
+//! It is there to tell whether a rewrite kept a function's meaning, so it is plain and slow, and shares no code with
+//! the rewrites or the folders.
 
 mod control;
 mod data;

@@ -116,7 +116,8 @@ fn reject_repeats(run: &Interpreter, planned: &PlannedStep, operand: usize, is_i
         if let Some(ancestor) = ancestors.find(|&ancestor| seen.contains(&ancestor.into())) {
             let message =
                 "transform operation consumes a handle pointing to an ancestor payload operation before its descendant";
-            let danger = "the ancestor is likely erased or rewritten before the descendant is accessed, leading to undefined behavior";
+            let danger = "the ancestor is likely erased or rewritten before the descendant is accessed, \
+                          leading to undefined behavior";
             return Err(error(message.to_owned())
                 .with_note(planned.loc, danger)
                 .with_note(ir.loc(ancestor), "ancestor payload op")

@@ -83,7 +83,8 @@ impl Touched<'_> {
         }
     }
 
-    /// An op's verifier may look at the ops directly inside it. That of a symbol table does not, and costs their number.
+    /// An op's verifier may look at the ops directly inside it.
+    /// That of a symbol table does not, and costs their number.
     fn add_holder(&mut self, block: Option<BlockId>) {
         if std::mem::replace(&mut self.last_block, block) != block
             && let Some(holder) = block.and_then(|block| self.ir.block_owner(block))

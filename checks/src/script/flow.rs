@@ -280,7 +280,8 @@ impl Flow<'_> {
                 && has_repeats()
             {
                 let message = format!(
-                    "a handle passed as operand #{operand} and consumed by this operation points to a payload entity more than once"
+                    "a handle passed as operand #{operand} and consumed by this operation points to a payload entity \
+                     more than once"
                 );
                 self.findings.add(Diagnostic::error(ir.loc(op), message).with_code("repeated-consume"));
             }

@@ -1,8 +1,8 @@
 //! The static check: what can be said of a script without its payload.
 //!
 //! It runs the script on abstract handles. `heap` holds what is known of each, `derivation` says how each op's results
-//! relate to its operands, and `flow` follows includes, loops, branches and matchers. What is certain whenever the handle
-//! is not empty is an error; what depends on the payload is a warning. Nothing is assumed of an unknown op.
+//! relate to its operands, and `flow` follows includes, loops, branches and matchers. What is certain whenever the
+//! handle is not empty is an error; what depends on the payload is a warning. Nothing is assumed of an unknown op.
 
 mod derivation;
 mod flow;

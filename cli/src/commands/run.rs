@@ -31,7 +31,8 @@ pub struct Arguments {
     /// Apply the script to the op whose `transform.target_tag` is TAG
     #[arg(long, value_name = "TAG")]
     root_tag: Option<String>,
-    /// Bind the entry point's next argument: to the ops called `op.name`, their results (`^op.name`) or integers (`#1;2`)
+    /// Bind the entry point's next argument: to the ops called `op.name`, their results (`^op.name`) or integers
+    /// (`#1;2`)
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
     bind: Vec<Binding>,
     /// How much to check

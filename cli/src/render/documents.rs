@@ -24,7 +24,10 @@ pub fn json(diagnostics: &[Diagnostic], coverage: &Coverage) -> String {
         let story: Vec<Value> =
             narrative(diagnostic).map(|part| json!({"location": place(part.loc), "message": part.message})).collect();
         json!({
-            "severity": if diagnostic.severity == Severity::Unsupported { "unsupported".to_owned() } else { diagnostic.severity.to_string() },
+            "severity": match diagnostic.severity {
+                Severity::Unsupported => "unsupported".to_owned(),
+                other => other.to_string(),
+            },
             "code": diagnostic.code,
             "message": diagnostic.message,
             "location": place(diagnostic.loc),
@@ -50,18 +53,24 @@ pub fn sarif(diagnostics: &[Diagnostic], files: &Files, coverage: &Coverage) -> 
     let message = |text: &str| json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")});
     let result = |diagnostic: &Diagnostic| {
         let related = narrative(diagnostic).enumerate().filter_map(|(id, part)| {
-            Some(json!({"id": id, "physicalLocation": sarif_location(part.loc, files)?, "message": message(&part.message)}))
+            let place = sarif_location(part.loc, files)?;
+            Some(json!({"id": id, "physicalLocation": place, "message": message(&part.message)}))
         });
         json!({
             "ruleId": diagnostic.code.unwrap_or("handhold"),
-            "level": if diagnostic.severity == Severity::Remark { "note".to_owned() } else { diagnostic.severity.to_string() },
+            "level": match diagnostic.severity {
+                Severity::Remark => "note".to_owned(),
+                other => other.to_string(),
+            },
             "message": message(&diagnostic.message),
-            "locations": Vec::from_iter(sarif_location(diagnostic.loc, files).map(|place| json!({"physicalLocation": place}))),
+            "locations":
+                Vec::from_iter(sarif_location(diagnostic.loc, files).map(|place| json!({"physicalLocation": place}))),
             "relatedLocations": Vec::from_iter(related),
         })
     };
     let rules = CODES.iter().map(|code| {
-        json!({"id": code.name, "shortDescription": {"text": code.summary()}, "help": {"text": code.page, "markdown": code.page}})
+        let help = json!({"text": code.page, "markdown": code.page});
+        json!({"id": code.name, "shortDescription": {"text": code.summary()}, "help": help})
     });
     let run = json!({
         "tool": {"driver": {"name": "handhold", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(rules)}},

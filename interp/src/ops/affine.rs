@@ -13,12 +13,15 @@ use crate::types::OP_HANDLE;
 use crate::{Interpreter, Outcome, Step};
 
 ops! {
-    SimplifyBounded = "transform.affine.simplify_bounded_affine_ops" [.with(&Step::writes(simplify_bounded))]
-    { target: operand(CONSUMED), bounded: operands(OP_HANDLE), lower_bounds: attr(DenseI64), upper_bounds: attr(DenseI64) }
-    [.verify(verify_bounds)
-        .format(" $target with[{?$bounded : type($bounded)?}] within $lower_bounds and $upper_bounds attrs : type($target)")]
+    SimplifyBounded = "transform.affine.simplify_bounded_affine_ops" [.with(&Step::writes(simplify_bounded))] {
+        target: operand(CONSUMED), bounded: operands(OP_HANDLE), lower_bounds: attr(DenseI64),
+        upper_bounds: attr(DenseI64),
+    } [.verify(verify_bounds)
+        .format(" $target with[{?$bounded : type($bounded)?}] within $lower_bounds and $upper_bounds \
+            attrs : type($target)")]
 
-    SimplifyMinMax = "transform.affine.simplify_min_max_affine_ops" [.with(&Step::writes(simplify_min_max))] { target: operand(CONSUMED) } [.format(TARGET_ONLY)]
+    SimplifyMinMax = "transform.affine.simplify_min_max_affine_ops" [.with(&Step::writes(simplify_min_max))]
+    { target: operand(CONSUMED) } [.format(TARGET_ONLY)]
 }
 
 fn verify_bounds(ir: &Ir, op: OpId) -> Result {
@@ -29,16 +32,16 @@ fn verify_bounds(ir: &Ir, op: OpId) -> Result {
     Ok(())
 }
 
-fn simplify_bounded(cx: &mut Interpreter, op: OpId) -> Outcome {
-    let (step, ir) = (SimplifyBounded(op), &*cx.ir);
+fn simplify_bounded(run: &mut Interpreter, op: OpId) -> Outcome {
+    let (step, ir) = (SimplifyBounded(op), &*run.ir);
     let mut ranges = Vec::new();
     for (number, &handle) in step.bounded(ir).iter().enumerate() {
-        let sizes = cx.sizes(handle)?.into_iter();
+        let sizes = run.sizes(handle)?.into_iter();
         ranges.extend(
             sizes.map(|size| [step.lower_bounds(ir)[number].into(), size, step.upper_bounds(ir)[number].into()]),
         );
     }
-    let targets = extrema(cx, op)?;
+    let targets = extrema(run, op)?;
     let assume = |facts: &mut Facts| {
         for range in &ranges {
             let [lower, value, upper] = range.map(|index: Index| facts.index(index));
@@ -46,32 +49,32 @@ fn simplify_bounded(cx: &mut Interpreter, op: OpId) -> Outcome {
             facts.assume(&upper, &value, 1);
         }
     };
-    decide_each(cx, targets, |rewriter, target| decide_extremum(rewriter, target, assume)).map(drop)
+    decide_each(run, targets, |rewriter, target| decide_extremum(rewriter, target, assume)).map(drop)
 }
 
-fn simplify_min_max(cx: &mut Interpreter, op: OpId) -> Outcome {
+fn simplify_min_max(run: &mut Interpreter, op: OpId) -> Outcome {
     let decide = |rewriter: &mut Rewriter, target| decide_extremum_knowing(rewriter, target, &|_, _| false, |_| ());
-    match decide_each(cx, extrema(cx, op)?, decide)? {
+    match decide_each(run, extrema(run, op)?, decide)? {
         true => Ok(()),
-        false => Err(cx.silenceable("the transform failed to simplify any of the target operations")),
+        false => Err(run.silenceable("the transform failed to simplify any of the target operations")),
     }
 }
 
-fn extrema(cx: &Interpreter, op: OpId) -> Outcome<Vec<OpId>> {
-    let targets = cx.ops(cx.ir.operands(op)[0]);
-    if let Some(&other) = targets.iter().find(|&&target| !is_extremum(cx.ir.def(target))) {
-        return Err(cx.definite("target must be affine.min or affine.max").with_note(cx.ir.loc(other), "target op"));
+fn extrema(run: &Interpreter, op: OpId) -> Outcome<Vec<OpId>> {
+    let targets = run.ops(run.ir.operands(op)[0]);
+    if let Some(&other) = targets.iter().find(|&&target| !is_extremum(run.ir.def(target))) {
+        return Err(run.definite("target must be affine.min or affine.max").with_note(run.ir.loc(other), "target op"));
     }
     Ok(targets.to_vec())
 }
 
 /// Tries `decide` on each target, then tidies what they have become. Says whether that changed anything.
 fn decide_each(
-    cx: &mut Interpreter,
+    run: &mut Interpreter,
     targets: Vec<OpId>,
     decide: impl Fn(&mut Rewriter, OpId) -> Option<Apply>,
 ) -> Outcome<bool> {
-    let (root, config, mut rewriter) = (cx.root(), greedy::Config::new(cx.limits), cx.rewriter());
+    let (root, config, mut rewriter) = (run.root(), greedy::Config::new(run.limits), run.rewriter());
     let watch = rewriter.watch();
     let decided: Vec<OpId> =
         targets.into_iter().map(|target| decide(&mut rewriter, target).map_or(target, OpId::from)).collect();

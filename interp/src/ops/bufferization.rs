@@ -18,7 +18,9 @@ enum_attr! {
 }
 
 ops! {
-    OneShotBufferize = "transform.bufferization.one_shot_bufferize" [.with(&Step::writes_each(one_shot_bufferize).dropping_lost_ops())] {
+    OneShotBufferize = "transform.bufferization.one_shot_bufferize"
+        [.with(&Step::writes_each(one_shot_bufferize).dropping_lost_ops())]
+    {
         target: operand(CONSUMED), layout as "function_boundary_type_conversion": optional_attr(BoundaryLayout),
         allow_return_allocs_from_loops: default_attr(Bool, false), allow_unknown_ops: default_attr(Bool, false),
         bufferize_function_boundaries: default_attr(Bool, false), dump_alias_sets: default_attr(Bool, false),
@@ -27,19 +29,23 @@ ops! {
         transformed: result(OP_HANDLE),
     } [.format(" {?layout{$layout}?} $target attrs : fn-type(operands, results)").verify(verify_options)]
 
-    BufferLoopHoisting = "transform.bufferization.buffer_loop_hoisting" [.with(&Step::writes_each(|cx, _, target| {
-        handhold_rewrites::memref::hoist::hoist_from_loops(&mut cx.rewriter(), target);
+    BufferLoopHoisting = "transform.bufferization.buffer_loop_hoisting" [.with(&Step::writes_each(|run, _, target| {
+        handhold_rewrites::memref::hoist::hoist_from_loops(&mut run.rewriter(), target);
         crate::nothing()
     }))],
-    EliminateEmptyTensors = "transform.bufferization.eliminate_empty_tensors" [.with(&Step::writes_each(|cx, _, target| {
-        bufferize::eliminate_empties_into_slices(&mut cx.rewriter(), target);
+    EliminateEmptyTensors = "transform.bufferization.eliminate_empty_tensors"
+    [.with(&Step::writes_each(|run, _, target| {
+        bufferize::eliminate_empties_into_slices(&mut run.rewriter(), target);
         crate::nothing()
     }))]
     { target: operand(OP_HANDLE) } [.format(TARGET_ONLY)]
 
-    EmptyTensorToAllocTensor = "transform.bufferization.empty_tensor_to_alloc_tensor" [.with(&Step::writes_each(empty_to_alloc_tensor))]
-    { target: operand(handle_to!("tensor.empty").consumed()), transformed: result(handle_to!("bufferization.alloc_tensor")) }
-    [.format(FUNCTIONAL)]
+    EmptyTensorToAllocTensor = "transform.bufferization.empty_tensor_to_alloc_tensor"
+        [.with(&Step::writes_each(empty_to_alloc_tensor))]
+    {
+        target: operand(handle_to!("tensor.empty").consumed()),
+        transformed: result(handle_to!("bufferization.alloc_tensor")),
+    } [.format(FUNCTIONAL)]
 }
 
 fn verify_options(ir: &Ir, op: OpId) -> Result {
@@ -53,16 +59,16 @@ fn verify_options(ir: &Ir, op: OpId) -> Result {
     Ok(())
 }
 
-fn one_shot_bufferize(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
-    let (step, ir) = (OneShotBufferize(op), &*cx.ir);
+fn one_shot_bufferize(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (step, ir) = (OneShotBufferize(op), &*run.ir);
     let only_analyses = step.test_analysis_only(ir);
     if step.print_conflicts(ir) || step.dump_alias_sets(ir) || only_analyses && step.bufferize_function_boundaries(ir) {
-        return Err(cx.unsupported("`test_analysis_only` with conflicts, alias sets or function boundaries"));
+        return Err(run.unsupported("`test_analysis_only` with conflicts, alias sets or function boundaries"));
     }
     let (is_module, boundaries) =
         (ir.is::<handhold_ir::builtin::Module>(target), step.bufferize_function_boundaries(ir));
     if !is_module && (boundaries || !ir.has(target, Traits::FUNCTION)) {
-        return Err(cx.silenceable(if boundaries {
+        return Err(run.silenceable(if boundaries {
             "expected module target"
         } else {
             "expected module or function target"
@@ -81,18 +87,18 @@ fn one_shot_bufferize(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<P
         linalg_copies: step.memcpy_op(ir) == "linalg.copy",
     };
     let work = if only_analyses { bufferize::annotate_analysis } else { bufferize::one_shot_bufferize };
-    match work(&mut cx.rewriter(), target, &options) {
+    match work(&mut run.rewriter(), target, &options) {
         Ok(()) => Ok(produced![target]),
         Err(reason) if reason.severity == Severity::Unsupported => Err(reason.into()),
         Err(reason) => {
-            cx.emit(reason);
-            Err(cx.silenceable("bufferization failed"))
+            run.emit(reason);
+            Err(run.silenceable("bufferization failed"))
         }
     }
 }
 
-fn empty_to_alloc_tensor(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
-    let (empty, mut rewriter) = (cx.target::<Empty>(target)?, cx.rewriter());
+fn empty_to_alloc_tensor(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    let (empty, mut rewriter) = (run.target::<Empty>(target)?, run.rewriter());
     rewriter.focus(empty);
     let builder =
         AllocTensor::build().dynamic_sizes(empty.dynamic_sizes(&rewriter)).result(rewriter.ty(empty.result(&rewriter)));

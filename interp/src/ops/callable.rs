@@ -27,7 +27,8 @@ ops! {
     } [.format(" $target failures($failure_propagation_mode) ($arguments) attrs : fn-type($arguments, $results)")
         .with(&SymbolUser(|ir, op| Include(op).verify_call(ir)))
         .with(&Consumes(|ir, at| {
-            let callee = ir.attr(at.op, "target").and_then(|target| NamedSequence::resolve(ir, at.op, target.as_symbol_path()?));
+            let path = ir.attr(at.op, "target").and_then(Attr::as_symbol_path);
+            let callee = path.and_then(|path| NamedSequence::resolve(ir, at.op, path));
             callee.is_some_and(|callee| callee.effect(ir, at.index()) == Some(Effect::Consumed))
         }))
         .with(&Step::delegates(|run, op| Include(op).run(run)).matcher())]
@@ -249,7 +250,8 @@ impl Include {
                 provided == expected,
                 ir,
                 self,
-                "operand type mismatch: expected operand type '{expected}', but provided '{provided}' for operand number {index}"
+                "operand type mismatch: expected operand type '{expected}', but provided '{provided}' for operand \
+                 number {index}"
             );
         }
         ensure!(results.len() == callee.outputs(ir).len(), ir.loc(self.0), "incorrect number of results for callee");
@@ -258,7 +260,8 @@ impl Include {
                 same_kind(ours, theirs),
                 ir,
                 self,
-                "type of result #{index} must implement the same transform dialect interface as the corresponding callee result"
+                "type of result #{index} must implement the same transform dialect interface as the corresponding \
+                 callee result"
             );
         }
         callee.verify_annotated(ir, self.0)

@@ -31,7 +31,8 @@ ops! {
         extra_bindings: operands(ANY_HANDLE),
         results: results(OP_HANDLE),
         body: block(),
-    } [.format("~@bindings($root, $extra_bindings) {?-> type($results)?} failures($failure_propagation_mode) keyword-attrs $body")
+    } [.format("~@bindings($root, $extra_bindings) {?-> type($results)?} failures($failure_propagation_mode) \
+            keyword-attrs $body")
         .with(&Hook { name: "bindings", parse: parse_bindings, print: print_bindings })
         .terminator(YIELD).with(&DefaultDialect("transform")).verify(|ir, op| Sequence(op).verify(ir))
         .with(&CONSUMES_AS_ITS_BODY_DOES).with(&Step::delegates(|run, op| Sequence(op).run(run)).matcher())]
@@ -96,7 +97,8 @@ pub(crate) fn verify_possible_top_level(ir: &Ir, op: OpId) -> Result {
         are_handles,
         ir,
         op,
-        "expects trailing entry block arguments to be of type implementing TransformHandleTypeInterface, TransformValueHandleTypeInterface or TransformParamTypeInterface"
+        "expects trailing entry block arguments to be of type implementing TransformHandleTypeInterface, \
+         TransformValueHandleTypeInterface or TransformParamTypeInterface"
     );
     let is_top_level = |&parent: &OpId| {
         ir.is::<Sequence>(parent) || ir.is::<Alternatives>(parent) || ir.is::<super::pdl::WithPatterns>(parent)

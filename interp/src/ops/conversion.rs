@@ -19,7 +19,8 @@ ops! {
         target: operand(OP_HANDLE), legal_ops: optional_attr(StrList), illegal_ops: optional_attr(StrList),
         legal_dialects: optional_attr(StrList), illegal_dialects: optional_attr(StrList), partial_conversion: flag(),
         preserve_handles: flag(), patterns: region(Blocks::AtMostOne), type_converter: regions(Blocks::AtMostOne),
-    } [.traits(Traits::NO_TERMINATOR.union(Traits::GRAPH_REGIONS)).verify(|ir, op| ApplyConversionPatterns(op).verify(ir))
+    } [.traits(Traits::NO_TERMINATOR.union(Traits::GRAPH_REGIONS))
+        .verify(|ir, op| ApplyConversionPatterns(op).verify(ir))
         .format(" to $target $patterns {?with type_converter $type_converter?} attrs : type($target)")
         .with(&Step::writes(|run, op| ApplyConversionPatterns(op).run(run)))
         .with(&crate::Consumes(|ir, at| !ApplyConversionPatterns(at.op).preserve_handles(ir)))]
@@ -44,10 +45,15 @@ impl ApplyConversionPatterns {
             );
         }
         let types = match ops_of(self.type_converter(ir)).first() {
-Some(&op) => ir.interface(op).and_then(|ConvertedTypes(named)| named(ir, op)).ok_or_else(|| lacking(op))?,
-None if patterns.is_empty() => TypeConverter { convert: Box::new(Ok), materialize: None },
-None => return Err(run.definite("pattern descriptor does not specify type converter and apply_conversion_patterns op has no default type converter")),
-};
+            Some(&op) => ir.interface(op).and_then(|ConvertedTypes(named)| named(ir, op)).ok_or_else(|| lacking(op))?,
+            None if patterns.is_empty() => TypeConverter { convert: Box::new(Ok), materialize: None },
+            None => {
+                return Err(run.definite(
+                    "pattern descriptor does not specify type converter and \
+                     apply_conversion_patterns op has no default type converter",
+                ));
+            }
+        };
         let target = Target {
             legal_ops: self.legal_ops(ir).into_iter().flatten().collect(),
             illegal_ops: self.illegal_ops(ir).into_iter().flatten().collect(),

@@ -16,20 +16,24 @@ pub struct ChangesSignature;
 ops! {
     CastAndCall = "transform.func.cast_and_call" [.with(&Step::writes(cast_and_call))] {
         insertion_point: operand(OP_HANDLE), insert_after: flag(), inputs: optional_operand(VALUE_HANDLE),
-        outputs: optional_operand(VALUE_HANDLE), function_name: optional_attr(SymbolRef), function: optional_operand(OP_HANDLE),
-        result: result(OP_HANDLE), conversions: region(Blocks::AtMostOne),
+        outputs: optional_operand(VALUE_HANDLE), function_name: optional_attr(SymbolRef),
+        function: optional_operand(OP_HANDLE), result: result(OP_HANDLE), conversions: region(Blocks::AtMostOne),
     } [.traits(Traits::NO_TERMINATOR.union(Traits::GRAPH_REGIONS)).verify(verify_cast_and_call).format(
         "{? $function_name?}{? $function?}{?($inputs)?} {?-> $outputs?} {?after$insert_after|before?} $insertion_point \
         {?$conversions?} attrs : fn-type(operands, results)")]
 
-    ReplaceFuncSignature = "transform.func.replace_func_signature" [.with(&Step::writes(replace_signature)).with(&ChangesSignature)] {
+    ReplaceFuncSignature = "transform.func.replace_func_signature"
+        [.with(&Step::writes(replace_signature)).with(&ChangesSignature)]
+    {
         module: operand(CONSUMED), function_name: attr(SymbolRef), args_interchange: attr(DenseI32),
         results_interchange: attr(DenseI32), adjust_func_calls: flag(),
         transformed_module: result(OP_HANDLE), transformed_function: result(OP_HANDLE),
-    } [.format(" $function_name args_interchange = $args_interchange results_interchange = $results_interchange at $module \
-        attrs : fn-type(operands, results)")]
+    } [.format(" $function_name args_interchange = $args_interchange results_interchange = $results_interchange \
+            at $module attrs : fn-type(operands, results)")]
 
-    DeduplicateFuncArgs = "transform.func.deduplicate_func_args" [.with(&Step::writes(deduplicate_arguments)).with(&ChangesSignature)] {
+    DeduplicateFuncArgs = "transform.func.deduplicate_func_args"
+        [.with(&Step::writes(deduplicate_arguments)).with(&ChangesSignature)]
+    {
         module: operand(CONSUMED), function_name: attr(SymbolRef),
         transformed_module: result(OP_HANDLE), transformed_function: result(OP_HANDLE),
     } [.format(" $function_name at $module attrs : fn-type(operands, results)")]
@@ -44,15 +48,15 @@ fn verify_cast_and_call(ir: &Ir, op: OpId) -> Result {
 }
 
 /// The one module of the step's first operand, and the function at `path` in it.
-fn named_function(cx: &Interpreter, op: OpId, path: &[Name]) -> Outcome<(OpId, Func)> {
+fn named_function(run: &Interpreter, op: OpId, path: &[Name]) -> Outcome<(OpId, Func)> {
     let module =
-        cx.single_op(cx.ir.operands(op)[0]).ok_or_else(|| cx.definite("requires a single module to operate on"))?;
-    let symbol = path.iter().try_fold(module, |table, &name| cx.ir.symbol_in(table, name));
-    let missing = || match cx.ir.is::<DeduplicateFuncArgs>(op) {
+        run.single_op(run.ir.operands(op)[0]).ok_or_else(|| run.definite("requires a single module to operate on"))?;
+    let symbol = path.iter().try_fold(module, |table, &name| run.ir.symbol_in(table, name));
+    let missing = || match run.ir.is::<DeduplicateFuncArgs>(op) {
         true => format!("function with name '@{}' is not found", path[0]),
         false => format!("function with name '{}' not found", path[0]),
     };
-    Ok((module, symbol.and_then(|symbol| cx.ir.cast(symbol)).ok_or_else(|| cx.silenceable(missing()))?))
+    Ok((module, symbol.and_then(|symbol| run.ir.cast(symbol)).ok_or_else(|| run.silenceable(missing()))?))
 }
 
 /// The ops in `module` that name `function`.
@@ -65,57 +69,57 @@ fn users(ir: &Ir, module: OpId, function: Func) -> Vec<OpId> {
     ir.pre_order(module).into_iter().filter(names_it).filter(|&user| ir.def(user).dialect() != "transform").collect()
 }
 
-fn deduplicate_arguments(cx: &mut Interpreter, op: OpId) -> Outcome {
-    let (step, path) = (DeduplicateFuncArgs(op), DeduplicateFuncArgs(op).function_name(cx.ir));
-    let (module, function) = named_function(cx, op, path)?;
-    let merged = match users(cx.ir, module, function)[..] {
-        [call] if cx.ir.is::<Call>(call) => merge_duplicate_arguments(&mut cx.rewriter(), function, Call(call)),
-        _ => Err(cx.ir.op_error(function, "must have one call, and no other use")),
+fn deduplicate_arguments(run: &mut Interpreter, op: OpId) -> Outcome {
+    let (step, path) = (DeduplicateFuncArgs(op), DeduplicateFuncArgs(op).function_name(run.ir));
+    let (module, function) = named_function(run, op, path)?;
+    let merged = match users(run.ir, module, function)[..] {
+        [call] if run.ir.is::<Call>(call) => merge_duplicate_arguments(&mut run.rewriter(), function, Call(call)),
+        _ => Err(run.ir.op_error(function, "must have one call, and no other use")),
     };
     merged.map_err(|reason| {
         let message = format!("failed to deduplicate function arguments of function {}", path[path.len() - 1]);
         crate::Failure::silenceable(
-            handhold_ir::Diagnostic::error(cx.loc(), message).with_story(reason.loc, reason.message.clone()),
+            handhold_ir::Diagnostic::error(run.loc(), message).with_story(reason.loc, reason.message.clone()),
         )
     })?;
-    cx.set(step.transformed_module(cx.ir), [module]);
-    cx.set(step.transformed_function(cx.ir), [function.0]);
+    run.set(step.transformed_module(run.ir), [module]);
+    run.set(step.transformed_function(run.ir), [function.0]);
     Ok(())
 }
 
-fn replace_signature(cx: &mut Interpreter, op: OpId) -> Outcome {
-    let (step, ir) = (ReplaceFuncSignature(op), &*cx.ir);
-    let (module, function) = named_function(cx, op, step.function_name(ir))?;
+fn replace_signature(run: &mut Interpreter, op: OpId) -> Outcome {
+    let (step, ir) = (ReplaceFuncSignature(op), &*run.ir);
+    let (module, function) = named_function(run, op, step.function_name(ir))?;
     let (arguments, results) = (step.args_interchange(ir), step.results_interchange(ir));
     let calls = if step.adjust_func_calls(ir) { users(ir, module, function) } else { Vec::new() };
-    permute_signature(&mut cx.rewriter(), function, arguments, results, &calls)?;
-    cx.set(step.transformed_module(cx.ir), [module]);
-    cx.set(step.transformed_function(cx.ir), [function.0]);
+    permute_signature(&mut run.rewriter(), function, arguments, results, &calls)?;
+    run.set(step.transformed_module(run.ir), [module]);
+    run.set(step.transformed_function(run.ir), [function.0]);
     Ok(())
 }
 
 /// The function that the step names, or holds a handle to.
-fn callee(cx: &Interpreter, step: CastAndCall, place: OpId) -> Outcome<Func> {
-    let by_name = step.function_name(cx.ir).and_then(|path| cx.ir.resolve_symbol(place, path));
-    let function = by_name.or_else(|| cx.single_op(step.function(cx.ir)?)).and_then(|function| cx.ir.cast(function));
-    function.ok_or_else(|| cx.definite("requires a single `func.func` to call"))
+fn callee(run: &Interpreter, step: CastAndCall, place: OpId) -> Outcome<Func> {
+    let by_name = step.function_name(run.ir).and_then(|path| run.ir.resolve_symbol(place, path));
+    let function = by_name.or_else(|| run.single_op(step.function(run.ir)?)).and_then(|function| run.ir.cast(function));
+    function.ok_or_else(|| run.definite("requires a single `func.func` to call"))
 }
 
-fn cast_and_call(cx: &mut Interpreter, op: OpId) -> Outcome {
-    let (step, ir) = (CastAndCall(op), &*cx.ir);
+fn cast_and_call(run: &mut Interpreter, op: OpId) -> Outcome {
+    let (step, ir) = (CastAndCall(op), &*run.ir);
     let [inputs, outputs] =
-        [step.inputs(ir), step.outputs(ir)].map(|handle| handle.map(|handle| cx.values(handle)).unwrap_or_default());
-    let place = cx
+        [step.inputs(ir), step.outputs(ir)].map(|handle| handle.map(|handle| run.values(handle)).unwrap_or_default());
+    let place = run
         .single_op(step.insertion_point(ir))
-        .ok_or_else(|| cx.silenceable("Only one op can be specified as an insertion point"))?;
-    let (function, after) = (callee(cx, step, place)?, step.insert_after(ir));
+        .ok_or_else(|| run.silenceable("Only one op can be specified as an insertion point"))?;
+    let (function, after) = (callee(run, step, place)?, step.insert_after(ir));
     let casts_tensors =
         |converter: OpId| ir.name(converter) == "transform.type_conversion.tensor.cast_shape_dynamic_dims";
     if let Some(other) = ir.children(op).find(|&converter| !casts_tensors(converter)) {
-        return Err(cx.unsupported(format_args!("`{}` in `transform.func.cast_and_call`", ir.name(other))));
+        return Err(run.unsupported(format_args!("`{}` in `transform.func.cast_and_call`", ir.name(other))));
     }
     let may_cast = ir.children(op).next().is_some();
-    let call = call_at(&mut cx.rewriter(), function, (place, after), &inputs, &outputs, may_cast)?;
-    cx.set(step.result(cx.ir), [call.0]);
+    let call = call_at(&mut run.rewriter(), function, (place, after), &inputs, &outputs, may_cast)?;
+    run.set(step.result(run.ir), [call.0]);
     Ok(())
 }

@@ -26,7 +26,8 @@ ops! {
 
     SplitHandle = "transform.split_handle" {
         handle: operand(ANY_HANDLE), pass_through_empty_handle: default_attr(Bool, true),
-        fail_on_payload_too_small: default_attr(Bool, true), overflow_result: optional_attr(I64), results: results(ANY_HANDLE),
+        fail_on_payload_too_small: default_attr(Bool, true), overflow_result: optional_attr(I64),
+        results: results(ANY_HANDLE),
     } [.format(" $handle attrs : fn-type(operands, results)").verify(|ir, op| SplitHandle(op).verify(ir))
         .with(&Step::reads(|run, op| SplitHandle(op).run(run)))]
 

@@ -12,7 +12,8 @@ use crate::{Step, handle_to, nothing, produced};
 ops! {
     ForallToFor = "transform.loop.forall_to_for" [.with(&Step::writes(loop_steps::forall_to_for))],
     ForallToParallel = "transform.loop.forall_to_parallel" [.with(&Step::writes(loop_steps::forall_to_parallel))],
-    ParallelForToNestedFors = "transform.loop.parallel_for_to_nested_fors" [.with(&Step::writes(loop_steps::parallel_to_fors))]
+    ParallelForToNestedFors = "transform.loop.parallel_for_to_nested_fors"
+        [.with(&Step::writes(loop_steps::parallel_to_fors))]
     { target: operand(CONSUMED), transformed: results(OP_HANDLE) } [.format(FUNCTIONAL)]
 
     Outline = "transform.loop.outline"
@@ -27,7 +28,8 @@ ops! {
 
     Peel = "transform.loop.peel" [.with(&Step::writes_each(loop_steps::peel))] {
         target: operand(handle_to!("scf.for").consumed()), peel_front: default_attr(Bool, false),
-        fail_if_already_divisible: default_attr(Bool, false), peeled_loop: result(OP_HANDLE), remainder_loop: result(OP_HANDLE),
+        fail_if_already_divisible: default_attr(Bool, false), peeled_loop: result(OP_HANDLE),
+        remainder_loop: result(OP_HANDLE),
     } [.format(FUNCTIONAL)]
 
     Pipeline = "transform.loop.pipeline" [.with(&Step::writes_each(loop_steps::pipeline))] {

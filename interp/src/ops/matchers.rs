@@ -13,17 +13,19 @@ use crate::{Consumes, Contents, Entity, Failure, Handles, Interpreter, OnFailure
 
 ops! {
     ForeachMatch = "transform.foreach_match" {
-        root: operand(OP_HANDLE), forwarded_inputs: operands(ANY_HANDLE), restrict_root: flag(), flatten_results: flag(),
-        matchers: attr(ListOf<SymbolRef>), actions: attr(ListOf<SymbolRef>),
+        root: operand(OP_HANDLE), forwarded_inputs: operands(ANY_HANDLE), restrict_root: flag(),
+        flatten_results: flag(), matchers: attr(ListOf<SymbolRef>), actions: attr(ListOf<SymbolRef>),
         updated: result(OP_HANDLE), forwarded_outputs: results(ANY_HANDLE),
-    } [.format(" {*restrict_root$restrict_root*} {*flatten_results$flatten_results*} in $root{?, $forwarded_inputs?}\
-            ~@pairs($matchers, $actions) attrs : fn-type(operands, results)")
+    } [.format(" {*restrict_root$restrict_root*} \
+            {*flatten_results$flatten_results*} in $root{?, $forwarded_inputs?}~@pairs($matchers, $actions) \
+            attrs : fn-type(operands, results)")
         .with(&Hook { name: "pairs", parse: parse_pairs, print: print_pairs })
         .with(&ResultNames::Fields(&["updated_root", "yielded"]))
         .with(&SymbolUser(|ir, op| ForeachMatch(op).verify_pairs(ir))).with(&Consumes(|_, at| at.index() == 0))
         .with(&Step::delegates(|run, op| ForeachMatch(op).run(run)).allowing_repeats(|_, _| true))]
 
-    CollectMatching = "transform.collect_matching" { root: operand(OP_HANDLE), matcher: attr(SymbolRef), results: results(ANY_HANDLE) }
+    CollectMatching = "transform.collect_matching"
+    { root: operand(OP_HANDLE), matcher: attr(SymbolRef), results: results(ANY_HANDLE) }
     [.format(" $matcher in $root attrs : fn-type($root, $results)")
         .with(&SymbolUser(|ir, op| CollectMatching(op).verify_matcher(ir)))
         .with(&Step::delegates(|run, op| CollectMatching(op).run(run)))]
@@ -114,7 +116,8 @@ impl ForeachMatch {
             return declared(
                 matcher,
                 format!(
-                    "the number of operands ({given}) doesn't match the number of matcher arguments ({taken}) for @{matcher_name}"
+                    "the number of operands ({given}) doesn't match the number of matcher arguments ({taken}) for \
+                     @{matcher_name}"
                 ),
             );
         }
@@ -136,12 +139,14 @@ impl ForeachMatch {
         ensure!(
             given == taken,
             loc,
-            "mismatching number of matcher results and action arguments between @{matcher_name} ({given}) and @{action_name} ({taken})"
+            "mismatching number of matcher results and action arguments between @{matcher_name} ({given}) and \
+             @{action_name} ({taken})"
         );
         if let Some(index) = first_mismatch(matcher.outputs(ir), action.inputs(ir)) {
             bail!(
                 loc,
-                "mismatching type interfaces for matcher result and action argument #{index} of matcher @{matcher_name} and action @{action_name}"
+                "mismatching type interfaces for matcher result and action argument #{index} of matcher \
+                 @{matcher_name} and action @{action_name}"
             );
         }
         let (given, taken) = (action.outputs(ir).len(), outputs.len());
@@ -149,7 +154,8 @@ impl ForeachMatch {
             return declared(
                 action,
                 format!(
-                    "the number of action results ({given}) for @{action_name} doesn't match the number of extra op results ({taken})"
+                    "the number of action results ({given}) for @{action_name} doesn't match the number of extra op \
+                     results ({taken})"
                 ),
             );
         }

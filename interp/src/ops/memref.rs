@@ -9,9 +9,10 @@ use crate::types::OP_HANDLE;
 use crate::{Interpreter, Outcome, Produced, Step, handle_to, nothing, produced};
 
 ops! {
-    AllocaToGlobal = "transform.memref.alloca_to_global" [.with(&Step::writes_each(alloca_to_global))]
-    { target: operand(handle_to!("memref.alloca").consumed()), get_global as "getGlobal": result(OP_HANDLE), global: result(OP_HANDLE) }
-    [.format(FUNCTIONAL)]
+    AllocaToGlobal = "transform.memref.alloca_to_global" [.with(&Step::writes_each(alloca_to_global))] {
+        target: operand(handle_to!("memref.alloca").consumed()), get_global as "getGlobal": result(OP_HANDLE),
+        global: result(OP_HANDLE),
+    } [.format(FUNCTIONAL)]
 
     MultiBuffer = "transform.memref.multibuffer" [.with(&Step::writes(multibuffer))] {
         target: operand(handle_to!("memref.alloc").consumed()), factor: attr(Positive<I64>), skip_analysis: flag(),

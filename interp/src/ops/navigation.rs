@@ -15,15 +15,18 @@ const UNARY: &str = " $target attrs : fn-type(operands, results)";
 
 ops! {
     GetParentOp = "transform.get_parent_op" {
-        target: operand(OP_HANDLE), isolated_from_above: flag(), allow_empty_results: flag(), op_name: optional_attr(Str),
-        deduplicate: flag(), nth_parent: default_attr(Positive<I64>, 1), parent: result(FOUND_OPS),
+        target: operand(OP_HANDLE), isolated_from_above: flag(), allow_empty_results: flag(),
+        op_name: optional_attr(Str), deduplicate: flag(), nth_parent: default_attr(Positive<I64>, 1),
+        parent: result(FOUND_OPS),
     } [.format(UNARY).with(&Step::reads(|run, op| GetParentOp(op).run(run)).matcher())]
 
-    GetProducerOfOperand = "transform.get_producer_of_operand" { target: operand(OP_HANDLE), operand_number: attr(I64), producer: result(FOUND_OPS) }
+    GetProducerOfOperand = "transform.get_producer_of_operand"
+    { target: operand(OP_HANDLE), operand_number: attr(I64), producer: result(FOUND_OPS) }
     [.format(" $target[$operand_number] attrs : fn-type(operands, results)")
         .with(&Step::reads(|run, op| GetProducerOfOperand(op).run(run)).matcher())]
 
-    GetConsumersOfResult = "transform.get_consumers_of_result" { target: operand(OP_HANDLE), result_number: attr(I64), consumers: result(FOUND_OPS) }
+    GetConsumersOfResult = "transform.get_consumers_of_result"
+    { target: operand(OP_HANDLE), result_number: attr(I64), consumers: result(FOUND_OPS) }
     [.format(" $target[$result_number] attrs : fn-type(operands, results)")
         .with(&Step::reads(|run, op| GetConsumersOfResult(op).run(run)))]
 
@@ -37,12 +40,14 @@ ops! {
     } [.format(" $target[@positions($raw_position_list, $is_inverted, $is_all)] attrs : fn-type(operands, results)")
         .with(&POSITIONS).verify(Positions::verify)]
 
-    GetType = "transform.get_type" { value: operand(VALUE_HANDLE), elemental: flag(), type_param: result(PARAM.allocated()) }
+    GetType = "transform.get_type"
+    { value: operand(VALUE_HANDLE), elemental: flag(), type_param: result(PARAM.allocated()) }
     [.format(" {?elemental$elemental?} $value attrs : fn-type(operands, results)")
         .with(&Step::reads(|run, op| GetType(op).run(run)).matcher())]
 
     Select = "transform.select" { target: operand(OP_HANDLE), op_name: attr(Str), result: result(FOUND_OPS) }
-    [.format(" $op_name in $target attrs : fn-type(operands, results)").with(&Step::reads(|run, op| Select(op).run(run)))]
+    [.format(" $op_name in $target attrs : fn-type(operands, results)")
+        .with(&Step::reads(|run, op| Select(op).run(run)))]
 }
 
 impl GetParentOp {

@@ -25,7 +25,8 @@ ops! {
     ApplyRegisteredPass = "transform.apply_registered_pass" {
         target: operand(OP_HANDLE.consumed()), pass_name: attr(Str), options: default_attr(Dictionary, Dict::EMPTY),
         dynamic_options: operands(PARAM), result: result(OP_HANDLE),
-    } [.format(" $pass_name {?with options = @options($options, $dynamic_options)?} to $target attrs : fn-type(operands, results)")
+    } [.format(" $pass_name {?with options = @options($options, $dynamic_options)?} to $target \
+            attrs : fn-type(operands, results)")
         .with(&Hook { name: "options", parse: parse_options, print: print_options })
         .verify(|ir, op| ApplyRegisteredPass(op).verify(ir))
         .with(&Step::writes(|run, op| ApplyRegisteredPass(op).run(run)).dropping_lost_ops())]

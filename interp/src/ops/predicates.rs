@@ -14,7 +14,8 @@ ops! {
     OperationName = "transform.match.operation_name" { operand_handle: operand(OP_HANDLE), op_names: attr(StrList) }
     [.format(" $operand_handle $op_names attrs : type($operand_handle)").with(&Step::reads(|run, op| {
         let name = run.ir.name(matched_op(run, OperationName(op).operand_handle(run.ir))?);
-        if OperationName(op).op_names(run.ir).contains(&name) { Ok(()) } else { Err(run.silenceable("wrong operation name")) }
+        let is_listed = OperationName(op).op_names(run.ir).contains(&name);
+        if is_listed { Ok(()) } else { Err(run.silenceable("wrong operation name")) }
     }).matcher())]
 
     OperationEmpty = "transform.match.operation_empty" { operand_handle: operand(OP_HANDLE) }
@@ -22,12 +23,16 @@ ops! {
         match run.contents(OperationEmpty(op).operand_handle(run.ir)).len() {
             0 => Ok(()),
             1 => Err(run.silenceable("operation is not empty")),
-            _ => Err(run.definite("AtMostOneOpMatcherOpTrait requires the operand handle to point to at most one payload op")),
+            _ => Err(run.definite(
+                "AtMostOneOpMatcherOpTrait requires the operand handle to point to at most one payload op",
+            )),
         }
     }).matcher())]
 
-    ParamCmpI = "transform.match.param.cmpi" { param: operand(PARAM), reference: operand(PARAM.same_as("param")), predicate: attr(Comparison) }
-    [.format(" $predicate $param, $reference attrs : type($param)").with(&Step::reads(|run, op| ParamCmpI(op).run(run)).matcher())]
+    ParamCmpI = "transform.match.param.cmpi"
+    { param: operand(PARAM), reference: operand(PARAM.same_as("param")), predicate: attr(Comparison) }
+    [.format(" $predicate $param, $reference attrs : type($param)")
+        .with(&Step::reads(|run, op| ParamCmpI(op).run(run)).matcher())]
 }
 
 /// The one op that a predicate is about.

@@ -17,8 +17,9 @@ ops! {
         target: operand(OP_HANDLE), ops: optional_attr(StrList), interface: optional_attr(Interface),
         op_attrs: optional_attr(Dictionary), filter_result_type: optional_attr(TypeAttr),
         filter_operand_types: optional_attr(TypeList), results: result(FOUND_OPS),
-    } [.format(" {?ops`{`$ops`}`?} {?interface`{`$interface`}`?} {?attributes $op_attrs?} {?filter_result_type = $filter_result_type?} \
-            {?filter_operand_types = $filter_operand_types?} in $target attrs : fn-type($target, $results)")
+    } [.format(" {?ops`{`$ops`}`?} {?interface`{`$interface`}`?} {?attributes $op_attrs?} \
+            {?filter_result_type = $filter_result_type?} {?filter_operand_types = $filter_operand_types?} in $target \
+            attrs : fn-type($target, $results)")
         .with(&Step::reads(|run, op| Match(op).run(run)))]
 }
 
@@ -59,7 +60,10 @@ impl Match {
             }
         });
         if has_wrong_arity {
-            return Err(run.definite("If filter_operand_types contains more than a type, then it must contain as much types as the number of operands in the target ops"));
+            return Err(run.definite(
+                "If filter_operand_types contains more than a type, then it must contain as much types as \
+                 the number of operands in the target ops",
+            ));
         }
         run.set(self.results(run.ir), found);
         Ok(())

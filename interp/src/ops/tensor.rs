@@ -14,17 +14,17 @@ ops! {
 }
 
 /// The induction variables of the innermost `count` loops around `target`.
-pub(super) fn enclosing_variables(cx: &Interpreter, target: OpId, count: i64) -> Outcome<Vec<ValueId>> {
+pub(super) fn enclosing_variables(run: &Interpreter, target: OpId, count: i64) -> Outcome<Vec<ValueId>> {
     let count = count.max(0) as usize;
-    let loops = cx.ir.ancestors(target).filter_map(|outer| cx.ir.cast::<For>(outer));
-    let varying: Vec<ValueId> = loops.take(count).map(|outer| outer.induction_var(cx.ir)).collect();
+    let loops = run.ir.ancestors(target).filter_map(|outer| run.ir.cast::<For>(outer));
+    let varying: Vec<ValueId> = loops.take(count).map(|outer| outer.induction_var(run.ir)).collect();
     if varying.len() < count {
-        return Err(cx.refuse(target, format!("could not find {}-th enclosing loop", varying.len())));
+        return Err(run.refuse(target, format!("could not find {}-th enclosing loop", varying.len())));
     }
     Ok(varying)
 }
 
-fn make_loop_independent(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
-    let varying = enclosing_variables(cx, target, MakeLoopIndependent(op).num_loops(cx.ir))?;
-    Ok(produced![handhold_rewrites::tensor::make_independent(&mut cx.rewriter(), target, &varying)?])
+fn make_loop_independent(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let varying = enclosing_variables(run, target, MakeLoopIndependent(op).num_loops(run.ir))?;
+    Ok(produced![handhold_rewrites::tensor::make_independent(&mut run.rewriter(), target, &varying)?])
 }

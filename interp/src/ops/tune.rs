@@ -8,7 +8,8 @@ use crate::types::{ANY_HANDLE, PARAM};
 use crate::{Handles, Interpreter, OnFailure, Outcome, Step};
 
 ops! {
-    Knob = "transform.tune.knob" { name: attr(Str), options: attr(AnyAttr), selected: optional_attr(AnyAttr), result: result(PARAM) }
+    Knob = "transform.tune.knob"
+    { name: attr(Str), options: attr(AnyAttr), selected: optional_attr(AnyAttr), result: result(PARAM) }
     [.format("<$name> {?= $selected from?} options = $options attrs -> type($result)")
         .verify(|ir, op| Knob(op).verify(ir)).with(&Step::reads(|run, op| Knob(op).run(run)))]
 
@@ -17,7 +18,8 @@ ops! {
         results: results(ANY_HANDLE), alternatives: regions(Blocks::One),
     } [.format("<$name> {?selected_region = {?$selected_region_param?}{?$selected_region_attr?}?} keyword-attrs \
             {?: type($selected_region_param)?} {?-> type($results)?} $alternatives")
-        .terminator(YIELD).verify(|ir, op| Alternatives(op).verify(ir)).with(&Step::delegates(|run, op| Alternatives(op).run(run)))]
+        .terminator(YIELD).verify(|ir, op| Alternatives(op).verify(ir))
+        .with(&Step::delegates(|run, op| Alternatives(op).run(run)))]
 }
 
 impl Knob {
@@ -73,7 +75,10 @@ impl Alternatives {
             (None, Some(index)) => index,
             (None, None) => {
                 let name = self.name(run.ir);
-                return Err(run.definite(format!("non-deterministic choice \"{name}\" is only resolved through providing a `selected_region` attr/param")));
+                return Err(run.definite(format!(
+                    "non-deterministic choice \"{name}\" is only resolved through providing a \
+                     `selected_region` attr/param"
+                )));
             }
         };
         let count = self.alternatives(run.ir).len();

@@ -17,14 +17,16 @@ ops! {
     }))]
 
     ConsumeOperand = "transform.test_consume_operand" {
-        operand: operand(ANY_HANDLE.consumed()), second_operand: optional_operand(OP_HANDLE.consumed()), allow_repeated_handles: flag(),
+        operand: operand(ANY_HANDLE.consumed()), second_operand: optional_operand(OP_HANDLE.consumed()),
+        allow_repeated_handles: flag(),
     } [.format(" $operand{?, $second_operand?} attrs : type($operand){?, type($second_operand)?}")
         .with(&Step::writes(|_, _| Ok(())).allowing_repeats(|ir, op| ConsumeOperand(op).allow_repeated_handles(ir)))]
 
     ConsumeOperandEach = "transform.test_consume_operand_each" { target: operand(OP_HANDLE.consumed()) }
     [.format(ONE_OPERAND).with(&Step::writes_each(|_, _, _| nothing()))]
 
-    ConsumeOfKind = "transform.test_consume_operand_of_op_kind_or_fail" { target: operand(OP_HANDLE.consumed()), op_kind: attr(Str) }
+    ConsumeOfKind = "transform.test_consume_operand_of_op_kind_or_fail"
+    { target: operand(OP_HANDLE.consumed()), op_kind: attr(Str) }
     [.format(" $target, $op_kind attrs : type($target)").with(&Step::writes(|run, op| {
         expect_kind(run, op, ConsumeOfKind(op).op_kind(run.ir), "associated")?;
         run.remark(run.loc(), "succeeded");
@@ -33,18 +35,21 @@ ops! {
 
     SucceedIfOfKind = "transform.test_succeed_if_operand_of_op_kind" { target: operand(OP_HANDLE), op_kind: attr(Str) }
     [.format(" $target, $op_kind attrs : type($target)")
-        .with(&Step::reads(|run, op| expect_kind(run, op, SucceedIfOfKind(op).op_kind(run.ir), "associated with")).matcher())]
+        .with(&Step::reads(|run, op| expect_kind(run, op, SucceedIfOfKind(op).op_kind(run.ir), "associated with"))
+            .matcher())]
 
     MixedSuccess = "transform.test_mixed_success_and_silenceable" { target: operand(OP_HANDLE.consumed()) }
     [.format(ONE_OPERAND).with(&Step::writes_each(|run, op, target| match run.ir.attr(target, "target_me") {
         Some(_) => nothing(),
-        None => Err(run.silenceable(format!("{} failed to apply", run.ir.name(op))).with_note(run.ir.loc(target), "when applied to this op")),
+        None => Err(run.silenceable(format!("{} failed to apply", run.ir.name(op)))
+            .with_note(run.ir.loc(target), "when applied to this op")),
     }))]
 
     ReportTrackedHandles = "transform.test_report_number_of_tracked_handles_nested_under" { target: operand(OP_HANDLE) }
     [.format(ONE_OPERAND).with(&Step::reads(|run, op| {
         run.index_handles();
-        let nested = run.ops(ReportTrackedHandles(op).target(run.ir)).into_iter().flat_map(|target| run.ir.post_order(target));
+        let nested =
+            run.ops(ReportTrackedHandles(op).target(run.ir)).into_iter().flat_map(|target| run.ir.post_order(target));
         let count: usize = nested.map(|nested| run.holders(nested.into()).count()).sum();
         run.remark(run.loc(), format!("{count} handles nested under"));
         Ok(())
@@ -70,7 +75,8 @@ ops! {
         };
         let remark = Diagnostic::new(Severity::Remark, run.loc(), format!("extension present, {message}"));
         let targets = run.ops(CheckExtension(op).target(run.ir));
-        run.emit(targets.iter().fold(remark, |remark, &target| remark.with_note(run.ir.loc(target), "associated payload op")));
+        let add_note = |remark: Diagnostic, &target| remark.with_note(run.ir.loc(target), "associated payload op");
+        run.emit(targets.iter().fold(remark, add_note));
         Ok(())
     }))]
 }

@@ -14,7 +14,8 @@ use crate::consumers::Extension;
 const FUNCTIONAL: &str = " $target attrs : fn-type(operands, results)";
 
 ops! {
-    DummyPayload = "transform.test_dummy_payload_op" { arguments: operands(ANY), fail_to_verify: flag(), outputs: results(ANY) }
+    DummyPayload = "transform.test_dummy_payload_op"
+    { arguments: operands(ANY), fail_to_verify: flag(), outputs: results(ANY) }
     [.format("~$arguments~attrs : fn-type(operands, results)").with(&Step::reads(|_, _| Ok(()))).verify(|ir, op| {
         require!(!DummyPayload(op).fail_to_verify(ir), ir, op, "fail_to_verify is set");
         Ok(())
@@ -32,12 +33,15 @@ ops! {
 
     WrongNumberOfResults = "transform.test_wrong_number_of_results"
         [.with(&Step::writes_each(|run, _, target| Ok(produced![add_op_before(run, target)])))],
-    WrongNumberOfMultiResults = "transform.test_wrong_number_of_multi_results" [.with(&Step::writes_each(|run, op, target| {
+    WrongNumberOfMultiResults = "transform.test_wrong_number_of_multi_results"
+    [.with(&Step::writes_each(|run, op, target| {
         let is_first = run.ops(run.ir.operands(op)[0]).first() == Some(&target);
         if is_first { Ok(produced![add_op_before(run, target)]) } else { nothing() }
     }))],
     CorrectNumberOfMultiResults = "transform.test_correct_number_of_multi_results"
-        [.with(&Step::writes_each(|run, _, target| Ok(produced![add_op_before(run, target), add_op_before(run, target)])))],
+        [.with(&Step::writes_each(|run, _, target| {
+            Ok(produced![add_op_before(run, target), add_op_before(run, target)])
+        }))],
     MixedNullResults = "transform.test_mixed_null_and_non_null_results"
         [.with(&Step::writes_each(|run, _, target| Ok(produced![Entity::Nothing, add_op_before(run, target)])))]
     { target: operand(OP_HANDLE.consumed()), outputs: results(OP_HANDLE) } [.format(FUNCTIONAL)]
@@ -45,22 +49,28 @@ ops! {
     TrackedRewrite = "transform.test_tracked_rewrite" { target: operand(OP_HANDLE) }
     [.format(FUNCTIONAL).with(&Step::writes(|run, op| TrackedRewrite(op).run(run)))]
 
-    RemapOperandToSelf = "transform.test_remap_operand_to_self" { target: operand(OP_HANDLE), remapped: optional_result(OP_HANDLE) }
+    RemapOperandToSelf = "transform.test_remap_operand_to_self"
+    { target: operand(OP_HANDLE), remapped: optional_result(OP_HANDLE) }
     [.format(FUNCTIONAL).with(&Step::writes(|run, op| RemapOperandToSelf(op).run(run)))]
 
-    NotifyReplaced = "transform.test_notify_payload_op_replaced" { original: operand(OP_HANDLE), replacement: operand(OP_HANDLE) }
+    NotifyReplaced = "transform.test_notify_payload_op_replaced"
+    { original: operand(OP_HANDLE), replacement: operand(OP_HANDLE) }
     [.format(" $original, $replacement attrs : fn-type(operands, results)").with(&Step::writes(|run, op| {
-        let (originals, replacements) = (run.ops(NotifyReplaced(op).original(run.ir)), run.ops(NotifyReplaced(op).replacement(run.ir)));
+        let originals = run.ops(NotifyReplaced(op).original(run.ir));
+        let replacements = run.ops(NotifyReplaced(op).replacement(run.ir));
         if originals.len() != replacements.len() {
             return Err(run.silenceable("expected same number of original and replacement payload operations"));
         }
-        originals.into_iter().zip(replacements).for_each(|(original, replacement)| run.rewriter().name_heir(original, replacement));
+        for (original, replacement) in originals.into_iter().zip(replacements) {
+            run.rewriter().name_heir(original, replacement);
+        }
         Ok(())
     }))]
 
     ProduceInvalidIr = "transform.test_produce_invalid_ir" { target: operand(OP_HANDLE) }
     [.format(" $target attrs : type($target)").with(&Step::writes_each(|run, _, target| {
-        let block = run.ir.child_blocks(target).next().ok_or_else(|| run.silenceable("expected a payload op with a body"))?;
+        let block =
+            run.ir.child_blocks(target).next().ok_or_else(|| run.silenceable("expected a payload op with a body"))?;
         let rewriter = &mut run.rewriter();
         rewriter.focus(target);
         rewriter.set_start(block);

@@ -20,18 +20,22 @@ ops! {
         })
     }))]
 
-    WithRegions = "transform.test_transform_op_with_regions" { bodies: regions(Blocks::Any) } [.format(" keyword-attrs $bodies")]
+    WithRegions = "transform.test_transform_op_with_regions"
+    { bodies: regions(Blocks::Any) } [.format(" keyword-attrs $bodies")]
 
-    BranchingTerminator = "transform.test_branching_transform_op_terminator" { targets: successors() } [.traits(Traits::TERMINATOR)]
+    BranchingTerminator = "transform.test_branching_transform_op_terminator"
+    { targets: successors() } [.traits(Traits::TERMINATOR)]
 
     RequiredMemoryEffects = "transform.test_required_memory_effects" {
-        input: operand(OP_HANDLE.consumed()), has_operand_effect: flag(), has_result_effect: flag(), modifies_payload: flag(),
-        output: result(OP_HANDLE),
+        input: operand(OP_HANDLE.consumed()), has_operand_effect: flag(), has_result_effect: flag(),
+        modifies_payload: flag(), output: result(OP_HANDLE),
     } [.format(" $input attrs : fn-type(operands, results)").verify(|ir, op| {
         let (op, needs) = (RequiredMemoryEffects(op), "TransformOpInterface");
         require!(op.has_operand_effect(ir), ir, op, "{needs} requires memory effects on operands to be specified");
-        require!(op.modifies_payload(ir), ir, op, "{needs} expects ops consuming operands to have a 'write' effect on the payload resource");
-        require!(op.has_result_effect(ir), ir, op, "{needs} requires 'allocate' memory effect to be specified for results");
+        require!(op.modifies_payload(ir), ir, op,
+            "{needs} expects ops consuming operands to have a 'write' effect on the payload resource");
+        require!(op.has_result_effect(ir), ir, op,
+            "{needs} requires 'allocate' memory effect to be specified for results");
         Ok(())
     }).with(&Step::writes_each(|_, _, target| Ok(handhold_interp::produced![target])))]
 

@@ -51,7 +51,8 @@ pub(crate) fn simplify_regions(rewriter: &mut Rewriter, scope: OpId, merges_bloc
     changed
 }
 
-/// Erases the symbols in `table`, and in the tables inside it, that are not visible outside and that nothing live names.
+/// Erases the symbols in `table`, and in the tables inside it, that are not visible outside and that nothing live
+/// names.
 pub(crate) fn erase_dead_symbols(rewriter: &mut Rewriter, table: OpId) {
     let mut liveness = Liveness::default();
     let is_hidden = rewriter.parent_op(table).is_none() || rewriter.visibility(table) == "private";

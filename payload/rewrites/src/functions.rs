@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use crate::build::Build;
 use crate::edit::{drop_arguments, drop_operands, without};
 
-/// Makes argument `arguments[i]` of the function its argument `i`, and likewise for results. `calls` are changed to match.
+/// Makes argument `arguments[i]` of the function its argument `i`, and likewise for results.
+/// `calls` are changed to match.
 pub fn permute_signature(
     rewriter: &mut Rewriter,
     function: Func,

@@ -25,7 +25,8 @@ ops! {
         use_generic_functions: implied_attr(Bool, false), use_bare_ptr_call_conv: implied_attr(Bool, false),
         data_layout: optional_attr(Str),
     } [.format(" attrs").with(&ConvertedTypes(|ir, op| {
-        let width = MemrefToLlvmTypeConverter(op).index_bitwidth(ir).try_into().ok().filter(|width| (1..=128).contains(width));
+        let width = MemrefToLlvmTypeConverter(op).index_bitwidth(ir);
+        let width = width.try_into().ok().filter(|width| (1..=128).contains(width));
         width.filter(|_| MemrefToLlvmTypeConverter(op).data_layout(ir).is_none()).map(llvm::types)
     }))]
 

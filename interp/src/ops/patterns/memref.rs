@@ -8,16 +8,20 @@ use crate::Patterns;
 
 ops! {
     ExpandOps = "transform.apply_patterns.memref.expand_ops" [.with(&sets![memref::expand::RESHAPES])],
-    ExpandStridedMetadata = "transform.apply_patterns.memref.expand_strided_metadata" [.with(&sets![memref::expand::METADATA])],
-    ExtractAddressComputations = "transform.apply_patterns.memref.extract_address_computations" [.with(&sets![memref::addresses::PATTERNS])],
-    FoldMemrefAliasOps = "transform.apply_patterns.memref.fold_memref_alias_ops" [.with(&sets!(memref::aliases::PATTERNS))],
+    ExpandStridedMetadata = "transform.apply_patterns.memref.expand_strided_metadata"
+        [.with(&sets![memref::expand::METADATA])],
+    ExtractAddressComputations = "transform.apply_patterns.memref.extract_address_computations"
+        [.with(&sets![memref::addresses::PATTERNS])],
+    FoldMemrefAliasOps = "transform.apply_patterns.memref.fold_memref_alias_ops"
+        [.with(&sets!(memref::aliases::PATTERNS))],
     ResolveRankedShapedTypeResultDims = "transform.apply_patterns.memref.resolve_ranked_shaped_type_result_dims"
     [.with(&sets![handhold_rewrites::shapes::RESOLVE_DIMS])]
     {} [.format(" attrs")]
 
     AllocToAlloca = "transform.apply_patterns.memref.alloc_to_alloca"
     { size_limit: optional_attr(I64) } [.format(" {?size_limit($size_limit)?} attrs").with(&Patterns(|ir, op, set| {
-        let (all, limit) = (memref::allocations::TO_STACK, AllocToAlloca(op).size_limit(ir).filter(|&limit| limit != 0));
+        let all = memref::allocations::TO_STACK;
+        let limit = AllocToAlloca(op).size_limit(ir).filter(|&limit| limit != 0);
         set.add_one(limit.map_or(all, |limit| all.below(memref::allocations::byte_size, limit)));
         Ok(())
     }))]

@@ -24,34 +24,45 @@ enum_attr! {
 
 enum_attr! {
     pub enum TransferSplit: i32 {
-        None => "none", VectorTransfer => "vector-transfer", LinalgCopy => "linalg-copy", ForceInBounds => "force-in-bounds",
+        None => "none", VectorTransfer => "vector-transfer", LinalgCopy => "linalg-copy",
+        ForceInBounds => "force-in-bounds",
     }
 }
 
 ops! {
-    CastAwayVectorLeadingOneDim = "transform.apply_patterns.vector.cast_away_vector_leading_one_dim" [.with(&sets![unit_dims::LEADING])],
-    RankReducingSubviewPatterns = "transform.apply_patterns.vector.rank_reducing_subview_patterns" [.with(&sets![unit_dims::IN_MEMORY])],
-    DropUnitDimsWithShapeCast = "transform.apply_patterns.vector.drop_unit_dims_with_shape_cast" [.with(&sets![unit_dims::ALL])],
-    DropInnerMostUnitDimsFromXferOps = "transform.apply_patterns.vector.drop_inner_most_unit_dims_from_xfer_ops" [.with(&sets![inner_unit_dims::PATTERNS])],
-    TransferPermutationPatterns = "transform.apply_patterns.vector.transfer_permutation_patterns" [.with(&sets![permutations::PATTERNS])],
+    CastAwayVectorLeadingOneDim = "transform.apply_patterns.vector.cast_away_vector_leading_one_dim"
+        [.with(&sets![unit_dims::LEADING])],
+    RankReducingSubviewPatterns = "transform.apply_patterns.vector.rank_reducing_subview_patterns"
+        [.with(&sets![unit_dims::IN_MEMORY])],
+    DropUnitDimsWithShapeCast = "transform.apply_patterns.vector.drop_unit_dims_with_shape_cast"
+        [.with(&sets![unit_dims::ALL])],
+    DropInnerMostUnitDimsFromXferOps = "transform.apply_patterns.vector.drop_inner_most_unit_dims_from_xfer_ops"
+        [.with(&sets![inner_unit_dims::PATTERNS])],
+    TransferPermutationPatterns = "transform.apply_patterns.vector.transfer_permutation_patterns"
+        [.with(&sets![permutations::PATTERNS])],
     LowerBitcast = "transform.apply_patterns.vector.lower_bitcast" [.with(&sets![unroll::BITCASTS])],
     LowerBroadcast = "transform.apply_patterns.vector.lower_broadcast" [.with(&sets![unroll::BROADCASTS])],
     LowerCreateMask = "transform.apply_patterns.vector.lower_create_mask" [.with(&sets![masks::TO_ROWS])],
     LowerMasks = "transform.apply_patterns.vector.lower_masks" [.with(&sets![masks::TO_ROWS])],
     LowerMaskedTransfers = "transform.apply_patterns.vector.lower_masked_transfers" [.with(&sets![masks::TO_OPERANDS])],
     MaterializeMasks = "transform.apply_patterns.vector.materialize_masks" [.with(&sets![masks::TO_COMPARISONS])],
-    LowerOuterproduct = "transform.apply_patterns.vector.lower_outerproduct" [.with(&sets![contractions::OUTER_PRODUCTS])],
+    LowerOuterproduct = "transform.apply_patterns.vector.lower_outerproduct"
+        [.with(&sets![contractions::OUTER_PRODUCTS])],
     LowerGather = "transform.apply_patterns.vector.lower_gather" [.with(&sets![unroll::GATHERS])],
     UnrollFromElements = "transform.apply_patterns.vector.unroll_from_elements" [.with(&sets![unroll::FROM_ELEMENTS])],
     UnrollToElements = "transform.apply_patterns.vector.unroll_to_elements" [.with(&sets![unroll::TO_ELEMENTS])],
     LowerScan = "transform.apply_patterns.vector.lower_scan" [.with(&sets![unroll::SCANS])],
     LowerShapeCast = "transform.apply_patterns.vector.lower_shape_cast" [.with(&sets![unroll::SHAPE_CASTS])],
     LowerInterleave = "transform.apply_patterns.vector.lower_interleave" [.with(&sets![unroll::INTERLEAVES])],
-    InterleaveToShuffle = "transform.apply_patterns.vector.interleave_to_shuffle" [.with(&sets![unroll::INTERLEAVES_TO_SHUFFLES])],
+    InterleaveToShuffle = "transform.apply_patterns.vector.interleave_to_shuffle"
+        [.with(&sets![unroll::INTERLEAVES_TO_SHUFFLES])],
     RewriteNarrowTypes = "transform.apply_patterns.vector.rewrite_narrow_types" [.with(&sets![narrow::PATTERNS])],
-    FoldArithExtension = "transform.apply_patterns.vector.fold_arith_extension" [.with(&sets![to_contract::EXTENSIONS])],
-    ElementwiseToVector = "transform.apply_patterns.vector.elementwise_to_vector" [.with(&sets![to_contract::OUTER_PRODUCTS])],
-    ReductionToContract = "transform.apply_patterns.vector.reduction_to_contract" [.with(&sets![to_contract::PATTERNS, sink::PATTERNS])],
+    FoldArithExtension = "transform.apply_patterns.vector.fold_arith_extension"
+        [.with(&sets![to_contract::EXTENSIONS])],
+    ElementwiseToVector = "transform.apply_patterns.vector.elementwise_to_vector"
+        [.with(&sets![to_contract::OUTER_PRODUCTS])],
+    ReductionToContract = "transform.apply_patterns.vector.reduction_to_contract"
+        [.with(&sets![to_contract::PATTERNS, sink::PATTERNS])],
     SinkOps = "transform.apply_patterns.vector.sink_ops" [.with(&sets![sink::PATTERNS])],
     SinkMemOps = "transform.apply_patterns.vector.sink_mem_ops" [.with(&sets![sink::MEMORY])]
     {} [.format(" attrs")]
@@ -84,7 +95,9 @@ ops! {
     } [.format(" {*lowering_strategy = $lowering_strategy*} {*avx2_lowering_strategy = $avx2_lowering_strategy*} attrs")
         .with(&Patterns(|ir, op, set| {
             set.add(match LowerTranspose(op).lowering_strategy(ir) {
-                _ if LowerTranspose(op).avx2_lowering_strategy(ir) => return Err(unsupported(ir, op, "lowering for AVX2")),
+                _ if LowerTranspose(op).avx2_lowering_strategy(ir) => {
+                    return Err(unsupported(ir, op, "lowering for AVX2"));
+                }
                 TransposeLowering::Elementwise => transposes::BY_LANES,
                 TransposeLowering::Shuffle1D => transposes::BY_ONE_SHUFFLE,
                 TransposeLowering::Shuffle16x16 => transposes::BY_WIDE_SHUFFLES,
@@ -105,7 +118,8 @@ ops! {
     [.format(" {*max_transfer_rank = $max_transfer_rank*} {*full_unroll = $full_unroll*} attrs")
         .with(&Patterns(|ir, op, set| {
             let most_dims = TransferToScf(op).max_transfer_rank(ir) as usize;
-            set.add(if TransferToScf(op).full_unroll(ir) { to_scf::unrolled(most_dims) } else { to_scf::looped(most_dims) });
+            let patterns = if TransferToScf(op).full_unroll(ir) { to_scf::unrolled } else { to_scf::looped };
+            set.add(patterns(most_dims));
             set.add(if most_dims == 1 { to_scf::STRIDED } else { &[] });
             Ok(())
         }))]

@@ -15,14 +15,17 @@ use crate::{Failure, Interpreter, OnFailure, Outcome, Step};
 ops! {
     WithPatterns = "transform.with_pdl_patterns" { root: optional_operand(OP_HANDLE), body: block() }
     [.traits(Traits::NO_TERMINATOR.union(Traits::SYMBOL_TABLE)).format(" {?$root : type($root)?} keyword-attrs $body")
-        .with(&DefaultDialect("transform")).verify(|ir, op| WithPatterns(op).verify(ir)).with(&CONSUMES_AS_ITS_BODY_DOES)
+        .with(&DefaultDialect("transform")).verify(|ir, op| WithPatterns(op).verify(ir))
+        .with(&CONSUMES_AS_ITS_BODY_DOES)
         .with(&Step::delegates(|run, op| {
             let arguments = operands_or_root(run, op)?;
             run.run_block(WithPatterns(op).body(run.ir), arguments, OnFailure::Propagate).map(drop)
         }))]
 
-    PdlMatch = "transform.pdl_match" { root: operand(OP_HANDLE), pattern_name: attr(SymbolRef), matched: result(FOUND_OPS) }
-    [.format(" $pattern_name in $root attrs : fn-type(operands, results)").with(&Step::reads(|run, op| PdlMatch(op).run(run)))]
+    PdlMatch = "transform.pdl_match"
+    { root: operand(OP_HANDLE), pattern_name: attr(SymbolRef), matched: result(FOUND_OPS) }
+    [.format(" $pattern_name in $root attrs : fn-type(operands, results)")
+        .with(&Step::reads(|run, op| PdlMatch(op).run(run)))]
 }
 
 impl WithPatterns {

@@ -22,7 +22,8 @@ ops! {
         current: operand(OP_HANDLE), failure_propagation_mode: optional_attr(FailureMode), outputs: results(ANY_HANDLE),
         body: block(),
     } [.terminator("transform.match.structured.yield").verify(verify_match)
-        .format(" {?failures($failure_propagation_mode)?} $current : semi-fn-type(operands, results) keyword-attrs $body")]
+        .format(" {?failures($failure_propagation_mode)?} $current : semi-fn-type(operands, results) keyword-attrs \
+            $body")]
 
     MatchYield = "transform.match.structured.yield" { handles: operands(ANY_HANDLE) }
     [.traits(Traits::TERMINATOR).format("~$handles attrs {?: type($handles)?}")]
@@ -36,36 +37,46 @@ ops! {
         handle: operand(OP_HANDLE), raw_dim_list: attr(DenseI64), is_inverted: flag(), is_all: flag(),
         parallel: flag(), reduction: flag(), result: optional_result(PARAM),
     } [.parents(IN_MATCH).with(&POSITIONS)
-        .format(" $handle[@positions($raw_dim_list, $is_inverted, $is_all)] attrs : semi-fn-type(operands, results)").verify(|ir, op| {
+        .format(" $handle[@positions($raw_dim_list, $is_inverted, $is_all)] attrs : semi-fn-type(operands, results)")
+        .verify(|ir, op| {
         let is_both = MatchDim(op).parallel(ir) && MatchDim(op).reduction(ir);
         require!(!is_both, ir, op, "cannot request the same dimension to be both parallel and reduction");
         verify_positions(ir, op)
     })]
 
-    MatchInput = "transform.match.structured.input" [.with(&Step::reads(match_steps::operand).matcher())], MatchInit = "transform.match.structured.init" [.with(&Step::reads(match_steps::operand).matcher())] {
+    MatchInput = "transform.match.structured.input" [.with(&Step::reads(match_steps::operand).matcher())],
+    MatchInit = "transform.match.structured.init" [.with(&Step::reads(match_steps::operand).matcher())] {
         handle: operand(OP_HANDLE), raw_position_list: attr(DenseI64), is_inverted: flag(), is_all: flag(),
         permutation: flag(), projected_permutation: flag(), result: optional_result(HANDLE_OR_MAP),
     } [.parents(IN_MATCH).with(&POSITIONS).verify(verify_operand_predicate)
-        .format(" $handle[@positions($raw_position_list, $is_inverted, $is_all)] attrs : semi-fn-type(operands, results)")]
+        .format(" $handle[@positions($raw_position_list, $is_inverted, $is_all)] \
+            attrs : semi-fn-type(operands, results)")]
 
     MatchResult = "transform.match.structured.result" [.with(&Step::reads(match_steps::result).matcher())]
     { handle: operand(OP_HANDLE), position: attr(I64), any: flag(), single: flag(), result: result(OP_OR_VALUE_HANDLE) }
     [.parents(IN_MATCH).verify(verify_result_predicate)
         .format(" $handle[$position] {?any$any?} {?single$single?} attrs : fn-type(operands, results)")]
 
-    MatchRank = "transform.match.structured.rank" [.with(&Step::reads(|cx, op| match_steps::count(cx, op, |target, ir| target.loop_count(ir))).matcher())],
-    MatchNumInputs = "transform.match.structured.num_inputs" [.with(&Step::reads(|cx, op| match_steps::count(cx, op, |target, ir| target.inputs(ir).len())).matcher())],
-    MatchNumInits = "transform.match.structured.num_inits" [.with(&Step::reads(|cx, op| match_steps::count(cx, op, |target, ir| target.inits(ir).len())).matcher())]
+    MatchRank = "transform.match.structured.rank"
+        [.with(&Step::reads(|run, op| match_steps::count(run, op, |target, ir| target.loop_count(ir))).matcher())],
+    MatchNumInputs = "transform.match.structured.num_inputs"
+        [.with(&Step::reads(|run, op| match_steps::count(run, op, |target, ir| target.inputs(ir).len())).matcher())],
+    MatchNumInits = "transform.match.structured.num_inits"
+        [.with(&Step::reads(|run, op| match_steps::count(run, op, |target, ir| target.inits(ir).len())).matcher())]
     { handle: operand(OP_HANDLE), result: result(PARAM) } [.parents(IN_MATCH).format(FUNCTIONAL).verify(verify_subject)]
 
-    MatchElementalBitwidth = "transform.match.structured.elemental_bitwidth" [.with(&Step::reads(match_steps::elemental_bitwidth).matcher())]
+    MatchElementalBitwidth = "transform.match.structured.elemental_bitwidth"
+        [.with(&Step::reads(match_steps::elemental_bitwidth).matcher())]
     { handle: operand(VALUE_HANDLE), result: result(PARAM) } [.format(FUNCTIONAL)]
 
-    ClassifyContractionDims = "transform.match.structured.classify_contraction_dims" [.with(&Step::reads(match_steps::contraction_dims).matcher())]
+    ClassifyContractionDims = "transform.match.structured.classify_contraction_dims"
+        [.with(&Step::reads(match_steps::contraction_dims).matcher())]
     { handle: operand(OP_HANDLE), batch: result(PARAM), m: result(PARAM), n: result(PARAM), k: result(PARAM) }
     [.parents(IN_MATCH).format(FUNCTIONAL).verify(verify_subject)]
 
-    ClassifyConvolutionDims = "transform.match.structured.classify_convolution_dims" [.with(&Step::reads(match_steps::convolution_dims).matcher())] {
+    ClassifyConvolutionDims = "transform.match.structured.classify_convolution_dims"
+        [.with(&Step::reads(match_steps::convolution_dims).matcher())]
+    {
         handle: operand(OP_HANDLE), batch: result(PARAM), output_image: result(PARAM), output_channel: result(PARAM),
         filter_loop: result(PARAM), input_channel: result(PARAM), depth: result(PARAM), strides: result(PARAM),
         dilations: result(PARAM),

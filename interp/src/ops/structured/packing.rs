@@ -24,7 +24,8 @@ ops! {
         static_packed_sizes as "static_matmul_packed_sizes": default_attr(DenseI64, &[]),
         next_multiple_of as "matmul_padded_sizes_next_multiple_of": default_attr(DenseI64, &[]),
         inner_dims_order as "matmul_inner_dims_order": default_attr(DenseI64, &[]), packed: result(OP_HANDLE),
-    } [.verify(verify_pack_greedily).format(" $target {?matmul_packed_sizes = mixed($packed_sizes, $static_packed_sizes) \
+    } [.verify(verify_pack_greedily)
+        .format(" $target {?matmul_packed_sizes = mixed($packed_sizes, $static_packed_sizes) \
         {?matmul_padded_sizes_next_multiple_of = $next_multiple_of?} matmul_inner_dims_order = $inner_dims_order?} \
         attrs : fn-type(operands, results)")]
 
@@ -32,8 +33,8 @@ ops! {
         target: operand(CONSUMED), compute: operand(CONSUMED), outer_perm: implied_attr(DenseI64, &[]),
         inner_perm: implied_attr(DenseI64, &[]),
         packed_op: result(OP_HANDLE), pack_op: result(OP_HANDLE), un_pack_op: result(OP_HANDLE),
-    } [.format(" $target with_compute_op($compute) {?outer_perm = $outer_perm?} {?inner_perm = $inner_perm?} attrs \
-        : fn-type(operands, results)").verify(|ir, op| {
+    } [.format(" $target with_compute_op($compute) {?outer_perm = $outer_perm?} {?inner_perm = $inner_perm?} \
+            attrs : fn-type(operands, results)").verify(|ir, op| {
         let (outer, inner) = (PackTranspose(op).outer_perm(ir), PackTranspose(op).inner_perm(ir));
         require!(outer.len() + inner.len() > 0, ir, op, "at least one of inner_perm or outer_perm must be specified");
         verify_permutation(ir, op, "inner_perm", inner).and(verify_permutation(ir, op, "outer_perm", outer))
@@ -55,28 +56,35 @@ ops! {
     } [.format(FUNCTIONAL)]
 
     Pad = "transform.structured.pad" [.with(&Step::writes(layout_steps::pad))] {
-        target: operand(CONSUMED), padding_values: default_attr(Array, &[]), padding_dimensions: default_attr(I64List, &[]),
-        pad_to_multiple_of: operands(OP_HANDLE_OR_PARAM), static_pad_to_multiple_of: implied_attr(DenseI64, &[]),
-        nofold_flags: default_attr(I64List, &[]), transpose_paddings: default_attr(ListOf<I64List>, &[]),
-        copy_back_op: default_attr(Str, MATERIALIZE), use_prescribed_tensor_shapes: flag(),
-        padded: result(OP_HANDLE), pad: result(OP_HANDLE), copy: result(OP_HANDLE),
-    } [.verify(verify_pad).format(" $target {?pad_to_multiple_of mixed($pad_to_multiple_of, $static_pad_to_multiple_of)?} \
-        {?use_prescribed_tensor_shapes$use_prescribed_tensor_shapes?} attrs : fn-type(operands, results)")]
+        target: operand(CONSUMED), padding_values: default_attr(Array, &[]),
+        padding_dimensions: default_attr(I64List, &[]), pad_to_multiple_of: operands(OP_HANDLE_OR_PARAM),
+        static_pad_to_multiple_of: implied_attr(DenseI64, &[]), nofold_flags: default_attr(I64List, &[]),
+        transpose_paddings: default_attr(ListOf<I64List>, &[]), copy_back_op: default_attr(Str, MATERIALIZE),
+        use_prescribed_tensor_shapes: flag(), padded: result(OP_HANDLE), pad: result(OP_HANDLE),
+        copy: result(OP_HANDLE),
+    } [.verify(verify_pad)
+        .format(" $target {?pad_to_multiple_of mixed($pad_to_multiple_of, $static_pad_to_multiple_of)?} \
+            {?use_prescribed_tensor_shapes$use_prescribed_tensor_shapes?} attrs : fn-type(operands, results)")]
 
-    PadTilingInterface = "transform.structured.pad_tiling_interface" [.with(&Step::writes(layout_steps::pad_tiling_interface))] {
-        target: operand(CONSUMED), padding_values: default_attr(Array, &[]), padding_sizes: operands(OP_HANDLE_OR_PARAM),
-        static_padding_sizes: implied_attr(DenseI64, &[]), pad_to_multiple_of: flag(),
-        padded: result(OP_HANDLE), pad: result(OP_HANDLE),
+    PadTilingInterface = "transform.structured.pad_tiling_interface"
+        [.with(&Step::writes(layout_steps::pad_tiling_interface))]
+    {
+        target: operand(CONSUMED), padding_values: default_attr(Array, &[]),
+        padding_sizes: operands(OP_HANDLE_OR_PARAM), static_padding_sizes: implied_attr(DenseI64, &[]),
+        pad_to_multiple_of: flag(), padded: result(OP_HANDLE), pad: result(OP_HANDLE),
     } [.verify(|ir, op| verify_sizes(ir, op, "padding_sizes", "static_padding_sizes"))
         .format(" $target to {?padding_sizes mixed($padding_sizes, $static_padding_sizes)?} \
-        {?pad_to_multiple_of$pad_to_multiple_of?} attrs : fn-type(operands, results)")]
+            {?pad_to_multiple_of$pad_to_multiple_of?} attrs : fn-type(operands, results)")]
 
-    HoistPad = "transform.structured.hoist_pad" [.with(&Step::writes_each(layout_steps::hoist_pad))]
-    { target: operand(CONSUMED), num_loops: attr(I64), transpose: default_attr(DenseI64, &[]), transformed: result(OP_HANDLE) }
-    [.format(" $target by $num_loops loops{?, transpose by $transpose?} attrs : fn-type(operands, results)")
+    HoistPad = "transform.structured.hoist_pad" [.with(&Step::writes_each(layout_steps::hoist_pad))] {
+        target: operand(CONSUMED), num_loops: attr(I64), transpose: default_attr(DenseI64, &[]),
+        transformed: result(OP_HANDLE),
+    } [.format(" $target by $num_loops loops{?, transpose by $transpose?} attrs : fn-type(operands, results)")
         .verify(|ir, op| verify_permutation(ir, op, "transpose", HoistPad(op).transpose(ir)))]
 
-    BuildPackingLoopNest = "transform.structured.hoist_pad.build_packing_loop_nest" [.with(&Step::writes(layout_steps::build_packing_loops))] {
+    BuildPackingLoopNest = "transform.structured.hoist_pad.build_packing_loop_nest"
+        [.with(&Step::writes(layout_steps::build_packing_loops))]
+    {
         target: operand(OP_HANDLE), outer_loop: operand(OP_HANDLE), transpose: default_attr(DenseI64, &[]),
         packing_loop: result(OP_HANDLE),
     } [.format(" $target above $outer_loop{?, transpose by $transpose?} attrs : fn-type(operands, results)")
@@ -89,9 +97,10 @@ ops! {
         mapping: optional_attr(Array), alignment: optional_attr(I64), transformed: result(OP_HANDLE),
     } [.format(FUNCTIONAL)]
 
-    PromoteTensor = "transform.structured.promote_tensor" [.with(&Step::writes(promote_tensor))]
-    { tensor: operand(VALUE_HANDLE), memory_space: optional_attr(AnyAttr), promoted: result(VALUE_HANDLE.same_as("tensor")) }
-    [.format(" {?to $memory_space?} $tensor attrs : type($tensor)")]
+    PromoteTensor = "transform.structured.promote_tensor" [.with(&Step::writes(promote_tensor))] {
+        tensor: operand(VALUE_HANDLE), memory_space: optional_attr(AnyAttr),
+        promoted: result(VALUE_HANDLE.same_as("tensor")),
+    } [.format(" {?to $memory_space?} $tensor attrs : type($tensor)")]
 }
 
 fn verify_pack_greedily(ir: &Ir, op: OpId) -> Result {

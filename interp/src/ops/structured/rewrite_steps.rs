@@ -9,57 +9,57 @@ use super::rewrites::{BufferizeToAllocation, Interchange, Replace, TransposeMatm
 use super::tiling::SplitReduction;
 use crate::{Failure, Interpreter, Outcome, Produced, produced};
 
-pub(super) fn generalize(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
-    let target = cx.structured(target)?;
-    Ok(produced![linalg::generalize(&mut cx.rewriter(), target).0])
+pub(super) fn generalize(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    let target = run.structured(target)?;
+    Ok(produced![linalg::generalize(&mut run.rewriter(), target).0])
 }
 
-pub(super) fn interchange(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
-    let (generic, order) = (cx.target::<Generic>(target)?, Interchange(op).iterator_interchange(cx.ir));
+pub(super) fn interchange(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (generic, order) = (run.target::<Generic>(target)?, Interchange(op).iterator_interchange(run.ir));
     if !order.is_empty() {
-        linalg::interchange(&mut cx.rewriter(), generic, order)?;
+        linalg::interchange(&mut run.rewriter(), generic, order)?;
     }
     Ok(produced![target])
 }
 
-pub(super) fn specialize(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
-    cx.structured(target)?;
-    let Some(generic) = cx.ir.cast::<Generic>(target) else { return Ok(produced![target]) };
-    Ok(produced![linalg::specialize(&mut cx.rewriter(), generic)?.0])
+pub(super) fn specialize(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    run.structured(target)?;
+    let Some(generic) = run.ir.cast::<Generic>(target) else { return Ok(produced![target]) };
+    Ok(produced![linalg::specialize(&mut run.rewriter(), generic)?.0])
 }
 
 /// Runs a rewrite that turns one structured op into another.
 pub(super) fn one_for_one(
-    cx: &mut Interpreter,
+    run: &mut Interpreter,
     target: OpId,
     rewrite: fn(&mut Rewriter, Structured) -> Result<Structured>,
 ) -> Outcome<Produced> {
-    let target = cx.structured(target)?;
-    Ok(produced![rewrite(&mut cx.rewriter(), target)?.0])
+    let target = run.structured(target)?;
+    Ok(produced![rewrite(&mut run.rewriter(), target)?.0])
 }
 
-pub(super) fn flatten_elementwise(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
-    let target = cx.structured(target)?;
-    Ok(produced![linalg::flatten_elementwise(&mut cx.rewriter(), target).map_err(Failure::silenceable)?.0])
+pub(super) fn flatten_elementwise(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    let target = run.structured(target)?;
+    Ok(produced![linalg::flatten_elementwise(&mut run.rewriter(), target).map_err(Failure::silenceable)?.0])
 }
 
-pub(super) fn transpose_matmul(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
-    let (target, input) = (cx.structured(target)?, TransposeMatmul(op).input(cx.ir) as usize);
-    Ok(produced![linalg::transpose_matmul(&mut cx.rewriter(), target, input)?.0])
+pub(super) fn transpose_matmul(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (target, input) = (run.structured(target)?, TransposeMatmul(op).input(run.ir) as usize);
+    Ok(produced![linalg::transpose_matmul(&mut run.rewriter(), target, input)?.0])
 }
 
-pub(super) fn img2col(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
-    let target = cx.structured(target)?;
-    let (rows, result) = linalg::img2col(&mut cx.rewriter(), target)?;
+pub(super) fn img2col(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    let target = run.structured(target)?;
+    let (rows, result) = linalg::img2col(&mut run.rewriter(), target)?;
     Ok(produced![rows, result])
 }
 
-pub(super) fn destination_passing_style(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
-    Ok(produced![linalg::rewrite_in_destination_passing_style(&mut cx.rewriter(), target)?])
+pub(super) fn destination_passing_style(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    Ok(produced![linalg::rewrite_in_destination_passing_style(&mut run.rewriter(), target)?])
 }
 
-pub(super) fn split_reduction(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
-    let (step, ir, target) = (SplitReduction(op), &*cx.ir, cx.structured(target)?);
+pub(super) fn split_reduction(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (step, ir, target) = (SplitReduction(op), &*run.ir, run.structured(target)?);
     let options = linalg::SplitReductionOptions {
         factor: step.split_factor(ir),
         position: step.insert_split_dimension(ir) as usize,
@@ -67,70 +67,70 @@ pub(super) fn split_reduction(cx: &mut Interpreter, op: OpId, target: OpId) -> O
         use_alloc: step.use_alloc(ir),
         by_scaling: step.use_scaling_algorithm(ir),
     };
-    Ok(linalg::split_reduction(&mut cx.rewriter(), target, options)?.into_iter().map(Into::into).collect())
+    Ok(linalg::split_reduction(&mut run.rewriter(), target, options)?.into_iter().map(Into::into).collect())
 }
 
-pub(super) fn replace(cx: &mut Interpreter, op: OpId) -> Outcome {
-    let (targets, pattern) = (cx.ops(Replace(op).target(cx.ir)), cx.ir.children(op).next());
+pub(super) fn replace(run: &mut Interpreter, op: OpId) -> Outcome {
+    let (targets, pattern) = (run.ops(Replace(op).target(run.ir)), run.ir.children(op).next());
     let Some(pattern) = pattern else { return Ok(()) };
     let mut replacements = Vec::new();
     for target in targets
         .into_iter()
-        .filter(|&target| cx.ir.contains_op(target) && !cx.ir.encloses(op, target))
+        .filter(|&target| run.ir.contains_op(target) && !run.ir.encloses(op, target))
         .collect::<Vec<_>>()
     {
-        let ir = &*cx.ir;
+        let ir = &*run.ir;
         let is_self_contained =
             ir.operands(target).is_empty() && (ir.regions(target).is_empty() || ir.has(target, Traits::ISOLATED));
         if !is_self_contained || ir.types(ir.results(target)) != ir.types(ir.results(pattern)) {
-            return Err(cx.definite(
+            return Err(run.definite(
                 "expected a target without operands, isolated from above, with the results of its replacement",
             ));
         }
-        cx.keep_apart_from_script(target)?;
-        let mut rewriter = cx.rewriter();
+        run.keep_apart_from_script(target)?;
+        let mut rewriter = run.rewriter();
         rewriter.set_before(target);
         let copy = rewriter.clone_op(pattern, &mut Mapping::default());
         rewriter.replace_op_with(target, copy);
         replacements.push(copy);
     }
-    cx.set(Replace(op).replacement(cx.ir), replacements);
+    run.set(Replace(op).replacement(run.ir), replacements);
     Ok(())
 }
 
-pub(super) fn winograd_conv2d(cx: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
-    let (target, fmr) = (cx.structured(target)?, WinogradConv2D(op).fmr(cx.ir));
-    Ok(produced![linalg::winograd_conv2d(&mut cx.rewriter(), target, fmr)?])
+pub(super) fn winograd_conv2d(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (target, fmr) = (run.structured(target)?, WinogradConv2D(op).fmr(run.ir));
+    Ok(produced![linalg::winograd_conv2d(&mut run.rewriter(), target, fmr)?])
 }
 
-pub(super) fn decompose_winograd(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
-    Ok(produced![linalg::decompose_winograd(&mut cx.rewriter(), target)?.0])
+pub(super) fn decompose_winograd(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    Ok(produced![linalg::decompose_winograd(&mut run.rewriter(), target)?.0])
 }
 
-pub(super) fn decompose_interface(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
-    let softmax = cx.ir.cast(target).ok_or_else(|| cx.refuse_at(target, "payload is not a decomposable op"))?;
-    Ok(produced![linalg::decompose_softmax(&mut cx.rewriter(), softmax)?.0])
+pub(super) fn decompose_interface(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    let softmax = run.ir.cast(target).ok_or_else(|| run.refuse_at(target, "payload is not a decomposable op"))?;
+    Ok(produced![linalg::decompose_softmax(&mut run.rewriter(), softmax)?.0])
 }
 
-pub(super) fn convert_to_loops(cx: &mut Interpreter, op: OpId) -> Outcome {
+pub(super) fn convert_to_loops(run: &mut Interpreter, op: OpId) -> Outcome {
     let mut loops = Vec::new();
-    for target in cx.ops(cx.ir.operands(op)[0]) {
-        let target = cx.structured(target)?;
+    for target in run.ops(run.ir.operands(op)[0]) {
+        let target = run.structured(target)?;
         loops.extend(
-            handhold_rewrites::lower::structured_to_loops(&mut cx.rewriter(), target)?.into_iter().map(OpId::from),
+            handhold_rewrites::lower::structured_to_loops(&mut run.rewriter(), target)?.into_iter().map(OpId::from),
         );
     }
-    cx.set(cx.ir.results(op)[0], loops);
+    run.set(run.ir.results(op)[0], loops);
     Ok(())
 }
 
-pub(super) fn eliminate_empty_tensors(cx: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
-    bufferize::eliminate_empties_into_inits(&mut cx.rewriter(), target);
+pub(super) fn eliminate_empty_tensors(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    bufferize::eliminate_empties_into_inits(&mut run.rewriter(), target);
     crate::nothing()
 }
 
-pub(super) fn bufferize_to_allocation(cx: &mut Interpreter, op: OpId) -> Outcome {
-    let (step, ir) = (BufferizeToAllocation(op), &*cx.ir);
+pub(super) fn bufferize_to_allocation(run: &mut Interpreter, op: OpId) -> Outcome {
+    let (step, ir) = (BufferizeToAllocation(op), &*run.ir);
     let options = bufferize::AllocationOptions {
         memory_space: step.memory_space(ir),
         copy_op: match step.memcpy_op(ir) {
@@ -142,16 +142,16 @@ pub(super) fn bufferize_to_allocation(cx: &mut Interpreter, op: OpId) -> Outcome
         emit_dealloc: step.emit_dealloc(ir),
         destination_only: step.bufferize_destination_only(ir),
     };
-    let (targets, watch) = (cx.ops(step.target(ir)), cx.ir.watch());
+    let (targets, watch) = (run.ops(step.target(ir)), run.ir.watch());
     let buffers: Result<Vec<_>> = targets
         .into_iter()
-        .map(|target| bufferize::bufferize_to_allocation(&mut cx.rewriter(), target, &options))
+        .map(|target| bufferize::bufferize_to_allocation(&mut run.rewriter(), target, &options))
         .collect();
     let created = |change: &Change| if let Change::OpCreated(op) = *change { Some(op) } else { None };
     let new_ops: Vec<OpId> =
-        cx.ir.changes(&watch).iter().filter_map(created).filter(|&op| cx.ir.contains_op(op)).collect();
-    cx.ir.unwatch(watch);
-    cx.set(step.allocated_buffer(cx.ir), buffers?);
-    cx.set(step.new_ops(cx.ir), new_ops);
+        run.ir.changes(&watch).iter().filter_map(created).filter(|&op| run.ir.contains_op(op)).collect();
+    run.ir.unwatch(watch);
+    run.set(step.allocated_buffer(run.ir), buffers?);
+    run.set(step.new_ops(run.ir), new_ops);
     Ok(())
 }

@@ -20,11 +20,16 @@ const ANY_VALUE: TypeRule = VALUE_HANDLE.fixed(|| Type::dialect(&ANY_VALUE_TYPE,
 ops! {
     Generalize = "transform.structured.generalize" [.with(&Step::writes_each(rewrite_steps::generalize))],
     Specialize = "transform.structured.specialize" [.with(&Step::writes_each(rewrite_steps::specialize))],
-    Decompose = "transform.structured.decompose" [.with(&Step::writes_each(|cx, _, target| rewrite_steps::one_for_one(cx, target, handhold_rewrites::linalg::downscale)))],
-    DecomposeInterface = "transform.structured.decompose_interface" [.with(&Step::writes_each(rewrite_steps::decompose_interface))],
-    DecomposeWinogradOp = "transform.structured.decompose_winograd_op" [.with(&Step::writes_each(rewrite_steps::decompose_winograd))],
+    Decompose = "transform.structured.decompose"
+        [.with(&Step::writes_each(|run, _, target|
+            rewrite_steps::one_for_one(run, target, handhold_rewrites::linalg::downscale)))],
+    DecomposeInterface = "transform.structured.decompose_interface"
+        [.with(&Step::writes_each(rewrite_steps::decompose_interface))],
+    DecomposeWinogradOp = "transform.structured.decompose_winograd_op"
+        [.with(&Step::writes_each(rewrite_steps::decompose_winograd))],
     ConvertToLoops = "transform.structured.convert_to_loops" [.with(&Step::writes(rewrite_steps::convert_to_loops))],
-    FlattenElementwise = "transform.structured.flatten_elementwise" [.with(&Step::writes_each(rewrite_steps::flatten_elementwise))],
+    FlattenElementwise = "transform.structured.flatten_elementwise"
+        [.with(&Step::writes_each(rewrite_steps::flatten_elementwise))],
     InsertSliceToCopy = "transform.structured.insert_slice_to_copy" [.with(&Step::writes_each(|run, _, target| {
         let copy = handhold_rewrites::linalg::copy_before_inserting(&mut run.rewriter(), target);
         Ok(crate::produced![copy.ok_or_else(|| run.wrong_kind(target))?])
@@ -32,10 +37,14 @@ ops! {
     LinalgCopyToMemref = "transform.structured.linalg_copy_to_memref" [.with(&Step::writes_each(|run, _, target| {
         let copy = run.target(target)?;
         let new = handhold_rewrites::linalg::to_memref_copy(&mut run.rewriter(), copy);
-        Ok(crate::produced![new.ok_or_else(|| run.refuse(target, "expected a copy between memrefs of one element type"))?.0])
+        let new = new.ok_or_else(|| run.refuse(target, "expected a copy between memrefs of one element type"))?;
+        Ok(crate::produced![new.0])
     }))],
-    RewriteInDestinationPassingStyle = "transform.structured.rewrite_in_destination_passing_style" [.with(&Step::writes_each(rewrite_steps::destination_passing_style))],
-    TransposeConv2D = "transform.structured.transpose_conv2d" [.with(&Step::writes_each(|cx, _, target| rewrite_steps::one_for_one(cx, target, handhold_rewrites::linalg::transpose_conv2d)))]
+    RewriteInDestinationPassingStyle = "transform.structured.rewrite_in_destination_passing_style"
+        [.with(&Step::writes_each(rewrite_steps::destination_passing_style))],
+    TransposeConv2D = "transform.structured.transpose_conv2d"
+        [.with(&Step::writes_each(|run, _, target|
+            rewrite_steps::one_for_one(run, target, handhold_rewrites::linalg::transpose_conv2d)))]
     { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 
     Interchange = "transform.structured.interchange" [.with(&Step::writes_each(rewrite_steps::interchange))]
@@ -43,10 +52,14 @@ ops! {
     [.format(" $target {?iterator_interchange = $iterator_interchange?} attrs : fn-type(operands, results)")
         .verify(|ir, op| verify_permutation(ir, op, "iterator_interchange", Interchange(op).iterator_interchange(ir)))]
 
-    ConvertConv2DToImg2Col = "transform.structured.convert_conv2d_to_img2col" [.with(&Step::writes_each(rewrite_steps::img2col))]
-    { target: operand(CONSUMED), img2col_tensor: result(OP_HANDLE), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
+    ConvertConv2DToImg2Col = "transform.structured.convert_conv2d_to_img2col"
+        [.with(&Step::writes_each(rewrite_steps::img2col))]
+    { target: operand(CONSUMED), img2col_tensor: result(OP_HANDLE), transformed: result(OP_HANDLE) }
+    [.format(FUNCTIONAL)]
 
-    TransposeMatmul = "transform.structured.transpose_matmul" [.with(&Step::writes_each(rewrite_steps::transpose_matmul))] {
+    TransposeMatmul = "transform.structured.transpose_matmul"
+        [.with(&Step::writes_each(rewrite_steps::transpose_matmul))]
+    {
         target: operand(CONSUMED), input as "inputToTranspose": default_attr(MatmulInput, MatmulInput::Lhs),
         transformed: result(OP_HANDLE),
     } [.format(" $target{?<$input>?} attrs : fn-type(operands, results)")]
@@ -59,13 +72,16 @@ ops! {
     [.traits(Traits::ISOLATED.union(Traits::NO_TERMINATOR).union(Traits::GRAPH_REGIONS)).verify(verify_replace)
         .format(" $target keyword-attrs $body : fn-type(operands, results)")]
 
-    EliminateEmptyTensors = "transform.structured.eliminate_empty_tensors" [.with(&Step::writes_each(rewrite_steps::eliminate_empty_tensors))]
+    EliminateEmptyTensors = "transform.structured.eliminate_empty_tensors"
+        [.with(&Step::writes_each(rewrite_steps::eliminate_empty_tensors))]
     { target: operand(OP_HANDLE) } [.format(TARGET_ONLY)]
 
-    BufferizeToAllocation = "transform.structured.bufferize_to_allocation" [.with(&Step::writes(rewrite_steps::bufferize_to_allocation))] {
+    BufferizeToAllocation = "transform.structured.bufferize_to_allocation"
+        [.with(&Step::writes(rewrite_steps::bufferize_to_allocation))]
+    {
         target: operand(OP_HANDLE), memory_space: optional_attr(AnyAttr),
-        memcpy_op: default_attr(Str, "bufferization.materialize_in_destination"), alloc_op: default_attr(Str, "memref.alloc"),
-        bufferize_destination_only: flag(), emit_dealloc: flag(),
+        memcpy_op: default_attr(Str, "bufferization.materialize_in_destination"),
+        alloc_op: default_attr(Str, "memref.alloc"), bufferize_destination_only: flag(), emit_dealloc: flag(),
         allocated_buffer: result(ANY_VALUE), new_ops: result(ANY_OP),
     } [.format(TARGET_ONLY).verify(verify_bufferize_to_allocation)
         .with(&Consumes(|ir, at| !BufferizeToAllocation(at.op).bufferize_destination_only(ir)))]

@@ -19,15 +19,17 @@ ops! {
         target: operand(CONSUMED), dynamic_sizes: operands(SIZE), static_sizes: implied_attr(DenseI64, &[]),
         interchange: implied_attr(DenseI64, &[]), scalable_sizes: implied_attr(DenseBool, &[]),
         tiled_linalg_op: result(OP_HANDLE), loops: results(OP_HANDLE),
-    } [.verify(verify_tile_using_for).format(" $target tile_sizes mixed($dynamic_sizes, $static_sizes, $scalable_sizes) \
-        {?interchange = $interchange?} attrs : fn-type(operands, results)")]
+    } [.verify(verify_tile_using_for)
+        .format(" $target tile_sizes mixed($dynamic_sizes, $static_sizes, $scalable_sizes) \
+            {?interchange = $interchange?} attrs : fn-type(operands, results)")]
 
     TileUsingForall = "transform.structured.tile_using_forall" [.with(&Step::writes(tile_steps::tile_using_forall))] {
         target: operand(CONSUMED), num_threads: operands(SIZE), tile_sizes: operands(SIZE),
         packed_num_threads: optional_operand(SIZE), packed_tile_sizes: optional_operand(SIZE),
         static_num_threads: implied_attr(DenseI64, &[]), static_tile_sizes: implied_attr(DenseI64, &[]),
         mapping: optional_attr(DeviceMapping), tiled_op: result(OP_HANDLE), forall_op: result(OP_HANDLE),
-    } [.verify(verify_tile_using_forall).with(&Hook { name: "sizes", parse: parse_packed_or_mixed, print: print_packed_or_mixed })
+    } [.verify(verify_tile_using_forall)
+        .with(&Hook { name: "sizes", parse: parse_packed_or_mixed, print: print_packed_or_mixed })
         .format(" $target{* num_threads @sizes($packed_num_threads, $num_threads, $static_num_threads)*}\
         {* tile_sizes @sizes($packed_tile_sizes, $tile_sizes, $static_tile_sizes)*}\
         {?(mapping = $mapping)?} attrs : fn-type(operands, results)")]
@@ -37,38 +39,54 @@ ops! {
         static_tile_sizes: implied_attr(DenseI64, &[]), static_tile_interchange: implied_attr(DenseI64, &[]),
         apply_cleanup: flag(), use_forall: flag(), transformed: result(OP_HANDLE), loops: results(OP_HANDLE),
     } [.verify(verify_fuse).format(" $target {*tile_sizes mixed($tile_sizes, $static_tile_sizes)*} \
-        {*interchange mixed($tile_interchange, $static_tile_interchange)*} attrs : fn-type(operands, results)")]
+            {*interchange mixed($tile_interchange, $static_tile_interchange)*} attrs : fn-type(operands, results)")]
 
-    FuseIntoContainingOp = "transform.structured.fuse_into_containing_op" [.with(&Step::writes(tile_steps::fuse_into_containing_op).allowing_repeats(|_, _| true))]
-    { producer: operand(CONSUMED), containing: operand(OP_HANDLE), fused_op: result(OP_HANDLE), new_containing_op: result(OP_HANDLE) }
-    [.format(" $producer into $containing attrs : fn-type(operands, results)")]
+    FuseIntoContainingOp = "transform.structured.fuse_into_containing_op"
+        [.with(&Step::writes(tile_steps::fuse_into_containing_op).allowing_repeats(|_, _| true))]
+    {
+        producer: operand(CONSUMED), containing: operand(OP_HANDLE), fused_op: result(OP_HANDLE),
+        new_containing_op: result(OP_HANDLE),
+    } [.format(" $producer into $containing attrs : fn-type(operands, results)")]
 
-    FuseConsumer = "transform.test.fuse_consumer" [.with(&Step::writes(tile_steps::fuse_consumer))]
-    { consumer: operand(CONSUMED), loops: operands(OP_HANDLE), fused_consumer: result(OP_HANDLE), result_loops: results(OP_HANDLE) }
-    [.format(" $consumer into($loops) attrs : fn-type(operands, results)").with(&ResultNames::Fields(&["fused_consumer", "result_loops"]))]
+    FuseConsumer = "transform.test.fuse_consumer" [.with(&Step::writes(tile_steps::fuse_consumer))] {
+        consumer: operand(CONSUMED), loops: operands(OP_HANDLE), fused_consumer: result(OP_HANDLE),
+        result_loops: results(OP_HANDLE),
+    } [.format(" $consumer into($loops) attrs : fn-type(operands, results)")
+        .with(&ResultNames::Fields(&["fused_consumer", "result_loops"]))]
 
-    FuseConsumerUsingSlice = "transform.test.fuse_consumer_using_slice" [.with(&Step::writes(tile_steps::fuse_consumer_using_slice))] {
+    FuseConsumerUsingSlice = "transform.test.fuse_consumer_using_slice"
+        [.with(&Step::writes(tile_steps::fuse_consumer_using_slice))]
+    {
         target: operands(CONSUMED), loops: operands(OP_HANDLE), num_consumer_to_fuse: default_attr(Positive<I32>, 1),
         consumer: result(OP_HANDLE), fused_consumer: result(OP_HANDLE),
-    } [.format(" $target in($loops) {?num_consumer_to_fuse = $num_consumer_to_fuse?} attrs : fn-type(operands, results)")
+    } [.format(" $target in($loops) {?num_consumer_to_fuse = $num_consumer_to_fuse?} \
+            attrs : fn-type(operands, results)")
         .with(&ResultNames::Fields(&["consumer", "fused_consumer"]))]
 
     Scalarize = "transform.structured.scalarize" [.with(&Step::writes_each(tile_steps::scalarize))]
     { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 
-    TileReductionUsingFor = "transform.structured.tile_reduction_using_for" [.with(&Step::writes_each(tile_steps::tile_reduction_using_for))] {
+    TileReductionUsingFor = "transform.structured.tile_reduction_using_for"
+        [.with(&Step::writes_each(tile_steps::tile_reduction_using_for))]
+    {
         target: operand(CONSUMED), reduction_dims: default_attr(I64List, &[]), tile_sizes: default_attr(I64List, &[]),
-        fill_op: results(OP_HANDLE), split_op: result(OP_HANDLE), combining_op: result(OP_HANDLE), for_op: result(OP_HANDLE),
-    } [.format(" $target {?reduction_dims = $reduction_dims?} by tile_sizes = $tile_sizes attrs : fn-type(operands, results)")]
+        fill_op: results(OP_HANDLE), split_op: result(OP_HANDLE), combining_op: result(OP_HANDLE),
+        for_op: result(OP_HANDLE),
+    } [.format(" $target {?reduction_dims = $reduction_dims?} by tile_sizes = $tile_sizes \
+            attrs : fn-type(operands, results)")]
 
-    TileReductionUsingForall = "transform.structured.tile_reduction_using_forall" [.with(&Step::writes_each(tile_steps::tile_reduction_using_forall))] {
+    TileReductionUsingForall = "transform.structured.tile_reduction_using_forall"
+        [.with(&Step::writes_each(tile_steps::tile_reduction_using_forall))]
+    {
         target: operand(CONSUMED), reduction_dims: default_attr(I64List, &[]), num_threads: default_attr(DenseI64, &[]),
-        tile_sizes: default_attr(DenseI64, &[]), mapping: optional_attr(DeviceMapping),
-        fill_op: results(OP_HANDLE), split_op: result(OP_HANDLE), combining_op: result(OP_HANDLE), forall_op: result(OP_HANDLE),
+        tile_sizes: default_attr(DenseI64, &[]), mapping: optional_attr(DeviceMapping), fill_op: results(OP_HANDLE),
+        split_op: result(OP_HANDLE), combining_op: result(OP_HANDLE), forall_op: result(OP_HANDLE),
     } [.format(" $target {?reduction_dims = $reduction_dims?} by {?num_threads = $num_threads?} \
-        {?tile_sizes = $tile_sizes?} {?mapping = $mapping?} attrs : fn-type(operands, results)")]
+            {?tile_sizes = $tile_sizes?} {?mapping = $mapping?} attrs : fn-type(operands, results)")]
 
-    SplitReduction = "transform.structured.split_reduction" [.with(&Step::writes_each(rewrite_steps::split_reduction))] {
+    SplitReduction = "transform.structured.split_reduction"
+        [.with(&Step::writes_each(rewrite_steps::split_reduction))]
+    {
         target: operand(CONSUMED), split_factor: default_attr(I64, 0), insert_split_dimension: default_attr(I64, 0),
         inner_parallel: flag(), use_scaling_algorithm: flag(), use_alloc: flag(),
         init_or_alloc_op: result(OP_HANDLE), fill_op: result(OP_HANDLE), split_linalg_op: result(OP_HANDLE),
@@ -78,7 +96,8 @@ ops! {
     Split = "transform.structured.split" [.with(&Step::writes(split_steps::split))] {
         target: operand(CONSUMED), dimension: attr(I64), dynamic_chunk_sizes: optional_operand(SIZE),
         static_chunk_sizes: attr(I64), multiway: flag(), parts: result(OP_HANDLE.same_as("target")),
-    } [.format(" $target after @point($dynamic_chunk_sizes, $static_chunk_sizes)~ attrs : type($target){?, type($dynamic_chunk_sizes)?}")
+    } [.format(" $target after @point($dynamic_chunk_sizes, $static_chunk_sizes)~ \
+            attrs : type($target){?, type($dynamic_chunk_sizes)?}")
         .with(&Hook { name: "point", parse: parse_split_point, print: print_split_point }).verify(|ir, op| {
             let fits = (Split(op).static_chunk_sizes(ir) == DYNAMIC) == Split(op).dynamic_chunk_sizes(ir).is_some();
             require!(fits, ir, op, "expects either a dynamic or a static split point to be provided");
@@ -87,10 +106,13 @@ ops! {
 
     MultiTileSizes = "transform.structured.multitile_sizes" [.with(&Step::writes_each(split_steps::multi_tile_sizes))] {
         target: operand(OP_HANDLE), dimension: attr(I64), target_size: attr(I64), divisor: default_attr(I64, 1),
-        low_size: result(SIZE), high_size: result(SIZE.same_as("low_size")), split_point: result(SIZE.same_as("low_size")),
+        low_size: result(SIZE), high_size: result(SIZE.same_as("low_size")),
+        split_point: result(SIZE.same_as("low_size")),
     } [.format(" $target attrs : fn-type($target, $low_size)")]
 
-    ContinuousTileSizes = "transform.structured.continuous_tile_sizes" [.with(&Step::writes(split_steps::continuous_tile_sizes))] {
+    ContinuousTileSizes = "transform.structured.continuous_tile_sizes"
+        [.with(&Step::writes(split_steps::continuous_tile_sizes))]
+    {
         target: operand(OP_HANDLE), dimension: attr(NonNegative<I64>), target_size: attr(NonNegative<I64>),
         tile_sizes: result(SIZE), chunk_sizes: result(SIZE.same_as("tile_sizes")),
     } [.format(" $target attrs : fn-type($target, $tile_sizes)")]
@@ -98,8 +120,8 @@ ops! {
     MapCopyToThreads = "transform.structured.gpu.map_copy_to_threads" {
         target: operand(CONSUMED), total_num_threads: attr(I64), desired_bit_alignment: attr(I64),
         forall_op: result(OP_HANDLE), tiled_op: result(OP_HANDLE),
-    } [.format(" $target total_num_threads = $total_num_threads desired_bit_alignment = $desired_bit_alignment attrs \
-        : fn-type(operands, results)")]
+    } [.format(" $target total_num_threads = $total_num_threads desired_bit_alignment = $desired_bit_alignment \
+            attrs : fn-type(operands, results)")]
 }
 
 fn tiled_loop_count(sizes: &[i64]) -> usize {

@@ -50,7 +50,8 @@ ops! {
         locality as "localityHint": attr(I32),
         is_data_cache as "isDataCache": attr(Bool),
         map: attr(Map),
-    } [.format(" $memref@subscripts($map), @choice($is_write), locality<$locality>, @choice($is_data_cache) attrs : type($memref)")
+    } [.format(" $memref@subscripts($map), @choice($is_write), locality<$locality>, @choice($is_data_cache) \
+            attrs : type($memref)")
         .with(&SUBSCRIPTS).with(&PREFETCH_CHOICE).verify(|ir, op| {
             require!((0..=3).contains(&Prefetch(op).locality(ir)), ir, op, "locality must be from 0 to 3");
             verify_access(ir, op)

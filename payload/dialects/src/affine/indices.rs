@@ -11,7 +11,8 @@ use crate::common::{Index, verify_mixed_list};
 codecs! {
     /// A flag that the generic form writes even when it is off.
     StatedFlag("unit or boolean attribute"): bool, bool =
-        |attr| attr.is_unit().then_some(true).or(attr.as_bool()), |on| if on { Attr::unit() } else { Attr::bool(false) };
+        |attr| attr.is_unit().then_some(true).or(attr.as_bool()),
+        |on| if on { Attr::unit() } else { Attr::bool(false) };
 }
 
 ops! {
@@ -50,7 +51,11 @@ ops! {
         .format(" @disjoint($disjoint) [$multi_index] by @basis($static_basis) attrs : type($linear_index)")
         .with(&Hook {
             name: "disjoint",
-            parse: |parser, draft| parser.after("disjoint", |_| Ok(Attr::unit())).map(|on| draft.set_attr("disjoint", on.unwrap_or(Attr::bool(false)))),
+            parse: |parser, draft| {
+                let on = parser.after("disjoint", |_| Ok(Attr::unit()))?;
+                draft.set_attr("disjoint", on.unwrap_or(Attr::bool(false)));
+                Ok(())
+            },
             print: |printer, op| {
                 if LinearizeIndex(op).disjoint(printer.ir) {
                     printer.text("disjoint");

@@ -20,7 +20,10 @@ codecs! {
             let dense = attr.as_dense().filter(|dense| dense.ty().element() == Type::i32() && dense.len() <= 1 << 16)?;
             dense.elements().map(|size| size.as_int()?.try_into().ok()).collect()
         },
-        |sizes| Attr::dense(Type::tensor(&[sizes.len() as i64], Type::i32()), sizes.iter().map(|&size| Attr::i32(size as i32)));
+        |sizes| {
+            let ty = Type::tensor(&[sizes.len() as i64], Type::i32());
+            Attr::dense(ty, sizes.iter().map(|&size| Attr::i32(size as i32)))
+        };
 }
 
 ops! {
@@ -34,7 +37,8 @@ ops! {
         results: results(ANY),
         body: block(),
     } [.traits(Traits::RECURSIVE_EFFECTS.union(Traits::ALLOCATION_SCOPE)).terminator("affine.yield")
-        .format(" @loop($lower_map, $upper_map, $step) attrs").with(&Hook { name: "loop", parse: parse_for, print: print_for })
+        .format(" @loop($lower_map, $upper_map, $step) attrs")
+        .with(&Hook { name: "loop", parse: parse_for, print: print_for })
         .with(&LoopLike { inits: "inits" }).with(&Speculation(|ir, op| For(op).step(ir) == 1))
         .verify(|ir, op| For(op).verify(ir))]
 
@@ -67,7 +71,9 @@ ops! {
                 let set = draft.attr("condition").and_then(Attr::as_set);
                 set.map_or(Ok(()), |set| parse_inputs(parser, draft, "operands", set.constraints))
             },
-            print: |printer, op| print_inputs(printer, If(op).condition(printer.ir).constraints, printer.ir.operands(op)),
+            print: |printer, op| {
+                print_inputs(printer, If(op).condition(printer.ir).constraints, printer.ir.operands(op))
+            },
         })
         .verify(|ir, op| {
             verify_branches(ir, op)?;

@@ -26,13 +26,15 @@ ops! {
         Ok(())
     })]
 
-    DeallocTensor = "bufferization.dealloc_tensor" { tensor: operand(TENSOR) } [.format(" $tensor attrs : type($tensor)")]
+    DeallocTensor = "bufferization.dealloc_tensor"
+    { tensor: operand(TENSOR) } [.format(" $tensor attrs : type($tensor)")]
 
     CloneBuffer = "bufferization.clone" { input: operand(MEMREF.read()), result: result(MEMREF.allocated().written()) }
     [.format(" $input attrs : type($input) to type($result)")]
 
     MaterializeInDestination = "bufferization.materialize_in_destination" {
-        source: operand(TENSOR), dest: operand(SHAPED), restrict: flag(), writable: flag(), result: optional_result(TENSOR),
+        source: operand(TENSOR), dest: operand(SHAPED), restrict: flag(), writable: flag(),
+        result: optional_result(TENSOR),
     } [.format(" $source in {?restrict$restrict?} {?writable$writable?} $dest attrs : fn-type(operands, results)")
         .verify(verify_materialize).with(&OpEffects(|ir, op, report| {
             let dest = MaterializeInDestination(op).dest(ir);
@@ -43,10 +45,13 @@ ops! {
 
     ToTensor = "bufferization.to_tensor"
     { buffer: operand(BUFFER_LIKE.read()), restrict: flag(), writable: flag(), result: result(TENSOR_LIKE) }
-    [.format(" $buffer {?restrict$restrict?} {?writable$writable?} attrs : type($buffer) to type($result)").verify(verify_border)]
+    [.format(" $buffer {?restrict$restrict?} {?writable$writable?} attrs : type($buffer) to type($result)")
+        .verify(verify_border)]
 
-    ToBuffer = "bufferization.to_buffer" { tensor: operand(TENSOR_LIKE), read_only: flag(), result: result(BUFFER_LIKE) }
-    [.traits(Traits::PURE).format(" $tensor {?read_only$read_only?} attrs : type($tensor) to type($result)").verify(verify_border)]
+    ToBuffer = "bufferization.to_buffer"
+    { tensor: operand(TENSOR_LIKE), read_only: flag(), result: result(BUFFER_LIKE) }
+    [.traits(Traits::PURE).format(" $tensor {?read_only$read_only?} attrs : type($tensor) to type($result)")
+        .verify(verify_border)]
 
     Dealloc = "bufferization.dealloc" {
         memrefs: operands(MEMREF), conditions: operands(BOOL), retained: operands(MEMREF),

@@ -13,7 +13,8 @@ pub(crate) static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("cf")
 
 const BRANCH: Traits = Traits::PURE.union(Traits::TERMINATOR);
 pub(crate) const BRANCH_FORMAT: &str = " $dest{?($arguments : type($arguments))?} attrs";
-pub(crate) const COND_BRANCH_FORMAT: &str = " $condition{? weights($branch_weights)?}, $true_dest{?($true_arguments : type($true_arguments))?}, \
+pub(crate) const COND_BRANCH_FORMAT: &str = " $condition{? weights($branch_weights)?}, \
+    $true_dest{?($true_arguments : type($true_arguments))?}, \
     $false_dest{?($false_arguments : type($false_arguments))?} attrs";
 
 ops! {

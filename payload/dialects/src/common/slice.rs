@@ -137,7 +137,8 @@ pub fn rank_reduction_mask(full: &[i64], reduced: &[i64]) -> Option<Vec<bool>> {
     rest.next().is_none().then_some(mask)
 }
 
-/// Which of the static `sizes` of a valid tensor slice its type, of shape `reduced`, drops. Of equal candidates, the first.
+/// Which of the static `sizes` of a valid tensor slice its type, of shape `reduced`, drops.
+/// Of equal candidates, the first.
 pub fn dropped_dims(sizes: &[i64], reduced: &[i64]) -> Vec<bool> {
     let mut rest = reduced.iter().rev().peekable();
     let mut mask: Vec<bool> =

@@ -29,9 +29,10 @@ const fn part_of(field: &'static str) -> TypeRule {
 ops! {
     Conj = "complex.conj", Cos = "complex.cos", Exp = "complex.exp", ExpM1 = "complex.expm1", Log = "complex.log",
     Log1p = "complex.log1p", Neg = "complex.neg", Rsqrt = "complex.rsqrt", Sign = "complex.sign", Sin = "complex.sin",
-    Sqrt = "complex.sqrt", Tan = "complex.tan", Tanh = "complex.tanh"
-    { input: operand(COMPLEX), fastmath: default_attr(FastMath, FastMath::NONE), result: result(COMPLEX.same_as("input")) }
-    [.traits(PURE_ELEMENTWISE).format(UNARY)]
+    Sqrt = "complex.sqrt", Tan = "complex.tan", Tanh = "complex.tanh" {
+        input: operand(COMPLEX), fastmath: default_attr(FastMath, FastMath::NONE),
+        result: result(COMPLEX.same_as("input")),
+    } [.traits(PURE_ELEMENTWISE).format(UNARY)]
 
     Abs = "complex.abs", Angle = "complex.angle", Im = "complex.im", Re = "complex.re"
     { input: operand(COMPLEX), fastmath: default_attr(FastMath, FastMath::NONE), result: result(part_of("input")) }
@@ -48,10 +49,12 @@ ops! {
         fastmath: optional_attr(FastMath), result: result(LIKE_LHS),
     } [.traits(PURE_ELEMENTWISE).format(" $lhs, $rhs {?fastmath$fastmath?} attrs : type($lhs), type($rhs)")]
 
-    Equal = "complex.eq", NotEqual = "complex.neq" { lhs: operand(COMPLEX), rhs: operand(LIKE_LHS), result: result(BOOL) }
+    Equal = "complex.eq",
+    NotEqual = "complex.neq" { lhs: operand(COMPLEX), rhs: operand(LIKE_LHS), result: result(BOOL) }
     [.traits(PURE_ELEMENTWISE).format(" $lhs, $rhs attrs : type($lhs)")]
 
-    Create = "complex.create" { real: operand(part_of("result")), imaginary: operand(part_of("result")), result: result(COMPLEX) }
+    Create = "complex.create"
+    { real: operand(part_of("result")), imaginary: operand(part_of("result")), result: result(COMPLEX) }
     [.traits(Traits::PURE).format(" $real, $imaginary attrs : type($result)")]
 
     Bitcast = "complex.bitcast" { input: operand(ANY), result: result(ANY) }
@@ -60,7 +63,8 @@ ops! {
         verify_cast(ir, op, |from, to| from == to || from.is_complex() != to.is_complex() && bits(from) == bits(to))
     })]
 
-    Constant = "complex.constant" { value: attr(Array), result: result(TypeRule::new("complex-type", Type::is_complex)) }
+    Constant = "complex.constant"
+    { value: attr(Array), result: result(TypeRule::new("complex-type", Type::is_complex)) }
     [.traits(Traits::PURE.union(Traits::CONSTANT)).format(" $value attrs : type($result)").verify(verify_constant)
         .with(&ResultNames::Fields(&["cst"]))]
 }

@@ -27,7 +27,8 @@ codecs! {
     Predicate("index comparison predicate kind"): IntPredicate, IntPredicate =
         |attr| predicate_in(attr.params_of(&PREDICATE)?), |case| Attr::dialect(&PREDICATE, [Attr::i64(case as i64)]),
         |parser| !parser.peek_keyword().is_empty(), |parser| Ok(Attr::dialect(&PREDICATE, (PREDICATE.parse)(parser)?)),
-        |attr, printer| printer.text(attr.params_of(&PREDICATE).and_then(predicate_in).map_or("", IntPredicate::keyword));
+        |attr, printer|
+            printer.text(attr.params_of(&PREDICATE).and_then(predicate_in).map_or("", IntPredicate::keyword));
 }
 
 const INTEGER: TypeRule = TypeRule::new("integer or index", Type::is_int_or_index);
@@ -50,14 +51,17 @@ ops! {
     [.traits(Traits::PURE.union(Traits::CAST)).format(" $input attrs : type($input) to type($result)")
         .verify(|ir, op| verify_cast(ir, op, |from, to| from.is_index() != to.is_index()))]
 
-    Cmp = "index.cmp" { predicate as "pred": attr(Predicate), lhs: operand(INDEX), rhs: operand(INDEX), result: result(BOOL) }
+    Cmp = "index.cmp"
+    { predicate as "pred": attr(Predicate), lhs: operand(INDEX), rhs: operand(INDEX), result: result(BOOL) }
     [.traits(Traits::PURE).format(" $predicate($lhs, $rhs) attrs")]
 
     SizeOf = "index.sizeof" { result: result(INDEX) } [.traits(Traits::PURE).format(" attrs")]
 
     Constant = "index.constant" { value: attr(IndexAttr), result: result(INDEX) }
-    [.traits(CONSTANT).format(" attrs $value").with(&ResultNames::Computed(|ir, op| format!("idx{}", Constant(op).value(ir))))]
+    [.traits(CONSTANT).format(" attrs $value")
+        .with(&ResultNames::Computed(|ir, op| format!("idx{}", Constant(op).value(ir))))]
 
     BoolConstant = "index.bool.constant" { value: attr(Bool), result: result(BOOL) }
-    [.traits(CONSTANT).format(" attrs $value").with(&ResultNames::Computed(|ir, op| BoolConstant(op).value(ir).to_string()))]
+    [.traits(CONSTANT).format(" attrs $value")
+        .with(&ResultNames::Computed(|ir, op| BoolConstant(op).value(ir).to_string()))]
 }

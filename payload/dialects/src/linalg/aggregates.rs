@@ -30,23 +30,30 @@ ops! {
         output: operand(SHAPED),
         dimension: attr(I64),
         results: results(RANKED_TENSOR),
-    } [.format(" attrs dimension($dimension) ins($input : type($input)) outs($output : type($output)) {?-> type($results)?}")
+    } [.format(" attrs dimension($dimension) ins($input : type($input)) outs($output : type($output)) \
+            {?-> type($results)?}")
         .with(&DestinationStyle("output"))
         .with(&OpEffects(|ir, op, report| {
             let accesses = [Effects::READ, Effects::READ | Effects::WRITE].into_iter().zip(ir.operands(op));
-            accesses.filter(|(_, operand)| ir.ty(**operand).is_memref()).for_each(|(effects, &on)| report(effects, Some(on)));
+            accesses.filter(|(_, operand)| ir.ty(**operand).is_memref())
+                .for_each(|(effects, &on)| report(effects, Some(on)));
         }))
         .verify(|ir, op| {
             let (input, output) = (ir.ty(Softmax(op).input(ir)), ir.ty(Softmax(op).output(ir)));
             let fits = input.element() == output.element() && input.shape_is_compatible(output) && output.is_ranked();
             require!(fits, ir, op, "incompatible output type");
-            require!((0..input.rank() as i64).contains(&Softmax(op).dimension(ir)), ir, op, "incorrect dimension specified");
+            let is_in_range = (0..input.rank() as i64).contains(&Softmax(op).dimension(ir));
+            require!(is_in_range, ir, op, "incorrect dimension specified");
             ir.verify_destination_style(op)
         })]
 
-    WinogradFilterTransform = "linalg.winograd_filter_transform" [.verify(|ir, op| verify_winograd(ir, op, filter_result))],
-    WinogradInputTransform = "linalg.winograd_input_transform" [.verify(|ir, op| verify_winograd(ir, op, input_result))],
-    WinogradOutputTransform = "linalg.winograd_output_transform" [.verify(|ir, op| verify_winograd(ir, op, output_result))] {
+    WinogradFilterTransform = "linalg.winograd_filter_transform"
+        [.verify(|ir, op| verify_winograd(ir, op, filter_result))],
+    WinogradInputTransform = "linalg.winograd_input_transform"
+        [.verify(|ir, op| verify_winograd(ir, op, input_result))],
+    WinogradOutputTransform = "linalg.winograd_output_transform"
+        [.verify(|ir, op| verify_winograd(ir, op, output_result))]
+    {
         input: operand(RANK_4_OR_6),
         output: operand(RANK_4_OR_6),
         fmr: attr(WinogradFmr),

@@ -23,13 +23,15 @@ ops! {
         body: block(),
     } [.like(&STRUCTURED).with(&Indexing(|ir, op| Generic(op).indexing_maps(ir).into()))
         .format(" @generic").with(&Hook { name: "generic", parse, print })
-        .with(&ArgumentNames(|ir, op, position| Some(if position < Generic(op).inputs(ir).len() { "in" } else { "out" })))]
+        .with(&ArgumentNames(|ir, op, position|
+            Some(if position < Generic(op).inputs(ir).len() { "in" } else { "out" })))]
 
     Yield = "linalg.yield" { values: operands(ANY) }
     [.traits(Traits::PURE.union(Traits::TERMINATOR).union(Traits::RETURN_LIKE))
         .format(" $values attrs {?: type($values)?}").verify(|ir, op| {
             let (yielded, inits) = (ir.types(ir.operands(op)), ir.types(parent(ir, op)?.inits(ir)));
-            require!(yielded.len() == inits.len(), ir, op, "expected one value for each of the {} inits of its parent", inits.len());
+            require!(yielded.len() == inits.len(), ir, op,
+                "expected one value for each of the {} inits of its parent", inits.len());
             match yielded.into_iter().zip(inits).find(|(ty, init)| *ty != element_type(*init)) {
                 Some((ty, init)) => Err(ir.op_error(op, format_args!("yields '{ty}' for an init of type '{init}'"))),
                 None => Ok(()),
@@ -39,7 +41,8 @@ ops! {
     LoopIndex = "linalg.index" { dim: attr(NonNegative<I64>), result: result(INDEX) }
     [.traits(Traits::PURE).format(" $dim attrs : type($result)").verify(|ir, op| {
         let (dim, loops) = (LoopIndex(op).dim(ir), parent(ir, op)?.loop_count(ir));
-        require!(dim < loops as i64, ir, op, "expected dim ({dim}) to be lower than the number of loops ({loops}) of its parent");
+        require!(dim < loops as i64, ir, op,
+            "expected dim ({dim}) to be lower than the number of loops ({loops}) of its parent");
         Ok(())
     })]
 }

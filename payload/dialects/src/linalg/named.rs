@@ -35,10 +35,12 @@ static NAMED_OP: OpDef =
 
 /// Declares families of named ops: the attributes of each, then its members.
 macro_rules! named_ops {
-    ($({ $($attrs:tt)* } { $($view:ident = $name:literal, $body:expr $(, $layout:literal)? $(, [$($more:tt)*])?;)+ })*) => {
+    ($({ $($attrs:tt)* }
+        { $($view:ident = $name:literal, $body:expr $(, $layout:literal)? $(, [$($more:tt)*])?;)+ })*) => {
         ops! {$(
             $($view = $name [.with(&$body) $(.with(&Layout($layout)))? $($($more)*)?]),+
-            { inputs: operands(ANY), inits: operands(SHAPED), $($attrs)* results: results(RANKED_TENSOR), body: block() }
+            { inputs: operands(ANY), inits: operands(SHAPED), $($attrs)*
+              results: results(RANKED_TENSOR), body: block() }
             [.like(&NAMED_OP)]
         )*}
     };
@@ -87,7 +89,8 @@ named_ops! {
         CopyOp = "linalg.copy", Body::Copy;
     }
     { kind: attr(Kind), indexing_maps: optional_attr(MapList), } {
-        Elementwise = "linalg.elementwise", Body::ApplyKind, [.format(" kind=@kind@named").with(&KIND).verify(verify_elementwise)];
+        Elementwise = "linalg.elementwise", Body::ApplyKind,
+            [.format(" kind=@kind@named").with(&KIND).verify(verify_elementwise)];
     }
     { indexing_maps: optional_attr(MapList), cast: optional_attr(TypeFn), } {
         Contract = "linalg.contract", MultiplyAdd, [.verify(verify_contract)];
@@ -122,7 +125,8 @@ named_ops! {
         DepthwiseConv2dNhwcHwcmQ = "linalg.depthwise_conv_2d_nhwc_hwcm_q", Quantized, "nhwcmHW: nhwc,HWcm,,,nhwcm";
         DepthwiseConv3dNcdhwCdhw = "linalg.depthwise_conv_3d_ncdhw_cdhw", MultiplyAdd, "ndhwDHWc: ncdhw,cDHW,ncdhw";
         DepthwiseConv3dNdhwcDhwc = "linalg.depthwise_conv_3d_ndhwc_dhwc", MultiplyAdd, "ndhwDHWc: ndhwc,DHWc,ndhwc";
-        DepthwiseConv3dNdhwcDhwcm = "linalg.depthwise_conv_3d_ndhwc_dhwcm", MultiplyAdd, "ndhwmDHWc: ndhwc,DHWcm,ndhwcm";
+        DepthwiseConv3dNdhwcDhwcm = "linalg.depthwise_conv_3d_ndhwc_dhwcm", MultiplyAdd,
+            "ndhwmDHWc: ndhwc,DHWcm,ndhwcm";
         PoolingNcwMax = "linalg.pooling_ncw_max", Pool(Kind::MaxSigned), "ncwW: ncw,W,ncw";
         PoolingNcwSum = "linalg.pooling_ncw_sum", Pool(Kind::Add), "ncwW: ncw,W,ncw";
         PoolingNwcMax = "linalg.pooling_nwc_max", Pool(Kind::MaxSigned), "nwcW: nwc,W,nwc";

@@ -22,10 +22,12 @@ ops! {
         static_inner_tiles: attr(DenseI64),
         result: result(RANKED_TENSOR.same_as("dest")),
     } [.traits(Traits::NO_EFFECTS).with(&DestinationStyle("dest")).with(&ResultNames::Fields(&["pack"]))
-        .format(" $source {?padding_value($padding_value : type($padding_value))?} {?outer_dims_perm = $outer_dims_perm?} \
+        .format(" $source {?padding_value($padding_value : type($padding_value))?} \
+            {?outer_dims_perm = $outer_dims_perm?} \
             inner_dims_pos = $inner_dims_pos inner_tiles = mixed($inner_tiles, $static_inner_tiles) \
             into $dest attrs : type($source) -> type($dest)")
-        .with(&Speculation(|ir, op| Pack(op).padding_value(ir).is_some() || has_static_tiles(ir, op, Pack(op).dest(ir))))
+        .with(&Speculation(|ir, op|
+            Pack(op).padding_value(ir).is_some() || has_static_tiles(ir, op, Pack(op).dest(ir))))
         .verify(|ir, op| Pack(op).verify(ir))]
 
     Unpack = "linalg.unpack" {

@@ -249,7 +249,8 @@ impl Structured {
                     fits,
                     ir,
                     self,
-                    "inferred input/output operand #{number} has shape's dimension #{dim} to be {at_least}{needed}, but found {extent}"
+                    "inferred input/output operand #{number} has shape's dimension #{dim} to be {at_least}{needed}, \
+                     but found {extent}"
                 );
             }
         }

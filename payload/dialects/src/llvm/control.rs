@@ -53,7 +53,8 @@ ops! {
         .format(" @function").with(&Hook { name: "function", parse: parse_function, print: print_function })
         .verify(|ir, op| {
             let Some((inputs, _)) = Func(op).signature(ir) else { return Err(ir.op_error(op, "has a malformed type")) };
-            ir.child_blocks(op).next().map_or(Ok(()), |entry| verify_alike(ir, op, "arguments", ir.arguments(entry), &inputs))
+            ir.child_blocks(op).next()
+                .map_or(Ok(()), |entry| verify_alike(ir, op, "arguments", ir.arguments(entry), &inputs))
         })]
 
     Return = "llvm.return" { value: optional_operand(VALUE) }

@@ -54,7 +54,8 @@ codecs! {
         |attr, printer| printer.string(IntPredicate::decode(attr).map_or("", IntPredicate::keyword));
     FloatRelation("a float predicate"): FloatPredicate, FloatPredicate = FloatPredicate::decode, FloatPredicate::encode,
         |parser| parser.at("\""), |parser| parse_case(parser, FLOAT_RELATIONS).map(Attr::i64),
-        |attr, printer| printer.string(FLOAT_RELATIONS.get(attr.as_int().unwrap_or(0) as usize).map_or("", |case| case.0));
+        |attr, printer|
+            printer.string(FLOAT_RELATIONS.get(attr.as_int().unwrap_or(0) as usize).map_or("", |case| case.0));
 }
 
 enum_attr! {
@@ -85,7 +86,8 @@ ops! {
     { lhs: operand(INT), rhs: operand(SAME_INT), exact as "isExact": flag(), result: result(SAME_INT) }
     [.traits(Traits::NO_EFFECTS).format(" {?exact$exact?} $lhs, $rhs attrs : type($lhs)")]
 
-    Or = "llvm.or" { lhs: operand(INT), rhs: operand(SAME_INT), disjoint as "isDisjoint": flag(), result: result(SAME_INT) }
+    Or = "llvm.or"
+    { lhs: operand(INT), rhs: operand(SAME_INT), disjoint as "isDisjoint": flag(), result: result(SAME_INT) }
     [.traits(Traits::PURE).format(" {?disjoint$disjoint?} $lhs, $rhs attrs : type($lhs)")]
 
     SRem = "llvm.srem", URem = "llvm.urem", And = "llvm.and", XOr = "llvm.xor",
@@ -117,7 +119,8 @@ ops! {
     Select = "llvm.select" {
         condition: operand(BOOLS), true_value: operand(VALUE), false_value: operand(VALUE.same_as("true_value")),
         fastmath as "fastmathFlags": default_attr(FastMath, "none"), result: result(VALUE.same_as("true_value")),
-    } [.traits(Traits::PURE).format(" $condition, $true_value, $false_value attrs : type($condition), type($true_value)")]
+    } [.traits(Traits::PURE)
+        .format(" $condition, $true_value, $false_value attrs : type($condition), type($true_value)")]
 
     SExt = "llvm.sext" [.verify(widens)], FpExt = "llvm.fpext" [.verify(widens)], FpTrunc = "llvm.fptrunc",
     SIToFp = "llvm.sitofp", FpToSI = "llvm.fptosi", FpToUI = "llvm.fptoui", Bitcast = "llvm.bitcast"
@@ -127,7 +130,8 @@ ops! {
     { input: operand(INT), nneg as "nonNeg": flag(), result: result(VALUE) }
     [.traits(Traits::PURE).format(" {?nneg$nneg?} $input attrs : type($input) to type($result)")]
 
-    Trunc = "llvm.trunc" { input: operand(INT), overflow as "overflowFlags": default_attr(Overflow, 0), result: result(INT) }
+    Trunc = "llvm.trunc"
+    { input: operand(INT), overflow as "overflowFlags": default_attr(Overflow, 0), result: result(INT) }
     [.traits(Traits::PURE).format(" $input {?overflow$overflow?} attrs : type($input) to type($result)")]
 
     RoundedFpTrunc = "llvm.intr.experimental.constrained.fptrunc" {
@@ -137,13 +141,16 @@ ops! {
 
     ExtractValue = "llvm.extractvalue" { container: operand(VALUE), position: attr(DenseI64), result: result(ANY) }
     [.traits(Traits::PURE).format(" $container$position attrs : type($container)~@member")
-        .with(&Hook { name: "member", parse: |parser, draft| add_member_type(parser, draft, "result"), print: |_, _| {} })
+        .with(&Hook { name: "member", parse: |parser, draft| add_member_type(parser, draft, "result"),
+            print: |_, _| {} })
         .verify(|ir, op| verify_member(ir, op, ir.results(op)[0]))]
 
     InsertValue = "llvm.insertvalue" {
-        container: operand(VALUE), value: operand(ANY), position: attr(DenseI64), result: result(VALUE.same_as("container")),
+        container: operand(VALUE), value: operand(ANY), position: attr(DenseI64),
+        result: result(VALUE.same_as("container")),
     } [.traits(Traits::PURE).format(" $value, $container$position attrs : type($container)~@member")
-        .with(&Hook { name: "member", parse: |parser, draft| add_member_type(parser, draft, "value"), print: |_, _| {} })
+        .with(&Hook { name: "member", parse: |parser, draft| add_member_type(parser, draft, "value"),
+            print: |_, _| {} })
         .verify(|ir, op| verify_member(ir, op, ir.operands(op)[1]))]
 }
 

@@ -12,14 +12,17 @@ use crate::arith::{exact_float, sign_bit};
 /// Attaches folders that call the method of `f32` and `f64` with the given name.
 macro_rules! methods {
     ($builder:ident: $($op:ident $method:ident $(from $least:literal)?),*) => {$(
-        $builder.attach::<$op>(&Fold(|ir, op| unary(ir, op, [$($least,)? f64::NEG_INFINITY][0], f32::$method, f64::$method)));
+        $builder.attach::<$op>(&Fold(|ir, op| {
+            unary(ir, op, [$($least,)? f64::NEG_INFINITY][0], f32::$method, f64::$method)
+        }));
     )*};
 }
 
 pub(crate) fn register(builder: &mut RegistryBuilder) {
-    methods!(builder: Acos acos, Acosh acosh, Asin asin, Asinh asinh, Atan atan, Atanh atanh, Cos cos, Cosh cosh, Exp exp,
-        Exp2 exp2, ExpM1 exp_m1, Log ln from 0.0, Log10 log10 from 0.0, Log1p ln_1p from -1.0, Log2 log2 from 0.0,
-        Round round, RoundEven round_ties_even, Sin sin, Sinh sinh, Sqrt sqrt from 0.0, Tan tan, Tanh tanh, Trunc trunc);
+    methods!(builder: Acos acos, Acosh acosh, Asin asin, Asinh asinh, Atan atan, Atanh atanh, Cos cos, Cosh cosh,
+        Exp exp, Exp2 exp2, ExpM1 exp_m1, Log ln from 0.0, Log10 log10 from 0.0, Log1p ln_1p from -1.0,
+        Log2 log2 from 0.0, Round round, RoundEven round_ties_even, Sin sin, Sinh sinh, Sqrt sqrt from 0.0, Tan tan,
+        Tanh tanh, Trunc trunc);
     builder.attach::<Erf>(&Fold(|ir, op| unary(ir, op, f64::NEG_INFINITY, libm::erff, libm::erf)));
     builder.attach::<Erfc>(&Fold(|ir, op| unary(ir, op, f64::NEG_INFINITY, libm::erfcf, libm::erfc)));
     builder.attach::<Ceil>(&Fold(|ir, op| exact(ir, op, |value, ty| Attr::float(value.ceil(), ty))));

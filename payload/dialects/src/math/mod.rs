@@ -28,9 +28,10 @@ ops! {
         sin: result(LIKE_INPUT), cos: result(LIKE_INPUT),
     } [.traits(PURE_ELEMENTWISE).format(" $input {?fastmath$fastmath?} attrs : type($input)")]
 
-    IsFinite = "math.isfinite", IsInf = "math.isinf", IsNan = "math.isnan", IsNormal = "math.isnormal"
-    { input: operand(FLOAT_LIKE), fastmath: default_attr(FastMath, FastMath::NONE), result: result(bools_like("input")) }
-    [.traits(PURE_ELEMENTWISE).format(" $input attrs : type($input)")]
+    IsFinite = "math.isfinite", IsInf = "math.isinf", IsNan = "math.isnan", IsNormal = "math.isnormal" {
+        input: operand(FLOAT_LIKE), fastmath: default_attr(FastMath, FastMath::NONE),
+        result: result(bools_like("input")),
+    } [.traits(PURE_ELEMENTWISE).format(" $input attrs : type($input)")]
 
     Atan2 = "math.atan2", CopySign = "math.copysign", PowF = "math.powf" {
         lhs: operand(FLOAT_LIKE), rhs: operand(LIKE_LHS), fastmath: default_attr(FastMath, FastMath::NONE),

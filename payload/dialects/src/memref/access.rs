@@ -38,7 +38,8 @@ ops! {
     Prefetch = "memref.prefetch" {
         memref: operand(RANKED_MEMREF.written()), indices: operands(INDEX), is_write as "isWrite": attr(Bool),
         locality as "localityHint": attr(I32), is_data_cache as "isDataCache": attr(Bool),
-    } [.format(" $memref[$indices], @choice($is_write), locality<$locality>, @choice($is_data_cache) attrs : type($memref)")
+    } [.format(" $memref[$indices], @choice($is_write), locality<$locality>, @choice($is_data_cache) \
+            attrs : type($memref)")
         .with(&PREFETCH_CHOICE).verify(|ir, op| {
             require!((0..=3).contains(&Prefetch(op).locality(ir)), ir, op, "needs a locality from 0 to 3");
             verify_access(ir, op, 0)
@@ -47,7 +48,8 @@ ops! {
     AtomicRmw = "memref.atomic_rmw" {
         kind: attr(AtomicKind), value: operand(element_of("memref")), memref: operand(ATOMIC), indices: operands(INDEX),
         result: result(element_of("memref")),
-    } [.format(" $kind $value, $memref[$indices] attrs : (type($value), type($memref)) -> type($result)").verify(|ir, op| {
+    } [.format(" $kind $value, $memref[$indices] attrs : (type($value), type($memref)) -> type($result)")
+    .verify(|ir, op| {
         let (kind, ty) = (AtomicRmw(op).kind(ir), ir.ty(AtomicRmw(op).value(ir)));
         require!(kind.accepts(ty), ir, op, "with kind '{}' cannot work on '{ty}'", kind.keyword());
         verify_access(ir, op, 1)
@@ -56,7 +58,8 @@ ops! {
     GenericAtomicRmw = "memref.generic_atomic_rmw" {
         memref: operand(ATOMIC), indices: operands(INDEX), result: result(element_of("memref")),
         body: region(Blocks::One),
-    } [.terminator("memref.atomic_yield").format(" $memref[$indices] : type($memref) $body attrs").verify(verify_atomic_body)]
+    } [.terminator("memref.atomic_yield").format(" $memref[$indices] : type($memref) $body attrs")
+        .verify(verify_atomic_body)]
 
     AtomicYield = "memref.atomic_yield" { value: operand(ANY) }
     [.traits(Traits::PURE.union(Traits::TERMINATOR).union(Traits::RETURN_LIKE)).parents(&["memref.generic_atomic_rmw"])

@@ -34,7 +34,8 @@ ops! {
 
     AllocaScope = "memref.alloca_scope" { results: results(ANY), body: block() }
     [.traits(Traits::ALLOCATION_SCOPE.union(Traits::RECURSIVE_EFFECTS)).terminator("memref.alloca_scope.return")
-        .format("~{? -> (type($results))?} @body attrs").with(&Hook { name: "body", parse: parse_scope, print: print_scope })
+        .format("~{? -> (type($results))?} @body attrs")
+        .with(&Hook { name: "body", parse: parse_scope, print: print_scope })
         .verify(|ir, op| {
             let body = AllocaScope(op).body(ir);
             require!(ir.arguments(body).is_empty(), ir, op, "region should have no arguments");

@@ -56,7 +56,8 @@ ops! {
 
     ExtractAlignedPointerAsIndex = "memref.extract_aligned_pointer_as_index"
     { source: operand(MEMREF), result: result(INDEX) }
-    [.traits(Traits::PURE).format(" $source : type($source) -> type($result) attrs").with(&ResultNames::Fields(&["intptr"]))]
+    [.traits(Traits::PURE).format(" $source : type($source) -> type($result) attrs")
+        .with(&ResultNames::Fields(&["intptr"]))]
 
     ExtractStridedMetadata = "memref.extract_strided_metadata" {
         source: operand(STRIDED),
@@ -77,7 +78,8 @@ ops! {
         source: operand(RANKED_MEMREF), offsets: operands(INDEX), sizes: operands(INDEX), strides: operands(INDEX),
         static_offsets: attr(DenseI64), static_sizes: attr(DenseI64), static_strides: attr(DenseI64),
         result: result(RANKED_MEMREF),
-    } [.traits(Traits::PURE).verify(verify_subview).infer(infer_subview).with(&ResultNames::Fields(&["subview"])).format(
+    } [.traits(Traits::PURE).verify(verify_subview).infer(infer_subview).with(&ResultNames::Fields(&["subview"]))
+        .format(
         " ${source}mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) mixed($strides, $static_strides) \
         attrs : type($source) to type($result)")]
 

@@ -52,7 +52,8 @@ ops! {
     } [.parents(IN_PATTERN).verify(verify::native_constraint)
         .format(" $name($arguments : type($arguments)) {?: type($results)?} attrs")]
 
-    ApplyNativeRewrite = "pdl.apply_native_rewrite" { name: attr(Str), arguments: operands(ANY_PDL), results: results(ANY_PDL) }
+    ApplyNativeRewrite = "pdl.apply_native_rewrite"
+    { name: attr(Str), arguments: operands(ANY_PDL), results: results(ANY_PDL) }
     [.parents(IN_REWRITE).verify(verify::native_rewrite)
         .format(" $name{?($arguments : type($arguments))?} {?: type($results)?} attrs")]
 
@@ -72,18 +73,23 @@ ops! {
         op_name as "opName": optional_attr(Str), operand_values: operands(VALUES),
         attribute_values: operands(AN_ATTRIBUTE), attribute_names as "attributeValueNames": attr(StrList),
         type_values: operands(TYPES), result: result(AN_OPERATION),
-    } [.verify(verify::operation).with(&Hook { name: "attributes", parse: parse_attributes, print: print_attributes }).format(
+    } [.verify(verify::operation).with(&Hook { name: "attributes", parse: parse_attributes, print: print_attributes })
+        .format(
         "{? $op_name?}{?($operand_values : type($operand_values))?}~@attributes($attribute_names) \
         {?-> ($type_values : type($type_values))?} attrs")]
 
     Range = "pdl.range" { arguments: operands(ANY_PDL), result: result(ANY_RANGE) }
     [.traits(Traits::PURE).parents(IN_REWRITE).verify(verify::range)
         .format(" {?$arguments : type($arguments)~|: type($result)?} attrs")
-        .infer(|ir, state| Ok(state.operands("arguments").iter().take(1).map(|&first| range_of(element_or_self(ir.ty(first)))).collect()))]
+        .infer(|ir, state| {
+            let first = state.operands("arguments").first();
+            Ok(Vec::from_iter(first.map(|&first| range_of(element_or_self(ir.ty(first))))))
+        })]
 
     Replace = "pdl.replace"
     { target: operand(AN_OPERATION), operation: optional_operand(AN_OPERATION), values: operands(VALUES) }
-    [.parents(IN_REWRITE).verify(verify::replace).format(" $target with{?($values : type($values))?} {?$operation?} attrs")]
+    [.parents(IN_REWRITE).verify(verify::replace)
+        .format(" $target with{?($values : type($values))?} {?$operation?} attrs")]
 
     OneResult = "pdl.result" { parent: operand(AN_OPERATION), index: attr(I32), result: result(A_VALUE) }
     [.traits(Traits::PURE).format(" $index of $parent attrs")]

@@ -1,6 +1,6 @@
 //! The verifiers of `pdl`.
 
-use handhold_ir::{Ir, OpId, Result, require};
+use handhold_ir::{Field, FieldKind, Ir, OpId, Result, TypeOrigin, require};
 use rustc_hash::FxHashSet;
 
 use super::{Attribute, OPERATION, OneResult, Operand, Operands, Operation, Pattern, Replace, Results, Rewrite};
@@ -91,8 +91,8 @@ pub(super) fn operation(ir: &Ir, op: OpId) -> Result {
         let name = Operation(op).op_name(ir);
         require!(name.is_some(), ir, op, "must have an operation name when nested within a `pdl.rewrite`");
         let may_infer = name.and_then(|name| ir.registry().op(name)).is_none_or(|def| {
-            let is_free = |field: &handhold_ir::Field| {
-                matches!(field.kind, handhold_ir::FieldKind::Result(rule) if matches!(rule.origin, handhold_ir::TypeOrigin::Free))
+            let is_free = |field: &Field| {
+                matches!(field.kind, FieldKind::Result(rule) if matches!(rule.origin, TypeOrigin::Free))
             };
             def.infer.is_some() || def.result_groups.count > 0 && !def.fields.iter().any(is_free)
         });

@@ -23,7 +23,8 @@ ops! {
     ExecuteRegion = "scf.execute_region" { no_inline: flag(), results: results(ANY), body: region(Blocks::Any) }
     [.traits(Traits::RECURSIVE_EFFECTS).format("@arrow {?no_inline$no_inline?} $body attrs").with(&ARROW)
         .verify(|ir, op| {
-            require!(!ir.blocks(ExecuteRegion(op).body(ir)).is_empty(), ir, op, "region needs to have at least one block");
+            let has_blocks = !ir.blocks(ExecuteRegion(op).body(ir)).is_empty();
+            require!(has_blocks, ir, op, "region needs to have at least one block");
             verify_no_region_arguments(ir, op)
         })
         .verify_regions(verify_yields)]

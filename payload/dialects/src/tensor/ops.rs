@@ -20,11 +20,16 @@ const COORDINATES: TypeRule = TypeRule::new("ranked tensor of signless integer o
 ops! {
     Bitcast = "tensor.bitcast" { source: operand(NUMBERS), dest: result(NUMBERS) }
     [.traits(Traits::PURE.union(Traits::CAST)).format(" $source attrs : type($source) to type($dest)")
-        .verify(|ir, op| verify_cast(ir, op, |from, to| from.element().width() == to.element().width() && from.shape_is_compatible(to)))]
+        .verify(|ir, op| verify_cast(ir, op, |from, to| {
+            from.element().width() == to.element().width() && from.shape_is_compatible(to)
+        }))]
 
     Cast = "tensor.cast" { source: operand(TENSOR), dest: result(TENSOR) }
     [.traits(Traits::PURE.union(Traits::CAST)).format(" $source attrs : type($source) to type($dest)")
-        .with(&ResultNames::Fields(&["cast"])).verify(|ir, op| verify_cast(ir, op, |from, to| from.element() == to.element() && from.shape_is_compatible(to)))]
+        .with(&ResultNames::Fields(&["cast"]))
+        .verify(|ir, op| verify_cast(ir, op, |from, to| {
+            from.element() == to.element() && from.shape_is_compatible(to)
+        }))]
 
     Dim = "tensor.dim" { source: operand(WITH_DIMS), index: operand(INDEX), result: result(INDEX) }
     [.traits(Traits::NO_EFFECTS).format(" attrs $source, $index : type($source)").with(&ResultNames::Fields(&["dim"]))
@@ -47,7 +52,8 @@ ops! {
     [.traits(Traits::PURE).format("~$elements attrs : type($result)").with(&ResultNames::Fields(&["from_elements"]))
         .verify(|ir, op| {
             let (found, ty) = (ir.operands(op).len(), ir.ty(FromElements(op).result(ir)));
-            require!(ty.element_count() == Some(found as i64), ir, op, "has {found} elements, which do not fill '{ty}'");
+            let fills = ty.element_count() == Some(found as i64);
+            require!(fills, ir, op, "has {found} elements, which do not fill '{ty}'");
             Ok(())
         })]
 
@@ -64,7 +70,8 @@ ops! {
         tensor: operand(RANKED_TENSOR),
         indices: operands(INDEX),
         result: result(element_of("tensor")),
-    } [.traits(Traits::PURE).format(" $tensor[$indices] attrs : type($tensor)").with(&ResultNames::Fields(&["extracted"]))
+    } [.traits(Traits::PURE).format(" $tensor[$indices] attrs : type($tensor)")
+        .with(&ResultNames::Fields(&["extracted"]))
         .verify(|ir, op| verify_indices(ir, op, Extract(op).tensor(ir), Extract(op).indices(ir)))]
 
     Insert = "tensor.insert" {
@@ -97,11 +104,13 @@ ops! {
         unique: flag(),
         result: result(RANKED_TENSOR),
     } [.traits(Traits::PURE).with(&ResultNames::Fields(&["scatter"]))
-        .format(" $source into $dest[$indices] scatter_dims($scatter_dims) {?unique$unique?} attrs : fn-type(operands, results)")
+        .format(" $source into $dest[$indices] scatter_dims($scatter_dims) {?unique$unique?} \
+            attrs : fn-type(operands, results)")
         .verify(|ir, op| {
             let scatter = Scatter(op);
             require!(scatter.unique(ir), ir, op, "requires 'unique' attribute to be set");
-            verify_scattered(ir, op, scatter.scatter_dims(ir), [scatter.dest(ir), scatter.indices(ir), scatter.source(ir)])
+            let values = [scatter.dest(ir), scatter.indices(ir), scatter.source(ir)];
+            verify_scattered(ir, op, scatter.scatter_dims(ir), values)
         })]
 }
 

@@ -28,7 +28,8 @@ ops! {
         static_output_shape: attr(DenseI64),
         result: result(RANKED_TENSOR),
     } [.traits(Traits::PURE).with(&ResultNames::Fields(&["expanded"])).with(&REPACKAGES)
-        .format(" $source $reassociation output_shape mixed($output_shape, $static_output_shape) attrs : type($source) into type($result)")
+        .format(" $source $reassociation output_shape mixed($output_shape, $static_output_shape) \
+            attrs : type($source) into type($result)")
         .verify(|ir, op| {
             let expand = ExpandShape(op);
             let (sizes, values) = (expand.static_output_shape(ir), expand.output_shape(ir));
@@ -61,7 +62,8 @@ ops! {
         result: result(RANKED_TENSOR),
         body: block(),
     } [.traits(Traits::PURE).terminator("tensor.yield").with(&ResultNames::Fields(&["padded"]))
-        .format(" $source {?nofold$nofold?} `low`mixed($low, $static_low) `high`mixed($high, $static_high) $body attrs : type($source) to type($result)")
+        .format(" $source {?nofold$nofold?} `low`mixed($low, $static_low) `high`mixed($high, $static_high) $body \
+            attrs : type($source) to type($result)")
         .verify(|ir, op| Pad(op).verify(ir)).verify_regions(|ir, op| verify_element_body(ir, op, Pad(op).body(ir)))]
 }
 

@@ -40,7 +40,8 @@ ops! {
         static_sizes: attr(DenseI64),
         static_strides: attr(DenseI64),
         result: result(RANKED_TENSOR.same_as("dest")),
-    } [.traits(Traits::PURE).format(INSERTION).with(&ResultNames::Fields(&["inserted_slice"])).with(&DestinationStyle("dest"))
+    } [.traits(Traits::PURE).format(INSERTION).with(&ResultNames::Fields(&["inserted_slice"]))
+        .with(&DestinationStyle("dest"))
         .with(&ReplacementSources(|ir, op| first_operand_if(ir, op, InsertSlice(op).only_adds_dims(ir))))
         .verify(verify_insertion)]
 

@@ -24,7 +24,8 @@ pub fn delinearize(mut number: i64, shape: &[i64]) -> Vec<i64> {
     position
 }
 
-/// The lane numbers, in `whole`, of the box of shape `part` at `offsets`. Both lists align with the innermost dimension.
+/// The lane numbers, in `whole`, of the box of shape `part` at `offsets`.
+/// Both lists align with the innermost dimension.
 pub(crate) fn box_lanes(whole: &[i64], offsets: &[i64], part: &[i64]) -> impl Iterator<Item = Option<usize>> {
     (0..part.iter().product()).map(move |number| {
         let mut position = offsets.to_vec();

@@ -27,7 +27,8 @@ ops! {
         .format(" $mask{?, $passthru?} @rest").with(&Hook { name: "rest", parse: parse_mask, print: print_mask })]
 
     Yield = "vector.yield" { values: operands(ANY) }
-    [.traits(Traits::PURE.union(Traits::TERMINATOR).union(Traits::RETURN_LIKE)).format(" attrs {?$values : type($values)?}")]
+    [.traits(Traits::PURE.union(Traits::TERMINATOR).union(Traits::RETURN_LIKE))
+        .format(" attrs {?$values : type($values)?}")]
 }
 
 fn verify_constant_mask(ir: &Ir, op: OpId) -> Result {

@@ -26,7 +26,8 @@ ops! {
     Store = "vector.store" {
         value: operand(VECTOR), base: operand(RANKED_MEMREF.written()), indices: operands(INDEX),
         nontemporal: implied_attr(Bool, false), alignment: optional_attr(Alignment),
-    } [.format(" $value, $base[$indices] attrs : type($base), type($value)").verify(|ir, op| verify_plain(ir, op, "value"))]
+    } [.format(" $value, $base[$indices] attrs : type($base), type($value)")
+        .verify(|ir, op| verify_plain(ir, op, "value"))]
 
     /// `value` fills the lanes that the mask leaves out.
     MaskedLoad = "vector.maskedload" {
@@ -45,21 +46,23 @@ ops! {
     } [.format(MASKED_LOAD).verify(|ir, op| verify_masked(ir, op, 1))]
 
     CompressStore = "vector.compressstore" {
-        base: operand(RANKED_MEMREF.written()), indices: operands(INDEX), mask: operand(FIXED_MASK), value: operand(LANES),
-        alignment: optional_attr(Alignment),
+        base: operand(RANKED_MEMREF.written()), indices: operands(INDEX), mask: operand(FIXED_MASK),
+        value: operand(LANES), alignment: optional_attr(Alignment),
     } [.format(MASKED_STORE).verify(|ir, op| verify_masked(ir, op, 1))]
 
     Gather = "vector.gather" {
-        base: operand(TENSOR_OR_MEMREF.read()), indices: operands(INDEX), offsets: operand(OFFSETS), mask: operand(MASK),
-        value: operand(LANES), alignment: optional_attr(Alignment), result: result(LANES.same_as("value")),
-    } [.verify(verify_scattered).format(" $base[$indices] [$offsets], $mask, $value attrs \
-        : type($base), type($offsets), type($mask), type($value) into type($result)")]
+        base: operand(TENSOR_OR_MEMREF.read()), indices: operands(INDEX), offsets: operand(OFFSETS),
+        mask: operand(MASK), value: operand(LANES), alignment: optional_attr(Alignment),
+        result: result(LANES.same_as("value")),
+    } [.verify(verify_scattered).format(" $base[$indices] [$offsets], $mask, $value \
+            attrs : type($base), type($offsets), type($mask), type($value) into type($result)")]
 
     Scatter = "vector.scatter" {
-        base: operand(TENSOR_OR_MEMREF.written()), indices: operands(INDEX), offsets: operand(OFFSETS), mask: operand(MASK),
-        value: operand(LANES), alignment: optional_attr(Alignment), result: optional_result(RANKED_TENSOR),
-    } [.verify(verify_scattered).format(" $base[$indices] [$offsets], $mask, $value attrs \
-        : type($base), type($offsets), type($mask), type($value) {?-> type($result)?}")]
+        base: operand(TENSOR_OR_MEMREF.written()), indices: operands(INDEX), offsets: operand(OFFSETS),
+        mask: operand(MASK), value: operand(LANES), alignment: optional_attr(Alignment),
+        result: optional_result(RANKED_TENSOR),
+    } [.verify(verify_scattered).format(" $base[$indices] [$offsets], $mask, $value \
+            attrs : type($base), type($offsets), type($mask), type($value) {?-> type($result)?}")]
 
     TypeCast = "vector.type_cast" { source: operand(STATIC_MEMREF), result: result(RANKED_MEMREF) }
     [.traits(Traits::PURE).format(" $source attrs : type($source) to type($result)").verify(verify_type_cast)]

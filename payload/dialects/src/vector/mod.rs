@@ -56,7 +56,8 @@ ops! {
     } [.format(" {?$source : type($source)?} {*str $text*} {*punctuation $punctuation*} attrs")
         .with(&OpEffects(|_, _, report| report(Effects::WRITE, None))).verify(|ir, op| {
             let is_plain = ir.operands(op).is_empty() && Print(op).punctuation(ir) == Punctuation::Newline;
-            require!(is_plain || Print(op).text(ir).is_none(), ir, op, "cannot have a source or punctuation with a string");
+            let fits = is_plain || Print(op).text(ir).is_none();
+            require!(fits, ir, op, "cannot have a source or punctuation with a string");
             Ok(())
         })]
 }

@@ -33,15 +33,17 @@ ops! {
         lhs: operand(LANES), rhs: operand(LANES), acc: operand(ANY.same_as("result")), indexing_maps: attr(MapList),
         iterator_types: attr(ListOf<IteratorType>), kind: default_attr(CombiningKind, CombiningKind::Add),
         result: result(ANY.same_as("acc")),
-    } [.traits(Traits::PURE).verify(verify_contract).with(&Hook { name: "traits", parse: parse_traits, print: print_traits })
-        .format(" @traits($indexing_maps, $iterator_types, $kind) $lhs, $rhs, $acc attrs \
-            : type($lhs), type($rhs){?, type($acc)?} into type($result)")]
+    } [.traits(Traits::PURE).verify(verify_contract)
+        .with(&Hook { name: "traits", parse: parse_traits, print: print_traits })
+        .format(" @traits($indexing_maps, $iterator_types, $kind) $lhs, $rhs, $acc \
+            attrs : type($lhs), type($rhs){?, type($acc)?} into type($result)")]
 
     OuterProduct = "vector.outerproduct" {
         lhs: operand(LANES), rhs: operand(ANY), acc: optional_operand(LANES.same_as("result")),
         kind: default_attr(CombiningKind, CombiningKind::Add), result: result(LANES),
     } [.traits(Traits::PURE).verify(verify_outer_product).infer(infer_outer_product)
-        .format(" $lhs, $rhs{?, $acc?}@rest").with(&Hook { name: "rest", parse: parse_outer_product, print: print_outer_product })]
+        .format(" $lhs, $rhs{?, $acc?}@rest")
+        .with(&Hook { name: "rest", parse: parse_outer_product, print: print_outer_product })]
 
     Fma = "vector.fma" {
         lhs: operand(FLOATS), rhs: operand(FLOATS.same_as("lhs")), acc: operand(FLOATS.same_as("lhs")),

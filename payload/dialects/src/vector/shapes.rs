@@ -33,7 +33,8 @@ ops! {
     { source: operand(VECTOR), result: result(VECTOR) } [.traits(Traits::PURE).format(CAST)]
 
     Transpose = "vector.transpose" { source: operand(VECTOR), permutation: attr(DenseI64), result: result(VECTOR) }
-    [.traits(Traits::PURE).format(" $source, $permutation attrs : type($source) to type($result)").verify(verify_transpose)]
+    [.traits(Traits::PURE).format(" $source, $permutation attrs : type($source) to type($result)")
+        .verify(verify_transpose)]
 
     Shuffle = "vector.shuffle" { lhs: operand(FIXED), rhs: operand(FIXED), mask: attr(DenseI64), result: result(LANES) }
     [.traits(Traits::PURE).format(" $lhs, $rhs $mask attrs : type(operands)").verify(verify_shuffle)
@@ -46,7 +47,8 @@ ops! {
 
     Deinterleave = "vector.deinterleave" {
         source: operand(LANES),
-        even as "res1": result(LANES.derived("source", |ty| with_last_dim(ty, |size| (size % 2 == 0).then_some(size / 2)))),
+        even as "res1":
+            result(LANES.derived("source", |ty| with_last_dim(ty, |size| (size % 2 == 0).then_some(size / 2)))),
         odd as "res2": result(LANES.same_as("even")),
     } [.traits(Traits::PURE).format(" $source attrs : type($source) -> type($even)")]
 
@@ -71,9 +73,10 @@ ops! {
     [.traits(Traits::PURE).format(" $value, $dest[$pos] attrs : type($value) into type($dest)")
         .verify(|ir, op| verify_multiple(ir, op, ScalableInsert(op).pos(ir), ends(ir, op)?.0))]
 
-    ExtractStridedSlice = "vector.extract_strided_slice"
-    { source: operand(LANES), offsets: attr(I64List), sizes: attr(I64List), strides: attr(I64List), result: result(LANES) }
-    [.traits(Traits::PURE).format(CAST).verify(verify_extract_slice)]
+    ExtractStridedSlice = "vector.extract_strided_slice" {
+        source: operand(LANES), offsets: attr(I64List), sizes: attr(I64List), strides: attr(I64List),
+        result: result(LANES),
+    } [.traits(Traits::PURE).format(CAST).verify(verify_extract_slice)]
 
     InsertStridedSlice = "vector.insert_strided_slice" {
         value: operand(LANES), dest: operand(LANES), offsets: attr(I64List), strides: attr(I64List),

@@ -23,14 +23,17 @@ ops! {
         base: operand(TENSOR_OR_MEMREF), indices: operands(INDEX), permutation_map: attr(Map),
         padding: operand(element_of("base")), mask: optional_operand(MASK), in_bounds: attr(BoolList),
         vector: result(VECTOR),
-    } [.format(" $base[$indices], $padding{?, $mask?}@tail($base, $vector)").with(&TAIL).with(&ON_TENSORS).with(&ON_MEMREFS)
+    } [.format(" $base[$indices], $padding{?, $mask?}@tail($base, $vector)").with(&TAIL).with(&ON_TENSORS)
+        .with(&ON_MEMREFS)
         .verify(verify)]
 
     TransferWrite = "vector.transfer_write" {
         vector: operand(VECTOR), base: operand(TENSOR_OR_MEMREF), indices: operands(INDEX), permutation_map: attr(Map),
         mask: optional_operand(MASK), in_bounds: attr(BoolList), result: optional_result(RANKED_TENSOR),
-    } [.format(" $vector, $base[$indices]{?, $mask?}@tail($vector, $base)").with(&TAIL).with(&ON_TENSORS).with(&ON_MEMREFS)
-        .verify(verify).infer(|ir, state| Ok(ir.types(state.operands("base")).into_iter().filter(|ty| ty.is_tensor()).collect()))]
+    } [.format(" $vector, $base[$indices]{?, $mask?}@tail($vector, $base)").with(&TAIL).with(&ON_TENSORS)
+        .with(&ON_MEMREFS)
+        .verify(verify)
+        .infer(|ir, state| Ok(ir.types(state.operands("base")).into_iter().filter(|ty| ty.is_tensor()).collect()))]
 }
 
 fn base(ir: &Ir, op: OpId) -> ValueId {

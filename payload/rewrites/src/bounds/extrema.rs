@@ -9,7 +9,8 @@ pub fn is_extremum(def: &'static OpDef) -> bool {
     def == Min::def() || def == Max::def()
 }
 
-/// Knows what `assume` says, and what constants and `affine.apply` ops compute. Gives the new op, if a result always wins.
+/// Knows what `assume` says, and what constants and `affine.apply` ops compute.
+/// Gives the new op, if a result always wins.
 pub fn decide_extremum(rewriter: &mut Rewriter, op: OpId, assume: impl FnOnce(&mut Facts)) -> Option<Apply> {
     decide_extremum_knowing(rewriter, op, &|ir, quantity| ir.defined_by::<Apply>(quantity.value()).is_none(), assume)
 }

@@ -60,7 +60,8 @@ impl Analysis<'_> {
         self.equivalent.are_together(a, b)
     }
 
-    /// Follows aliases back from `value`. Gives each value that `stop` accepts, with true, and each dead end, with false.
+    /// Follows aliases back from `value`.
+    /// Gives each value that `stop` accepts, with true, and each dead end, with false.
     pub(super) fn origins(&self, value: ValueId, stop: &dyn Fn(ValueId) -> bool) -> SmallVec<[(ValueId, bool); 2]> {
         let (mut pending, mut seen, mut found) =
             (SmallVec::<[_; 4]>::from_slice(&[value]), FxHashSet::default(), SmallVec::new());

@@ -27,7 +27,8 @@ fn passed_types(ir: &Ir, block: BlockId, index: usize) -> Vec<Type> {
 }
 
 impl Converter<'_> {
-    /// An argument gets the type of the first buffer that reaches it. If another one differs, starts over with any layout.
+    /// An argument gets the type of the first buffer that reaches it.
+    /// If another one differs, starts over with any layout.
     pub(super) fn convert_blocks(
         &mut self,
         rewriter: &mut Rewriter,

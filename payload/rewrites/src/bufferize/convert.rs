@@ -1,7 +1,7 @@
 //! Turns each op on tensors into its counterpart on buffers, once every operand may be used in place.
 //!
-//! It goes through the ops in order, and puts each buffer in the place of its tensor at once. So an op that is still to be
-//! converted already has buffers for operands, while its results are tensors yet.
+//! It goes through the ops in order, and puts each buffer in the place of its tensor at once. So an op that is still to
+//! be converted already has buffers for operands, while its results are tensors yet.
 
 use handhold_dialects::bufferization::{AllocTensor, MaterializeInDestination, ToBuffer, ToTensor};
 use handhold_dialects::common::Slice;
@@ -23,7 +23,8 @@ pub(super) struct Converter<'a> {
     pub(super) options: &'a Options,
     /// The global that holds each constant, by symbol table.
     globals: FxHashMap<(OpId, Attr), OpId>,
-    /// The functions that converted calls rely on the signature of. One that is not converted yet must keep general results.
+    /// The functions that converted calls rely on the signature of.
+    /// One that is not converted yet must keep general results.
     pub(super) called_early: FxHashSet<OpId>,
     bridges: FxHashSet<OpId>,
 }

@@ -54,7 +54,8 @@ pub fn eliminate_empties_into_inits(rewriter: &mut Rewriter, scope: OpId) {
     }
 }
 
-/// Where a tensor that began as an empty one is inserted into another, it is computed in that part of the other instead.
+/// Where a tensor that began as an empty one is inserted into another, it is computed in that part of the other
+/// instead.
 pub fn eliminate_empties_into_slices(rewriter: &mut Rewriter, scope: OpId) {
     let mut dominance = Dominance::default();
     for op in rewriter.post_order(scope) {

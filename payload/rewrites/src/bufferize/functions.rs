@@ -52,7 +52,8 @@ fn returns(ir: &Ir, function: OpId) -> Vec<OpId> {
     ir.child_blocks(function).filter_map(|block| ir.last_op(block)).filter(|&end| ir.is::<Return>(end)).collect()
 }
 
-/// The ops under `root` that are bufferized one by one: functions, each after those that it calls. Without any, the root.
+/// The ops under `root` that are bufferized one by one: functions, each after those that it calls.
+/// Without any, the root.
 pub(super) fn callees_first(ir: &Ir, root: OpId) -> Vec<OpId> {
     fn visit(ir: &Ir, function: OpId, seen: &mut FxHashSet<OpId>, order: &mut IndexSet<OpId>) {
         if seen.insert(function) {

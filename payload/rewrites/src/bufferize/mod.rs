@@ -1,5 +1,5 @@
-//! One-shot bufferization: decides which tensor operands may be updated in place, copies the others, and then gives every
-//! tensor a buffer.
+//! One-shot bufferization: decides which tensor operands may be updated in place, copies the others, and then gives
+//! every tensor a buffer.
 
 mod allocation;
 mod analysis;

@@ -81,7 +81,8 @@ impl Converter<'_> {
         Ok(())
     }
 
-    /// Tries the types of the inits first. If an iteration hands on another layout, starts over with one that fits both.
+    /// Tries the types of the inits first.
+    /// If an iteration hands on another layout, starts over with one that fits both.
     fn convert_loop(&mut self, rewriter: &mut Rewriter, op: OpId) -> Result {
         let (inits, carried) =
             (rewriter.operands(op)[rewriter.loop_inits(op)].to_vec(), rewriter.loop_arguments(op).1.to_vec());

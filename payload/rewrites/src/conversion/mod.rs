@@ -1,6 +1,7 @@
 //! Dialect conversion: rewrites ops until a target calls them legal, or says why that cannot be done.
 //!
-//! Patterns change the IR at once, bridging old and new types with casts, and the journal takes back what leads nowhere.
+//! Patterns change the IR at once, bridging old and new types with casts, and the journal takes back what leads
+//! nowhere.
 
 mod casts;
 mod legalize;

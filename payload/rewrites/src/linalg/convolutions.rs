@@ -73,7 +73,8 @@ pub fn transpose_conv2d(rewriter: &mut Rewriter, op: Structured) -> Result<Struc
     Ok(new)
 }
 
-/// Turns a 2-D convolution or pooling, one of whose window dimensions has size 1 in the filter and the output, into a 1-D one.
+/// Turns a 2-D convolution or pooling, one of whose window dimensions has size 1 in the filter and the output, into a
+/// 1-D one.
 pub fn downscale(rewriter: &mut Rewriter, op: Structured) -> Result<Structured> {
     let (family, variant) = rewriter.name(op.0).split_once('_').unwrap_or_default();
     let name = format!("{family}_{}", variant.replace("2d", "1d").replace("hw", "w"));

@@ -211,7 +211,8 @@ fn tile_position(trips: Vec<Index>, tile: Type) -> Slice {
     Slice::new([trips, vec![Index::ZERO; tile.rank()]].concat(), sizes)
 }
 
-/// Builds, before `outer`, the tensor of all values that `pad` has in it, each transposed by `order` unless that is empty.
+/// Builds, before `outer`, the tensor of all values that `pad` has in it, each transposed by `order` unless that is
+/// empty.
 pub fn build_packing_loops(rewriter: &mut Rewriter, pad: Pad, outer: For, order: &[i64]) -> Result<PackedTiles> {
     let is_nested = rewriter.ancestors(pad.0).take_while(|&op| rewriter.is::<For>(op)).any(|op| op == outer.0);
     require!(is_nested, rewriter, pad, "must have nothing but `scf.for` loops between it and the outer loop");

@@ -9,7 +9,8 @@ use crate::fold::{fold_new, materialize};
 /// Of either sign, and both odd and even, which makes them both truth values.
 const SAMPLES: [i64; 2] = [2, -3];
 
-/// The loops that accumulate into one element, and that may get longer when padded to `sizes`, or to multiples of those.
+/// The loops that accumulate into one element, and that may get longer when padded to `sizes`, or to multiples of
+/// those.
 pub(super) fn grown_reductions(ir: &Ir, op: Structured, sizes: &[Index], to_multiples: bool) -> Vec<usize> {
     let (extents, maps) = (op.static_loop_sizes(ir), op.maps(ir));
     let grows = |&position: &usize| {
@@ -23,8 +24,8 @@ pub(super) fn grown_reductions(ir: &Ir, op: Structured, sizes: &[Index], to_mult
     (0..sizes.len().min(extents.len())).filter(accumulates).filter(grows).collect()
 }
 
-/// Refuses padding `values`, one for each operand or else zeros, if an iteration that they add to one of `loops` is seen
-/// to change a result. A body that does not fold passes.
+/// Refuses padding `values`, one for each operand or else zeros, if an iteration that they add to one of `loops` is
+/// seen to change a result. A body that does not fold passes.
 pub(super) fn check(rewriter: &mut Rewriter, op: Structured, loops: &[usize], values: &[Attr]) -> Result {
     for &position in loops {
         let transaction = rewriter.begin();

@@ -112,8 +112,8 @@ pub fn pack(rewriter: &mut Rewriter, op: Structured, sizes: &[Index]) -> Result<
     Ok(generic)
 }
 
-/// Packs the innermost matrix product in `op`. Each list is for its `m`, `n` and `k`: the tile size, or else a multiple to
-/// round the whole loop up to, and its place among the three innermost loops.
+/// Packs the innermost matrix product in `op`. Each list is for its `m`, `n` and `k`: the tile size, or else a multiple
+/// to round the whole loop up to, and its place among the three innermost loops.
 pub fn pack_matmul(
     rewriter: &mut Rewriter,
     op: Structured,

@@ -20,7 +20,8 @@ pub struct SplitReductionOptions {
     pub inner_parallel: bool,
     /// Start from a `bufferization.alloc_tensor`, not a `tensor.empty`.
     pub use_alloc: bool,
-    /// Index the inputs by a sum of the two loops, and do not reshape them. The factor is then the shorter reduction's size.
+    /// Index the inputs by a sum of the two loops, and do not reshape them.
+    /// The factor is then the shorter reduction's size.
     pub by_scaling: bool,
 }
 

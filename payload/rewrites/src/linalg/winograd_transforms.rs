@@ -33,7 +33,8 @@ impl Plane {
     }
 }
 
-/// `matrix · tile · matrixᵀ`, without the factor for an axis that is not `transformed`, and added to `onto` if that is given.
+/// `matrix · tile · matrixᵀ`, without the factor for an axis that is not `transformed`, and added to `onto` if that is
+/// given.
 fn multiply(
     rewriter: &mut Rewriter,
     mut tile: ValueId,

@@ -36,7 +36,8 @@ fn bounds(rewriter: &mut Rewriter, op: OpId) -> Result<[Vec<ValueId>; 3]> {
     Ok(forall.bounds(rewriter).map(|list| rewriter.index_values(&list)))
 }
 
-/// Replaces a `scf.parallel`, or a `scf.forall` without results, by nested `scf.for` loops, which it gives outermost first.
+/// Replaces a `scf.parallel`, or a `scf.forall` without results, by nested `scf.for` loops, which it gives outermost
+/// first.
 pub fn to_nested_fors(rewriter: &mut Rewriter, op: OpId) -> Result<Vec<For>> {
     let ([lower, upper, step], body) = (bounds(rewriter, op)?, rewriter.blocks(rewriter.regions(op)[0])[0]);
     let (bounds, inits): (Vec<_>, _) = (

@@ -95,7 +95,8 @@ impl Schedule {
         Some(self.this.yielded(ir)[position])
     }
 
-    /// The stage and the place in a round at which an iteration's `value` is made, if it is carried or made by the body.
+    /// The stage and the place in a round at which an iteration's `value` is made, if it is carried or made by the
+    /// body.
     pub(super) fn birth(&self, ir: &Ir, value: ValueId) -> Option<(i64, usize)> {
         let slot = |value: ValueId| self.slots.get(&ir.defining_op(value)?).copied();
         match self.next_value(ir, value) {

@@ -10,7 +10,8 @@ use crate::build::{Build, d};
 use crate::edit::{replace, replace_with, when};
 use crate::tensor::independent_bounds;
 
-/// Replaces the uses of `op` by `new`, which has another layout, and carries that through its views. Fails if a user minds.
+/// Replaces the uses of `op` by `new`, which has another layout, and carries that through its views.
+/// Fails if a user minds.
 fn replace_all(rewriter: &mut Rewriter, op: OpId, new: ValueId) -> Option<()> {
     let (mut pending, mut replaced) = (vec![(op, new)], Vec::new());
     while let Some((op, new)) = pending.pop() {
@@ -99,7 +100,8 @@ fn rotate(rewriter: &mut Rewriter, alloc: Alloc, factor: i64, is_trusted: bool) 
     Some(new.0)
 }
 
-/// Replaces the uses of an `alloca` by a view of one whose sizes do not depend on `varying`. Gives the op that now makes the buffer.
+/// Replaces the uses of an `alloca` by a view of one whose sizes do not depend on `varying`.
+/// Gives the op that now makes the buffer.
 pub fn make_independent(rewriter: &mut Rewriter, alloca: Alloca, varying: &[ValueId]) -> Option<OpId> {
     rewriter.focus(alloca.0);
     let enlarge = |rewriter: &mut Rewriter| {

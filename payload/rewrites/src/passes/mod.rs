@@ -53,7 +53,8 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
 }
 
 impl PassCall {
-    /// The pass that is called, if it takes these options; or nothing, if the [`PassTool`] is to run it. Errors point at `loc`.
+    /// The pass that is called, if it takes these options; or nothing, if the [`PassTool`] is to run it.
+    /// Errors point at `loc`.
     pub fn resolve(&self, registry: &Registry, loc: Loc) -> Result<Option<&'static Pass>> {
         let has_tool = registry.provided::<PassTool>().next().is_some();
         match Pass::find(registry, &self.name) {

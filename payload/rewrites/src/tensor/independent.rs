@@ -93,7 +93,8 @@ fn enlarge_empty(rewriter: &mut Rewriter, empty: Empty, varying: &[ValueId]) -> 
     Some(rewriter.slice(large, &Slice::at_origin(old)))
 }
 
-/// Replaces a `tensor.pad` or `tensor.empty` by a slice of one whose sizes do not depend on `varying`. Gives that slice.
+/// Replaces a `tensor.pad` or `tensor.empty` by a slice of one whose sizes do not depend on `varying`.
+/// Gives that slice.
 pub fn make_independent(rewriter: &mut Rewriter, op: OpId, varying: &[ValueId]) -> Result<OpId> {
     rewriter.focus(op);
     let enlarge = |rewriter: &mut Rewriter| match rewriter.cast::<Pad>(op) {

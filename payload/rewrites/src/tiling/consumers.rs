@@ -141,8 +141,8 @@ fn tiled_operands(ir: &Ir, consumer: OpId, loops: &[OpId]) -> Result<Vec<(usize,
     Ok(found)
 }
 
-/// Computes, at the rewriter's place, the part of `consumer` that reads what `inserts` write. Gives that op, and each of
-/// its results with its place.
+/// Computes, at the rewriter's place, the part of `consumer` that reads what `inserts` write. Gives that op, and each
+/// of its results with its place.
 fn compute_tile(
     rewriter: &mut Rewriter,
     (consumer, tileable): (OpId, &dyn Tileable),

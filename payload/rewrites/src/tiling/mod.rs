@@ -61,7 +61,8 @@ fn anchored(rewriter: &mut Rewriter, tileable: &dyn Tileable, op: OpId, tile: &S
     tile
 }
 
-/// An op that is a nest of loops from 0, any box of which can be computed on its own. New ops go to the rewriter's place.
+/// An op that is a nest of loops from 0, any box of which can be computed on its own.
+/// New ops go to the rewriter's place.
 pub trait Tileable: Sync {
     fn iterators(&self, ir: &Ir, op: OpId) -> Vec<IteratorType>;
 

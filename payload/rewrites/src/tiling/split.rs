@@ -59,8 +59,8 @@ pub fn split(rewriter: &mut Rewriter, op: Structured, position: usize, point: In
     })
 }
 
-/// Two tile sizes that are multiples of `divisor`, differ by it and are close to `target`, and the point up to which the
-/// smaller one is used, so that they cover `extent` exactly.
+/// Two tile sizes that are multiples of `divisor`, differ by it and are close to `target`, and the point up to which
+/// the smaller one is used, so that they cover `extent` exactly.
 pub fn multi_tile_sizes(extent: i64, target: i64, divisor: i64) -> Option<[i64; 3]> {
     let units = Some(extent.checked_div(divisor)?)
         .filter(|&units| units > 0 && divisor > 0 && target > 0 && extent % divisor == 0)?;

@@ -1,4 +1,5 @@
-//! Computes with integers that are narrower than a byte, or of odd widths, in lanes of whole bytes. Lanes fill from the low bits.
+//! Computes with integers that are narrower than a byte, or of odd widths, in lanes of whole bytes.
+//! Lanes fill from the low bits.
 
 use handhold_dialects::arith::{ExtSI, ExtUI, SIToFp, TruncI, UIToFp, input_of};
 use handhold_dialects::vector::{BitCast, Deinterleave, Interleave, Transpose};
@@ -119,8 +120,8 @@ fn transpose(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     replace(rewriter, op, &[result])
 }
 
-/// Replaces `op` by the lanes that `cast` gives, put together from pieces of the lanes of `source`. Those hold the lanes
-/// that `cast` takes in their low bits.
+/// Replaces `op` by the lanes that `cast` gives, put together from pieces of the lanes of `source`. Those hold the
+/// lanes that `cast` takes in their low bits.
 fn regroup(rewriter: &mut Rewriter, op: OpId, cast: BitCast, mut source: ValueId) -> Option<()> {
     let ([from, to], result_type) = (fixed_vectors(rewriter, cast.0)?, rewriter.ty(rewriter.results(op)[0]));
     let (given, wanted) = (lane_width(from)?, lane_width(to)?);

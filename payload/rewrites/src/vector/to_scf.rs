@@ -1,4 +1,5 @@
-//! Lowers transfers of memory to transfers of fewer dimensions, unrolled or in loops, and strided ones to scalar accesses.
+//! Lowers transfers of memory to transfers of fewer dimensions, unrolled or in loops, and strided ones to scalar
+//! accesses.
 
 use handhold_dialects::arith::IntPredicate;
 use handhold_dialects::vector::facts::Transfer;

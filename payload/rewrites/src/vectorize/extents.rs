@@ -1,4 +1,5 @@
-//! Finds vector sizes that are sure to be below a dynamic extent. A mask cannot make up for those: the rest would be skipped.
+//! Finds vector sizes that are sure to be below a dynamic extent.
+//! A mask cannot make up for those: the rest would be skipped.
 
 use handhold_dialects::affine::{self, AppliedMap};
 use handhold_dialects::linalg::{Pack, Structured};

@@ -157,7 +157,8 @@ impl Lanes {
         Some(rewriter.masked_value(op, mask))
     }
 
-    /// The access of operand `number` as a vector over `loops`, in which it is broadcast where it lacks one; and its mask.
+    /// The access of operand `number` as a vector over `loops`, in which it is broadcast where it lacks one; and its
+    /// mask.
     fn access(&mut self, rewriter: &mut Rewriter, number: usize, loops: &[usize]) -> (Access, Option<ValueId>) {
         let (base, map) = (rewriter.operands(self.op.0)[number], self.op.maps(rewriter)[number]);
         let mask = self.mask(rewriter, &loops_of(map));

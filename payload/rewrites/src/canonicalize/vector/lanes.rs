@@ -185,7 +185,8 @@ fn transposed_elements(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     replace_by_elements(rewriter, op, elements)
 }
 
-/// Applies if the permutation keeps each dimension of the source in place, and mixes the others only between two of those.
+/// Applies if the permutation keeps each dimension of the source in place, and mixes the others only between two of
+/// those.
 fn transpose_of_broadcast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (original, order) =
         (input_of::<Broadcast>(rewriter, source(rewriter, op))?, Transpose(op).permutation(rewriter));
