@@ -4,38 +4,47 @@ pub struct Code {
     pub name: &'static str,
     /// Markdown. Its first `mlir` block gives the finding, under the command in its first line.
     pub page: &'static str,
+    /// Only a run gives it, and the static check never does.
+    pub needs_run: bool,
 }
 
 macro_rules! codes {
-    ($($name:literal),* $(,)?) => {
-        pub const CODES: &[Code] = &[$(Code { name: $name, page: include_str!(concat!("../pages/", $name, ".md")) }),*];
+    ($($name:literal: $found_by:ident),* $(,)?) => {
+        pub const CODES: &[Code] = &[$(Code {
+            name: $name,
+            page: include_str!(concat!("../pages/", $name, ".md")),
+            needs_run: $found_by,
+        }),*];
     };
 }
 
+const RUN_ONLY: bool = true;
+const STATIC: bool = false;
+
 codes![
-    "changed-result",
-    "dangling-handle",
-    "failed-but-modified",
-    "invalid-payload",
-    "invalid-script",
-    "limit-exceeded",
-    "lost-replacement",
-    "no-effect",
-    "not-a-transform-op",
-    "not-validated",
-    "op-name-mismatch",
-    "out-of-range",
-    "recursion",
-    "repeated-consume",
-    "undeclared-consume",
-    "undeclared-write",
-    "unknown-op-name",
-    "unreachable-sequence",
-    "unresolved-symbol",
-    "untracked-erase",
-    "unused-allow",
-    "use-after-consume",
-    "wrong-annotation",
+    "changed-result": RUN_ONLY,
+    "dangling-handle": RUN_ONLY,
+    "failed-but-modified": RUN_ONLY,
+    "invalid-payload": RUN_ONLY,
+    "invalid-script": STATIC,
+    "limit-exceeded": RUN_ONLY,
+    "lost-replacement": RUN_ONLY,
+    "no-effect": RUN_ONLY,
+    "not-a-transform-op": STATIC,
+    "not-validated": RUN_ONLY,
+    "op-name-mismatch": STATIC,
+    "out-of-range": STATIC,
+    "recursion": STATIC,
+    "repeated-consume": STATIC,
+    "undeclared-consume": RUN_ONLY,
+    "undeclared-write": RUN_ONLY,
+    "unknown-op-name": STATIC,
+    "unreachable-sequence": STATIC,
+    "unresolved-symbol": STATIC,
+    "untracked-erase": RUN_ONLY,
+    "unused-allow": STATIC,
+    "use-after-consume": STATIC,
+    "wrong-annotation": STATIC,
 ];
 
 impl Code {

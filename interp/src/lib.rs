@@ -1,6 +1,7 @@
 //! The Transform dialect: its ops, the table that maps handles to the payload, and the interpreter that runs a script.
 
 mod access;
+mod derivation;
 mod entry;
 mod failure;
 mod handles;
@@ -16,6 +17,7 @@ mod tracking;
 pub mod types;
 
 pub use access::{Pinned, Produced, nothing, op_text};
+pub use derivation::{Derives, Origin};
 pub use entry::{Binding, DEFAULT_ENTRY, find_entry, find_tagged};
 pub use failure::{Failure, Outcome, not_a_transform_op};
 pub use handles::{Contents, Entity, Handle, HandleId};

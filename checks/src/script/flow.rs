@@ -9,14 +9,13 @@ use handhold_interp::ops::matchers::{CollectMatching, ForeachMatch};
 use handhold_interp::ops::predicates::OperationName;
 use handhold_interp::ops::tune;
 use handhold_interp::types::{HandleKind, handle_kind, promised_op};
-use handhold_interp::{Access, Consumption, Step, StepSite, consumes, handle_name};
+use handhold_interp::{Access, Consumption, Origin, Step, StepSite, consumes, handle_name};
 use handhold_ir::{BlockId, Diagnostic, Ir, Loc, Name, OpId, Severity, Traits, Use, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::derivation::{Origin, takes_structured_ops};
 use super::heap::{Heap, Node, NodeId};
 use super::kinds::Kinds;
-use super::steps::StepNodes;
+use super::steps::{StepNodes, takes_structured_ops};
 use super::{Findings, Settings};
 
 /// Calls and second iterations are followed until the analysis has taken this many times the script's own steps.

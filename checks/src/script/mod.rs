@@ -1,10 +1,9 @@
 //! The static check: what can be said of a script without its payload.
 //!
-//! It runs the script on abstract handles. `heap` holds what is known of each, `derivation` says how each op's results
+//! It runs the script on abstract handles. `heap` holds what is known of each, `steps` works out how each op's results
 //! relate to its operands, and `flow` follows includes, loops, branches and matchers. What is certain whenever the
 //! handle is not empty is an error; what depends on the payload is a warning. Nothing is assumed of an unknown op.
 
-mod derivation;
 mod flow;
 mod heap;
 mod kinds;
@@ -14,11 +13,10 @@ mod steps;
 
 use std::collections::BTreeMap;
 
+use handhold_interp::Origin;
 use handhold_interp::ops::callable::NamedSequence;
 use handhold_ir::{Diagnostic, Ir, Loc, OpId, verify_fields, verify_ops};
 use indexmap::IndexMap;
-
-pub use derivation::{Derives, Origin, register};
 
 /// What a team says of one of its own ops.
 #[derive(Clone, Default, Debug)]

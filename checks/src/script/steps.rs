@@ -7,11 +7,17 @@ use handhold_interp::ops::navigation::{
 };
 use handhold_interp::ops::pdl::PdlMatch;
 use handhold_interp::ops::search::{Interface, Match};
+use handhold_interp::{Derives, Origin};
 use handhold_ir::{FieldKind, Ir, OpId, Traits};
 
-use super::derivation::{Derives, Origin, takes_structured_ops};
 use super::heap::{Heap, Node, NodeId, Search};
 use super::kinds::Kinds;
+
+/// Whether the op's targets are structured ops, as against the functions around them.
+pub(super) fn takes_structured_ops(ir: &Ir, op: OpId) -> bool {
+    let gives_target_back = ir.interface(op).is_some_and(|Derives(origins)| origins.contains(&Origin::Same(0)));
+    ir.name(op).starts_with("transform.structured.") && !gives_target_back
+}
 
 /// One step, with the nodes of its operands.
 pub(super) struct StepNodes<'a> {

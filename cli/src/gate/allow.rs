@@ -32,7 +32,7 @@ fn allows(file: &File) -> Vec<Allow<'_>> {
 
 /// Drops the findings that comments in `file` allow, and adds a warning for each comment that allows none.
 /// Codes for which `was_checked` is false are left alone, as only a run could give them.
-pub fn apply(file: &File, findings: &mut Vec<Diagnostic>, was_checked: impl Fn(&str) -> bool) {
+pub fn apply(file: &File, findings: &mut Vec<Diagnostic>, was_checked: impl Fn(&Code) -> bool) {
     if !file.text.contains(MARKER) {
         return;
     }
@@ -49,7 +49,7 @@ pub fn apply(file: &File, findings: &mut Vec<Diagnostic>, was_checked: impl Fn(&
     for Allow { written_at, code, line } in allows {
         let message = match Code::find(code) {
             None => format!("no finding is called `{code}`"),
-            Some(known) if !used.contains(&(line, known.name)) && was_checked(code) => {
+            Some(known) if !used.contains(&(line, known.name)) && was_checked(known) => {
                 format!("there is no `{code}` here to allow")
             }
             Some(_) => continue,

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use handhold_checks::codes::Code;
-use handhold_checks::script::{OpDeclaration, Origin, Settings};
+use handhold_checks::script::{OpDeclaration, Settings};
+use handhold_interp::Origin;
 
 use crate::files::File;
 use crate::status::Abort;

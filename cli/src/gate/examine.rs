@@ -11,21 +11,6 @@ use super::allow;
 use crate::files::{File, SPLIT_MARKER};
 use crate::{Errors, RunOptions, Session, Transcript};
 
-/// The findings that only a run gives.
-const RUN_TIME_ONLY: &[&str] = &[
-    "changed-result",
-    "not-validated",
-    "dangling-handle",
-    "failed-but-modified",
-    "invalid-payload",
-    "limit-exceeded",
-    "lost-replacement",
-    "no-effect",
-    "undeclared-consume",
-    "undeclared-write",
-    "untracked-erase",
-];
-
 pub struct Examiner<'a> {
     pub registry: &'a Registry,
     pub settings: Settings,
@@ -56,7 +41,7 @@ impl Examiner<'_> {
             examined.report.scripts += scripts;
             unknown.into_iter().for_each(|(name, uses)| *examined.report.unknown.entry(name).or_default() += uses);
         }
-        allow::apply(file, &mut examined.report.findings, |code| self.run.is_some() || !RUN_TIME_ONLY.contains(&code));
+        allow::apply(file, &mut examined.report.findings, |code| self.run.is_some() || !code.needs_run);
         examined
     }
 

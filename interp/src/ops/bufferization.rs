@@ -6,9 +6,10 @@ use handhold_ir::attributes::codec::{Bool, Str};
 use handhold_ir::{Ir, OpId, Result, Severity, Traits, enum_attr, ops, require};
 use handhold_rewrites::bufferize;
 
+use crate::Origin::Same;
 use crate::ops::declare::{CONSUMED, FUNCTIONAL, TARGET_ONLY};
 use crate::types::OP_HANDLE;
-use crate::{Interpreter, Outcome, Produced, Step, handle_to, produced};
+use crate::{Derives, Interpreter, Outcome, Produced, Step, handle_to, produced};
 
 enum_attr! {
     /// The layout that the memrefs in function signatures get.
@@ -19,7 +20,7 @@ enum_attr! {
 
 ops! {
     OneShotBufferize = "transform.bufferization.one_shot_bufferize"
-        [.with(&Step::writes_each(one_shot_bufferize).dropping_lost_ops())]
+        [.with(&Step::writes_each(one_shot_bufferize).dropping_lost_ops()).with(&Derives(&[Same(0)]))]
     {
         target: operand(CONSUMED), layout as "function_boundary_type_conversion": optional_attr(BoundaryLayout),
         allow_return_allocs_from_loops: default_attr(Bool, false), allow_unknown_ops: default_attr(Bool, false),

@@ -5,10 +5,11 @@ use handhold_ir::attributes::codec::{DenseI32, SymbolRef};
 use handhold_ir::{Blocks, Ir, Name, OpId, Result, Traits, ops, require};
 use handhold_rewrites::functions::{call_at, merge_duplicate_arguments, permute_signature};
 
+use crate::Origin::{Inside, Same};
 use crate::ops::cleanup::verify_children;
 use crate::ops::declare::CONSUMED;
 use crate::types::{OP_HANDLE, VALUE_HANDLE};
-use crate::{Interpreter, Outcome, Step};
+use crate::{Derives, Interpreter, Outcome, Step};
 
 /// Marks a step that is meant to change the signature of the functions in its last result.
 pub struct ChangesSignature;
@@ -23,7 +24,7 @@ ops! {
         {?$conversions?} attrs : fn-type(operands, results)")]
 
     ReplaceFuncSignature = "transform.func.replace_func_signature"
-        [.with(&Step::writes(replace_signature)).with(&ChangesSignature)]
+        [.with(&Step::writes(replace_signature)).with(&ChangesSignature).with(&Derives(&[Same(0), Inside(0)]))]
     {
         module: operand(CONSUMED), function_name: attr(SymbolRef), args_interchange: attr(DenseI32),
         results_interchange: attr(DenseI32), adjust_func_calls: flag(),
@@ -32,7 +33,7 @@ ops! {
             at $module attrs : fn-type(operands, results)")]
 
     DeduplicateFuncArgs = "transform.func.deduplicate_func_args"
-        [.with(&Step::writes(deduplicate_arguments)).with(&ChangesSignature)]
+        [.with(&Step::writes(deduplicate_arguments)).with(&ChangesSignature).with(&Derives(&[Same(0), Inside(0)]))]
     {
         module: operand(CONSUMED), function_name: attr(SymbolRef),
         transformed_module: result(OP_HANDLE), transformed_function: result(OP_HANDLE),

@@ -10,7 +10,6 @@ pub mod debug;
 pub mod declare;
 pub mod func;
 pub mod handles;
-mod loop_steps;
 pub mod loops;
 pub mod matchers;
 pub mod memref;

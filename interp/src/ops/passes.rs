@@ -6,8 +6,9 @@ use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
 use handhold_ir::{Attr, Diagnostic, Dict, Ir, Name, OpId, Result, Severity, ensure, ops, require};
 use handhold_rewrites::passes::{PassCall, PassOptions};
 
+use crate::Origin::Same;
 use crate::types::{OP_HANDLE, PARAM};
-use crate::{Failure, Interpreter, Outcome, Produced, Step, produced};
+use crate::{Derives, Failure, Interpreter, Outcome, Produced, Step, produced};
 
 /// Stands in the options for the operand at its index.
 pub(super) static PARAM_OPERAND: AttrDef = AttrDef::new(
@@ -29,7 +30,7 @@ ops! {
             attrs : fn-type(operands, results)")
         .with(&Hook { name: "options", parse: parse_options, print: print_options })
         .verify(|ir, op| ApplyRegisteredPass(op).verify(ir))
-        .with(&Step::writes(|run, op| ApplyRegisteredPass(op).run(run)).dropping_lost_ops())]
+        .with(&Step::writes(|run, op| ApplyRegisteredPass(op).run(run)).dropping_lost_ops()).with(&Derives(&[Same(0)]))]
 }
 
 fn operand_index(value: Attr) -> Option<i64> {

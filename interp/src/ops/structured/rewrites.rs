@@ -1,7 +1,8 @@
 //! Transform ops that turn structured ops into other ops.
 
 use super::rewrite_steps;
-use crate::Step;
+use crate::Origin::{Becomes, Loop};
+use crate::{Derives, Step};
 use handhold_dialects::linalg::WinogradFmr;
 use handhold_ir::attributes::codec::{AnyAttr, Str};
 use handhold_ir::{Ir, OpId, Result, Traits, Type, TypeRule, enum_attr, ops, require};
@@ -18,7 +19,8 @@ const ANY_OP: TypeRule = OP_HANDLE.fixed(|| Type::dialect(&ANY_OP_TYPE, []));
 const ANY_VALUE: TypeRule = VALUE_HANDLE.fixed(|| Type::dialect(&ANY_VALUE_TYPE, []));
 
 ops! {
-    Generalize = "transform.structured.generalize" [.with(&Step::writes_each(rewrite_steps::generalize))],
+    Generalize = "transform.structured.generalize"
+        [.with(&Step::writes_each(rewrite_steps::generalize)).with(&Derives(&[Becomes("linalg.generic")]))],
     Specialize = "transform.structured.specialize" [.with(&Step::writes_each(rewrite_steps::specialize))],
     Decompose = "transform.structured.decompose"
         [.with(&Step::writes_each(|run, _, target|
@@ -27,7 +29,8 @@ ops! {
         [.with(&Step::writes_each(rewrite_steps::decompose_interface))],
     DecomposeWinogradOp = "transform.structured.decompose_winograd_op"
         [.with(&Step::writes_each(rewrite_steps::decompose_winograd))],
-    ConvertToLoops = "transform.structured.convert_to_loops" [.with(&Step::writes(rewrite_steps::convert_to_loops))],
+    ConvertToLoops = "transform.structured.convert_to_loops"
+        [.with(&Step::writes(rewrite_steps::convert_to_loops)).with(&Derives(&[Loop("scf.for")]))],
     FlattenElementwise = "transform.structured.flatten_elementwise"
         [.with(&Step::writes_each(rewrite_steps::flatten_elementwise))],
     InsertSliceToCopy = "transform.structured.insert_slice_to_copy" [.with(&Step::writes_each(|run, _, target| {

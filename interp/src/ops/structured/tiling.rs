@@ -3,7 +3,8 @@
 use super::rewrite_steps;
 use super::split_steps;
 use super::tile_steps;
-use crate::Step;
+use crate::Origin::{Becomes, Loop, MadeInside, Replaces, Same, Tile};
+use crate::{Derives, Step};
 use handhold_dialects::scf::DeviceMapping;
 use handhold_ir::attributes::codec::{DenseBool, DenseI64, I32, I64, I64List, NonNegative, Positive};
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter, ResultNames};
@@ -15,7 +16,9 @@ use crate::types::{OP_HANDLE, OP_HANDLE_OR_PARAM};
 const SIZE: handhold_ir::TypeRule = OP_HANDLE_OR_PARAM;
 
 ops! {
-    TileUsingFor = "transform.structured.tile_using_for" [.with(&Step::writes(tile_steps::tile_using_for))] {
+    TileUsingFor = "transform.structured.tile_using_for"
+        [.with(&Step::writes(tile_steps::tile_using_for)).with(&Derives(&[Tile, Loop("scf.for")]))]
+    {
         target: operand(CONSUMED), dynamic_sizes: operands(SIZE), static_sizes: implied_attr(DenseI64, &[]),
         interchange: implied_attr(DenseI64, &[]), scalable_sizes: implied_attr(DenseBool, &[]),
         tiled_linalg_op: result(OP_HANDLE), loops: results(OP_HANDLE),
@@ -23,7 +26,9 @@ ops! {
         .format(" $target tile_sizes mixed($dynamic_sizes, $static_sizes, $scalable_sizes) \
             {?interchange = $interchange?} attrs : fn-type(operands, results)")]
 
-    TileUsingForall = "transform.structured.tile_using_forall" [.with(&Step::writes(tile_steps::tile_using_forall))] {
+    TileUsingForall = "transform.structured.tile_using_forall"
+        [.with(&Step::writes(tile_steps::tile_using_forall)).with(&Derives(&[Tile, Loop("scf.forall")]))]
+    {
         target: operand(CONSUMED), num_threads: operands(SIZE), tile_sizes: operands(SIZE),
         packed_num_threads: optional_operand(SIZE), packed_tile_sizes: optional_operand(SIZE),
         static_num_threads: implied_attr(DenseI64, &[]), static_tile_sizes: implied_attr(DenseI64, &[]),
@@ -34,7 +39,7 @@ ops! {
         {* tile_sizes @sizes($packed_tile_sizes, $tile_sizes, $static_tile_sizes)*}\
         {?(mapping = $mapping)?} attrs : fn-type(operands, results)")]
 
-    Fuse = "transform.structured.fuse" [.with(&Step::writes(tile_steps::fuse))] {
+    Fuse = "transform.structured.fuse" [.with(&Step::writes(tile_steps::fuse)).with(&Derives(&[Tile, Loop("")]))] {
         target: operand(CONSUMED), tile_sizes: operands(SIZE), tile_interchange: operands(SIZE),
         static_tile_sizes: implied_attr(DenseI64, &[]), static_tile_interchange: implied_attr(DenseI64, &[]),
         apply_cleanup: flag(), use_forall: flag(), transformed: result(OP_HANDLE), loops: results(OP_HANDLE),
@@ -42,7 +47,8 @@ ops! {
             {*interchange mixed($tile_interchange, $static_tile_interchange)*} attrs : fn-type(operands, results)")]
 
     FuseIntoContainingOp = "transform.structured.fuse_into_containing_op"
-        [.with(&Step::writes(tile_steps::fuse_into_containing_op).allowing_repeats(|_, _| true))]
+        [.with(&Step::writes(tile_steps::fuse_into_containing_op).allowing_repeats(|_, _| true))
+        .with(&Derives(&[MadeInside(1), Same(1)]))]
     {
         producer: operand(CONSUMED), containing: operand(OP_HANDLE), fused_op: result(OP_HANDLE),
         new_containing_op: result(OP_HANDLE),
@@ -67,7 +73,8 @@ ops! {
     { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 
     TileReductionUsingFor = "transform.structured.tile_reduction_using_for"
-        [.with(&Step::writes_each(tile_steps::tile_reduction_using_for))]
+        [.with(&Step::writes_each(tile_steps::tile_reduction_using_for))
+        .with(&Derives(&[Replaces(0), Becomes("linalg.generic"), Replaces(0), Loop("scf.for")]))]
     {
         target: operand(CONSUMED), reduction_dims: default_attr(I64List, &[]), tile_sizes: default_attr(I64List, &[]),
         fill_op: results(OP_HANDLE), split_op: result(OP_HANDLE), combining_op: result(OP_HANDLE),
@@ -76,7 +83,8 @@ ops! {
             attrs : fn-type(operands, results)")]
 
     TileReductionUsingForall = "transform.structured.tile_reduction_using_forall"
-        [.with(&Step::writes_each(tile_steps::tile_reduction_using_forall))]
+        [.with(&Step::writes_each(tile_steps::tile_reduction_using_forall))
+        .with(&Derives(&[Replaces(0), Becomes("linalg.generic"), Replaces(0), Loop("scf.forall")]))]
     {
         target: operand(CONSUMED), reduction_dims: default_attr(I64List, &[]), num_threads: default_attr(DenseI64, &[]),
         tile_sizes: default_attr(DenseI64, &[]), mapping: optional_attr(DeviceMapping), fill_op: results(OP_HANDLE),
@@ -121,7 +129,7 @@ ops! {
         target: operand(CONSUMED), total_num_threads: attr(I64), desired_bit_alignment: attr(I64),
         forall_op: result(OP_HANDLE), tiled_op: result(OP_HANDLE),
     } [.format(" $target total_num_threads = $total_num_threads desired_bit_alignment = $desired_bit_alignment \
-            attrs : fn-type(operands, results)")]
+            attrs : fn-type(operands, results)").with(&Derives(&[Loop("scf.forall"), Tile]))]
 }
 
 fn tiled_loop_count(sizes: &[i64]) -> usize {

@@ -6,9 +6,10 @@ use handhold_ir::{OpId, Traits, ops, require};
 use handhold_rewrites::vector::{hoist, permutations, sink, slices, to_contract, unroll};
 use handhold_rewrites::{PatternSet, canonicalize, greedy, vectorize};
 
+use crate::Origin::Same;
 use crate::ops::declare::{CONSUMED, FUNCTIONAL, verify_sizes};
 use crate::types::{OP_HANDLE, OP_HANDLE_OR_PARAM};
-use crate::{Interpreter, Outcome, Produced, Step, produced};
+use crate::{Derives, Interpreter, Outcome, Produced, Step, produced};
 
 ops! {
     Vectorize = "transform.structured.vectorize" {
@@ -32,7 +33,8 @@ ops! {
         disable_multi_reduction_to_contract_patterns: flag(),
         disable_transfer_permutation_map_lowering_patterns: flag(), transformed: result(OP_HANDLE),
     } [.format(FUNCTIONAL)
-        .with(&Step::writes_each(|run, op, target| VectorizeChildrenAndApplyPatterns(op).apply(run, target)))]
+        .with(&Step::writes_each(|run, op, target| VectorizeChildrenAndApplyPatterns(op).apply(run, target)))
+        .with(&Derives(&[Same(0)]))]
 
     HoistRedundantVectorTransfers = "transform.structured.hoist_redundant_vector_transfers"
     { target: operand(CONSUMED), verify_non_zero_trip: flag(), transformed: result(OP_HANDLE) }
@@ -41,14 +43,14 @@ ops! {
         let function = run.target::<Func>(target)?;
         hoist::hoist_transfers(&mut run.rewriter(), function.0, needs_iteration);
         Ok(produced![target])
-    }))]
+    })).with(&Derives(&[Same(0)]))]
 
     HoistRedundantVectorBroadcasts = "transform.structured.hoist_redundant_vector_broadcasts"
     { target: operand(CONSUMED), transformed: result(OP_HANDLE) }
     [.format(FUNCTIONAL).with(&Step::writes_each(|run, _, target| {
         let target = hoist::hoist_broadcasts(&mut run.rewriter(), target);
         Ok(produced![target])
-    }))]
+    })).with(&Derives(&[Same(0)]))]
 }
 
 impl Vectorize {
