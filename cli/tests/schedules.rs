@@ -85,3 +85,18 @@ fn validation_starts_over_for_a_function_whose_signature_is_permuted() {
     assert_eq!((done.status, done.stderr.as_str()), (0, ""));
     assert!(done.stdout.contains("arith.subi %arg1, %arg0"));
 }
+
+#[test]
+fn a_step_is_not_blamed_for_inputs_that_the_function_cannot_take() {
+    let function = "func.func @fits(%x: tensor<?xf32>, %k: f32) -> tensor<3xf32> {
+      %r = tensor.pad %x low[0] high[1] {
+      ^bb0(%i: index):
+        tensor.yield %k : f32
+      } : tensor<?xf32> to tensor<3xf32>
+      return %r : tensor<3xf32>
+    }\n";
+    let steps = r#"%pad = transform.structured.match ops{["tensor.pad"]} in %root : (!op) -> !op
+    transform.structured.tile_using_for %pad tile_sizes [1] : (!op) -> (!op, !op)"#;
+    let done = Folder::with(&[("in.mlir", &format!("{function}{}", script(steps)))]).handhold("run in.mlir --validate");
+    assert!(done.status == 0 && done.stderr.starts_with("warning[not-validated]"), "{}", done.stderr);
+}

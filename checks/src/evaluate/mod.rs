@@ -12,7 +12,7 @@ mod vectors;
 
 use handhold_dialects::common::Index;
 use handhold_dialects::func::Func;
-use handhold_ir::{Ir, OpId, Traits, ValueId};
+use handhold_ir::{DYNAMIC, Ir, OpId, Traits, ValueId};
 use rustc_hash::FxHashMap;
 
 pub use data::{Array, Scalar};
@@ -128,7 +128,17 @@ impl Machine<'_> {
             "vector" => self.vector(op)?,
             _ => return self.unknown(op),
         };
-        self.values.extend(ir.results(op).iter().copied().zip(results));
+        for (&result, datum) in ir.results(op).iter().zip(results) {
+            let (ty, shape) = (ir.ty(result), datum.shape());
+            let agrees = |(&stated, &size): (&i64, &i64)| stated == DYNAMIC || stated == size;
+            if ty.is_ranked()
+                && !ty.is_vector()
+                && !(ty.rank() == shape.len() && ty.shape().iter().zip(shape).all(agrees))
+            {
+                return fault(format!("`{}` gives the shape {shape:?} for a '{ty}'", ir.name(op)));
+            }
+            self.values.insert(result, datum);
+        }
         Ok(())
     }
 

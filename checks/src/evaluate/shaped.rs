@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::{memref, tensor};
-use handhold_ir::{DYNAMIC, OpId, Type};
+use handhold_ir::{OpId, Type};
 
 use super::data::{Array, Datum, View, dot};
 use super::{Eval, Machine, fault, unsupported};
@@ -83,12 +83,7 @@ impl Machine<'_> {
             "empty" | "alloc" | "alloca" | "alloc_tensor" => {
                 self.allocate(ty, &self.result_shape(op, "dynamic_sizes")?)
             }
-            "cast" | "memory_space_cast" | "assume_alignment" => {
-                let fits = !ty.is_ranked()
-                    || (ty.rank() == source.shape().len()
-                        && ty.shape().iter().zip(source.shape()).all(|(&to, &from)| to == DYNAMIC || to == from));
-                if fits { Ok(source) } else { fault(format!("it casts the shape {:?} to '{ty}'", source.shape())) }
-            }
+            "cast" | "memory_space_cast" | "assume_alignment" => Ok(source),
             "to_tensor" | "to_buffer" | "clone" => {
                 let mut copy = self.allocate(ty, source.shape())?;
                 self.copy(&source, &mut copy).map(|()| copy)
@@ -179,6 +174,9 @@ impl Machine<'_> {
             self.indices(&Index::join(op.static_low(ir), op.low(ir)))?,
             self.indices(&Index::join(op.static_high(ir), op.high(ir)))?,
         );
+        if low.iter().chain(&high).any(|&amount| amount < 0) {
+            return fault("it pads by a negative amount");
+        }
         let shape: Vec<i64> =
             (0..low.len()).map(|dim| low[dim].saturating_add(source.shape()[dim]).saturating_add(high[dim])).collect();
         self.tabulate(&shape, |machine, index| {
@@ -193,6 +191,9 @@ impl Machine<'_> {
         shape[dim] = parts.iter().map(|part| part.shape()[dim]).sum();
         let (mut whole, mut offsets) = (self.allocate(ty, &shape)?, vec![0; shape.len()]);
         for part in parts {
+            if (0..shape.len()).any(|other| other != dim && part.shape()[other] != shape[other]) {
+                return fault("the operands of `tensor.concat` disagree on a size");
+            }
             let ones = vec![1; shape.len()];
             self.points(part.shape())?.try_for_each(|index| {
                 self.write(&mut whole, &place(&index, &offsets, &ones), self.read(&part, &index)?)

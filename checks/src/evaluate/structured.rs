@@ -82,6 +82,20 @@ impl Machine<'_> {
             .map_or(Ok(Scalar::Undefined), |&value| self.get(value)?.scalar())?;
         let packed_shape = if packs { dest.shape() } else { source.shape() }.to_vec();
         let rank = packed_shape.len() - packing.tiled_dims.len();
+        let mut plain_shape = if packs { source.shape() } else { dest.shape() }.to_vec();
+        let is_padded = !packs || !self.ir.field_values(op, "padding_value").is_empty();
+        for (&tile, &dim) in packed_shape[rank..].iter().zip(&packing.tiled_dims) {
+            let size = &mut plain_shape[dim as usize];
+            if tile <= 0 || !is_padded && *size % tile != 0 {
+                return fault(format!("the tiles of `{}` do not divide a size", self.ir.name(op)));
+            }
+            *size = (*size + tile - 1) / tile;
+        }
+        let outer = packing.to_plain_order(&packed_shape[..rank]);
+        let tiles = self.indices(&packing.tiles)?;
+        if tiles != packed_shape[rank..] || outer.iter().zip(&plain_shape).any(|(has, needs)| has < needs) {
+            return fault(format!("the operands of `{}` disagree on a size", self.ir.name(op)));
+        }
         for packed in self.points(&packed_shape)? {
             let mut plain = packing.to_plain_order(&packed[..rank]);
             for (tile, &dim) in (rank..).zip(&packing.tiled_dims) {

@@ -211,6 +211,13 @@ impl Machine<'_> {
             if is_outside || !self.is_enabled(&mask, &along.iter().map(|&(_, at)| at).collect::<Vec<_>>())? {
                 continue;
             }
+            if !ir.name(op).contains("transfer") {
+                // A plain load or store runs on into the next row.
+                for dim in (1..at.len()).rev().filter(|&dim| base.shape()[dim] > 0) {
+                    (at[dim - 1], at[dim]) =
+                        (at[dim - 1].saturating_add(at[dim] / base.shape()[dim]), at[dim] % base.shape()[dim]);
+                }
+            }
             match writes {
                 true => self.write(&mut base, &at, self.read(&lanes, &index)?)?,
                 false => self.write(&mut result, &index, self.read(&base, &at)?)?,

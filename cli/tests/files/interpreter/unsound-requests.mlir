@@ -73,3 +73,35 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+// The first chunk is empty, as the loop is shorter than the first tile.
+!op = !transform.any_op
+func.func @short(%x: memref<3xf32>, %sum: memref<3xf32>) {
+  linalg.add ins(%x, %sum : memref<3xf32>, memref<3xf32>) outs(%sum : memref<3xf32>)
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %add = transform.structured.match ops{["linalg.add"]} in %root : (!op) -> !op
+    %sizes, %chunks = transform.structured.continuous_tile_sizes %add {dimension = 0, target_size = 4} : (!op) -> !op
+    // expected-error @below {{can only be split at a positive point}}
+    transform.structured.split %add after %chunks {dimension = 0, multiway} : !op, !op
+    transform.yield
+  }
+}
+
+// -----
+!op = !transform.any_op
+func.func @noise(%low: f64, %high: f64, %seed: i32, %out: memref<2x2xf32>) {
+  linalg.fill_rng_2d ins(%low, %high, %seed : f64, f64, i32) outs(%out : memref<2x2xf32>)
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %fill = transform.structured.match ops{["linalg.fill_rng_2d"]} in %root : (!op) -> !op
+    // expected-error @below {{has a fixed rank}}
+    transform.structured.flatten_elementwise %fill : (!op) -> !op
+    transform.yield
+  }
+}

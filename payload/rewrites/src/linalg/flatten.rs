@@ -1,7 +1,7 @@
 //! Merges all loops of an elementwise op into one.
 
 use handhold_dialects::common::Index;
-use handhold_dialects::linalg::{Generic, IteratorType, LoopIndex, Structured};
+use handhold_dialects::linalg::{Generic, IteratorType, Layout, LoopIndex, Structured};
 use handhold_dialects::memref;
 use handhold_ir::affine::AffineMap;
 use handhold_ir::{Result, Rewriter, ValueId, require};
@@ -18,6 +18,8 @@ pub fn flatten_elementwise(rewriter: &mut Rewriter, op: Structured) -> Result<St
     }
     let is_in_order = maps.iter().all(|map| map.is_identity() || map.results().is_empty());
     require!(is_in_order, rewriter, op, "cannot be flattened, as it broadcasts or transposes an operand");
+    let has_fixed_rank = rewriter.def(op.0).interface::<Layout>().is_some();
+    require!(!has_fixed_rank, rewriter, op, "has a fixed rank, so it must be generalized before it is flattened");
     rewriter.focus(op);
     rewriter.attempt(|rewriter| {
         let (groups, mut operands) = ([(0..rank).collect::<Vec<_>>()], rewriter.operands(op.0).to_vec());

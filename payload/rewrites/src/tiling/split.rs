@@ -1,11 +1,12 @@
 //! Cuts one loop of a structured op in two, and finds the sizes at which to cut so that no tile is partial.
 
+use handhold_dialects::affine::AppliedMap;
 use handhold_dialects::arith::{CmpI, IntPredicate};
 use handhold_dialects::cf::Assert;
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::Structured;
 use handhold_dialects::tensor::InsertSlice;
-use handhold_ir::affine::AffineExpr;
+use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{OpId, Result, Rewriter, Use, ValueId, require};
 
 use super::Tileable;
@@ -35,14 +36,12 @@ fn check_loop(rewriter: &Rewriter, op: Structured, position: usize) -> Result {
 pub fn split(rewriter: &mut Rewriter, op: Structured, position: usize, point: Index) -> Result<(OpId, Option<OpId>)> {
     check_loop(rewriter, op, position)?;
     crate::shapes::check_sizes(rewriter, op.0, &[point])?;
-    require!(
-        point.constant(rewriter).is_none_or(|point| point > 0),
-        rewriter,
-        op,
-        "can only be split at a positive point"
-    );
     rewriter.attempt(|rewriter| {
         rewriter.focus(op);
+        // An `affine.apply` may hold a constant, and a tile of size 0 would stand for the whole loop.
+        let known = AppliedMap::with_indices(AffineMap::identity(1), &[point]).composed(rewriter).map.as_constant();
+        let is_positive = known.is_none_or(|point| point > 0);
+        require!(is_positive, rewriter, op, "can only be split at a positive point");
         let mut part = Slice::at_origin(StructuredTiling.domain(rewriter, op.0));
         let point = rewriter.min(&[d(0), d(1)], &[point, part.sizes[position]]);
         let rest = rewriter.apply(d(0) - d(1), &[part.sizes[position], point]);
