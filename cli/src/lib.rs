@@ -6,6 +6,7 @@ mod commands;
 mod expectations;
 mod files;
 mod gate;
+mod process;
 mod reduce;
 mod render;
 mod session;

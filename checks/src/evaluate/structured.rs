@@ -93,7 +93,9 @@ impl Machine<'_> {
         }
         let outer = packing.to_plain_order(&packed_shape[..rank]);
         let tiles = self.indices(&packing.tiles)?;
-        if tiles != packed_shape[rank..] || outer.iter().zip(&plain_shape).any(|(has, needs)| has < needs) {
+        if tiles != packed_shape[rank..]
+            || outer.iter().zip(&plain_shape).any(|(has, needs)| has < needs || packs && has > needs)
+        {
             return fault(format!("the operands of `{}` disagree on a size", self.ir.name(op)));
         }
         for packed in self.points(&packed_shape)? {

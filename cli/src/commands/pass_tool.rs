@@ -1,11 +1,14 @@
 //! The flags that let another program run passes. Nothing else does.
 
-use std::io::Write;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
 use clap::Parser;
-use handhold_rewrites::passes::PassTool;
+use handhold_rewrites::passes::{PassTool, ToolFailure};
+
+use crate::files::write_stderr;
+use crate::process::{Finished, run_bounded};
 
 #[derive(Parser, Clone)]
 pub struct PassToolFlags {
@@ -29,10 +32,19 @@ impl PassToolFlags {
     }
 
     pub fn tool(self) -> Option<PassTool> {
-        Some(PassTool {
-            program: self.pass_tool?,
-            patience: Duration::from_secs(self.pass_tool_timeout),
-            relay: |said| _ = std::io::stderr().write_all(said.as_bytes()),
-        })
+        let (program, patience) = (self.pass_tool?, Duration::from_secs(self.pass_tool_timeout));
+        let name = program.display().to_string();
+        let launch = move |arguments: &[&str], input: &str| {
+            let finished = run_bounded(Command::new(&program).args(arguments), input, patience);
+            let Finished { status, stdout, stderr } =
+                finished.map_err(ToolFailure::NotStarted)?.ok_or(ToolFailure::TimedOut(patience))?;
+            if !status.success() {
+                return Err(ToolFailure::Exited { status: status.to_string(), stderr });
+            }
+            // Warnings, remarks and statistics.
+            write_stderr(&stderr);
+            Ok(stdout)
+        };
+        Some(PassTool { name, launch: Box::new(launch) })
     }
 }

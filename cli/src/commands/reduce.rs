@@ -5,12 +5,13 @@ use std::process::Command;
 use std::time::Duration;
 
 use handhold_ir::Registry;
-use handhold_rewrites::process::{Finished, run_bounded};
+
 use indicatif::ProgressBar;
 
 use super::console::{Console, Stop};
 use crate::Session;
 use crate::files::{write_output, write_stderr};
+use crate::process::{Finished, run_bounded};
 use crate::reduce::reduce;
 use crate::render::{Format, visible};
 use crate::status::{Abort, Status};

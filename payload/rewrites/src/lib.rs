@@ -22,7 +22,7 @@ pub mod lower;
 pub mod memref;
 pub mod passes;
 mod pattern;
-pub mod process;
+
 pub mod shapes;
 pub mod tensor;
 pub mod tiling;

@@ -94,13 +94,13 @@ module attributes {transform.with_named_sequence} {
 // -----
 !op = !transform.any_op
 func.func @noise(%low: f64, %high: f64, %seed: i32, %out: memref<2x2xf32>) {
+  // expected-error @below {{has a fixed rank}}
   linalg.fill_rng_2d ins(%low, %high, %seed : f64, f64, i32) outs(%out : memref<2x2xf32>)
   return
 }
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
     %fill = transform.structured.match ops{["linalg.fill_rng_2d"]} in %root : (!op) -> !op
-    // expected-error @below {{has a fixed rank}}
     transform.structured.flatten_elementwise %fill : (!op) -> !op
     transform.yield
   }

@@ -9,7 +9,7 @@ use handhold_ir::{Diagnostic, Ir, Loc, OpId, Registry, RegistryBuilder, Result, 
 
 pub use pipeline::{PassCall, PassOptions, Pipeline};
 pub use symbols::rename_references;
-pub use tool::PassTool;
+pub use tool::{PassTool, ToolFailure};
 
 use crate::Limits;
 

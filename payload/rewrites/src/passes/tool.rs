@@ -1,7 +1,5 @@
 //! Runs the passes that the registry lacks in another program.
 
-use std::path::PathBuf;
-use std::process::Command;
 use std::time::Duration;
 
 use handhold_ir::builtin::Module;
@@ -10,14 +8,29 @@ use handhold_ir::{Diagnostic, Loc, Mapping, Name, NewOp, Op, OpId, Point, Result
 use indexmap::IndexSet;
 
 use super::PassCall;
-use crate::process::run_bounded;
 
 /// A program with the command line of `mlir-opt`. Provide one to the registry to have it used.
 pub struct PassTool {
-    pub program: PathBuf,
-    pub patience: Duration,
-    /// Gets what the program wrote to its standard error in a run that succeeded: warnings, remarks, statistics.
-    pub relay: fn(&str),
+    /// What errors call it.
+    pub name: String,
+    pub launch: Box<Launch>,
+}
+
+/// Runs the program with these arguments and this standard input, and gives its standard output.
+type Launch = dyn Fn(&[&str], &str) -> Result<String, ToolFailure> + Sync;
+
+pub enum ToolFailure {
+    NotStarted(std::io::Error),
+    TimedOut(Duration),
+    Exited { status: String, stderr: String },
+}
+
+impl ToolFailure {
+    /// Only the program knows which ops its pass is for.
+    fn wanted_anchor(&self) -> Option<&str> {
+        let ToolFailure::Exited { stderr, .. } = self else { return None };
+        Some(stderr.split_once("restricted to '")?.1.split_once('\'')?.0)
+    }
 }
 
 impl PassCall {
@@ -42,41 +55,36 @@ impl PassTool {
     /// `target` keeps its identity, and gets the contents and attributes that come back. On failure it is untouched.
     pub(super) fn run(&self, rewriter: &mut Rewriter, target: OpId, call: &PassCall) -> Result {
         let (loc, input) = (rewriter.loc(target), outgoing_text(rewriter, target));
-        let failed = |problem: String| {
-            Diagnostic::error(
-                loc,
-                format!("the pass `{}` failed in `{}`: {problem}", call.name, self.program.display()),
-            )
+        let failed = |problem: &str| {
+            Diagnostic::error(loc, format!("the pass `{}` failed in `{}`: {problem}", call.name, self.name))
         };
         let pass = call.pipeline_text(loc)?;
-        let run_within = |anchors: &[&str]| {
-            let pipeline = anchors.iter().rfold(pass.clone(), |inner, anchor| format!("{anchor}({inner})"));
-            let mut command = Command::new(&self.program);
-            command.arg(format!("--pass-pipeline=builtin.module({pipeline})"));
-            command.args(["--allow-unregistered-dialect", "--mlir-print-op-generic", "--mlir-print-debuginfo"]);
-            run_bounded(&mut command, &input, self.patience)
-                .map_err(|error| failed(format!("it cannot be run: {error}")))?
-                .ok_or_else(|| {
-                    failed(format!("it took more than {:?}", self.patience)).with_help("raise `--pass-tool-timeout`")
-                })
+        let run_within = |anchor: Option<&str>| {
+            let stage = anchor.map_or(pass.clone(), |anchor| format!("{anchor}({pass})"));
+            let pipeline = format!("--pass-pipeline=builtin.module({stage})");
+            (self.launch)(
+                &[&pipeline, "--allow-unregistered-dialect", "--mlir-print-op-generic", "--mlir-print-debuginfo"],
+                &input,
+            )
         };
-        let anchors = Vec::from_iter((!rewriter.is::<Module>(target)).then(|| rewriter.name(target)));
-        let mut finished = run_within(&anchors)?;
-        // Only the program knows which ops its pass is for.
-        let wanted_anchor = finished.stderr.split_once("restricted to '").and_then(|(_, rest)| rest.split_once('\''));
-        if let Some((anchor, _)) = wanted_anchor.filter(|_| !finished.status.success() && anchors.is_empty()) {
-            finished = run_within(&[anchor])?;
-        }
-        if !finished.status.success() {
-            let said = finished.stderr.lines().find(|line| line.contains("error")).or(finished.stderr.lines().next());
-            return Err(failed(
-                said.into_iter().fold(finished.status.to_string(), |status, said| format!("{status}: {said}")),
-            ));
-        }
-        (self.relay)(&finished.stderr);
+        let anchor = (!rewriter.is::<Module>(target)).then(|| rewriter.name(target));
+        let outcome = run_within(anchor).or_else(|failure| match failure.wanted_anchor() {
+            Some(wanted) if anchor.is_none() => run_within(Some(wanted)),
+            _ => Err(failure),
+        });
+        let output = outcome.map_err(|failure| match failure {
+            ToolFailure::NotStarted(error) => failed(&format!("it cannot be run: {error}")),
+            ToolFailure::TimedOut(patience) => {
+                failed(&format!("it took more than {patience:?}")).with_help("raise `--pass-tool-timeout`")
+            }
+            ToolFailure::Exited { status, stderr } => {
+                let said = stderr.lines().find(|line| line.contains("error")).or(stderr.lines().next());
+                failed(&said.into_iter().fold(status, |status, said| format!("{status}: {said}")))
+            }
+        })?;
         rewriter
-            .attempt(|rewriter| take_over(rewriter, target, &finished.stdout))
-            .map_err(|cause| failed("its output is not valid".to_owned()).with_note(cause.loc, cause.message.clone()))
+            .attempt(|rewriter| take_over(rewriter, target, &output))
+            .map_err(|cause| failed("its output is not valid").with_note(cause.loc, cause.message.clone()))
     }
 }
 
