@@ -28,6 +28,11 @@ pub(super) fn consume_operands(run: &mut Interpreter, planned: &PlannedStep) -> 
         }
         let mut spread = Spread { run, by: run.consumption(operand), reached: &mut reached };
         run.contents(value).entities().for_each(|entity| spread.from(entity));
+        // An empty handle reaches nothing but itself.
+        if let Some(id) = run.handle_id(value) {
+            let by = spread.by;
+            reached.entry(id).or_insert(Stale::Consumed { by, reach: None, inner: None });
+        }
     }
     reached.into_iter().for_each(|(handle, cause)| run.doom(handle, cause));
     Ok(())

@@ -130,11 +130,7 @@ impl Model {
         let Some(kind) = step.step else { return doomed };
         let minds_repeats = !(kind.allows_repeats)(ir, step.op);
         for (operand, id) in ir.operands(step.op).iter().filter_map(|&value| run.handle_id(value)).enumerate() {
-            if minds_repeats
-                && kind.access != Access::Delegates
-                && doomed.contains(&id)
-                && !self.handles[&id].entities.is_empty()
-            {
+            if minds_repeats && kind.access != Access::Delegates && doomed.contains(&id) {
                 self.predict(CONSUMED);
             }
             if !step.consumed.contains(&operand) {

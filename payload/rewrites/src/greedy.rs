@@ -61,7 +61,7 @@ pub fn rewrite_within(
                 return Ok(true);
             }
         }
-        Ok(false)
+        Ok(config.max_sweeps == Some(0))
     })
 }
 

@@ -163,3 +163,17 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// That holds for one handle that is given twice, even if it is empty.
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %none = transform.structured.match ops{["t.missing"]} in %root : (!op) -> !op
+    // expected-error @below {{associated with empty payload and invalidated}}
+    // expected-note @below {{invalidated by this transform op}}
+    transform.test_consume_operand %none, %none : !op, !op
+    transform.yield
+  }
+}
