@@ -1,7 +1,7 @@
 //! Merges perfectly nested loops into one.
 
-use handhold_dialects::affine::{self, Apply, DelinearizeIndex, Min, set_basis};
-use handhold_dialects::arith::{AddI, CeilDivSI, MulI, SubI};
+use handhold_dialects::affine::{self, Apply, DelinearizeIndex, Max, Min, set_basis};
+use handhold_dialects::arith::{AddI, CeilDivSI, MaxSI, MulI, SubI};
 use handhold_dialects::common::Index;
 use handhold_dialects::scf;
 use handhold_ir::affine::{AffineExpr, AffineMap};
@@ -106,8 +106,10 @@ fn flatten_integers(rewriter: &mut Rewriter, band: &[OpId], ty: Type) -> Vec<Val
         if is_scaled {
             count = folded_binary::<CeilDivSI>(rewriter, count, step);
         }
-        if rewriter.constant_int(count).is_some_and(|count| count < 0) {
-            count = integer(rewriter, 0, ty);
+        // Two negative counts would multiply to a positive one.
+        if rewriter.constant_int(count).is_none_or(|count| count < 0) {
+            let zero = integer(rewriter, 0, ty);
+            count = folded_binary::<MaxSI>(rewriter, count, zero);
         }
         counts.push(count);
         if !is_shifted && !is_scaled {
@@ -171,10 +173,15 @@ fn flatten_affine(rewriter: &mut Rewriter, band: &[OpId]) -> Result<Vec<ValueId>
         let is_normal = this.step(rewriter) == 1 && this.lower_map(rewriter).as_constant() == Some(0);
         require!(is_normal, rewriter, this, "must count from 0 in steps of 1 to be coalesced");
         let (map, operands) = (this.upper_map(rewriter), this.upper(rewriter).to_vec());
-        let count = match map.results().len() {
+        let mut count = match map.results().len() {
             1 => Apply::build().map(map).operands(&operands).create(rewriter).result(rewriter),
             _ => Min::build().map(map).operands(&operands).create(rewriter).result(rewriter),
         };
+        // Two negative counts would multiply to a positive one.
+        if map.as_constant().is_none_or(|count| count < 0) {
+            let at_least_zero = AffineMap::new(0, 1, [s(0), AffineExpr::from(0)]);
+            count = Max::build().map(at_least_zero).operands(&[count]).create(rewriter).result(rewriter);
+        }
         total = Some(total.map_or(count, |total| apply(rewriter, d(0) * s(0), [total, count])));
         counts.push(count);
     }

@@ -130,7 +130,7 @@ fn unroll_scf(rewriter: &mut Rewriter, for_op: scf::For, factor: i64) -> Result 
     let known = for_op.trip_count(rewriter).zip(rewriter.constant_int(lower)).zip(rewriter.constant_int(step));
     let (split, new_step) = rewriter.attempt(|rewriter| -> Result<_> {
         let Some(((trips, first), stride)) = known else {
-            return dynamic_split(rewriter, [lower, upper, step], |rewriter| constant(rewriter, factor.into()));
+            return dynamic_split(rewriter, for_op, |rewriter| constant(rewriter, factor.into()));
         };
         let (factor, trips, stride) = (i128::from(factor), i128::from(trips), i128::from(stride));
         let split =
@@ -154,7 +154,7 @@ fn unroll_scf(rewriter: &mut Rewriter, for_op: scf::For, factor: i64) -> Result 
 /// Computes where the unrolled loop ends, and its step.
 fn dynamic_split(
     rewriter: &mut Rewriter,
-    [lower, upper, step]: [ValueId; 3],
+    for_op: scf::For,
     factor: impl FnOnce(&mut Rewriter) -> Result<ValueId>,
 ) -> Result<(Option<ValueId>, ValueId)> {
     macro_rules! emit {
@@ -163,7 +163,14 @@ fn dynamic_split(
             crate::integers::binary::<arith::$op>(rewriter, lhs, rhs)
         }};
     }
-    let span = emit!(SubI(upper, lower));
+    let [lower, upper, step] = for_op.bounds(rewriter);
+    // Bounds that are out of order span nothing. Over `index` we match MLIR, which takes them to be in order.
+    let end = match (rewriter.ty(step).is_index(), for_op.unsigned(rewriter)) {
+        (true, _) => upper,
+        (false, true) => emit!(MaxUI(upper, lower)),
+        (false, false) => emit!(MaxSI(upper, lower)),
+    };
+    let span = emit!(SubI(end, lower));
     let one = rewriter.constant_value(Attr::int(1, rewriter.ty(step)));
     let trips = emit!(DivUI(emit!(AddI(span, emit!(SubI(step, one)))), step));
     let factor = factor(rewriter)?;
@@ -172,10 +179,10 @@ fn dynamic_split(
 }
 
 /// A map over the bounds of the loop, each of which must be one expression.
-fn of_bounds(
+fn of_bounds<const N: usize>(
     ir: &Ir,
     for_op: affine::For,
-    combine: impl FnOnce(AffineExpr, AffineExpr) -> AffineExpr,
+    combine: impl FnOnce(AffineExpr, AffineExpr) -> [AffineExpr; N],
 ) -> Option<AppliedMap> {
     let mut inputs = MapInputs::default();
     let mut only_result = |map: AffineMap, operands: &[ValueId]| {
@@ -183,12 +190,12 @@ fn of_bounds(
     };
     let lower = only_result(for_op.lower_map(ir), for_op.lower(ir))?;
     let upper = only_result(for_op.upper_map(ir), for_op.upper(ir))?;
-    let merged = inputs.finish([combine(lower, (upper - lower).ceil_div(for_op.step(ir)))]).composed(ir);
+    let merged = inputs.finish(combine(lower, (upper - lower).ceil_div(for_op.step(ir)))).composed(ir);
     Some(AppliedMap { map: merged.map.simplify(), ..merged }.canonical(ir))
 }
 
 fn trip_count(ir: &Ir, for_op: affine::For) -> Option<AppliedMap> {
-    of_bounds(ir, for_op, |_, trips| trips)
+    of_bounds(ir, for_op, |_, trips| [trips])
 }
 
 /// Multiplies the step by `factor`, and leaves the iterations that are then left over to a second loop.
@@ -201,10 +208,14 @@ pub(super) fn split_off_affine_remainder(rewriter: &mut Rewriter, for_op: affine
     };
     let is_long_enough = factor == 1 || trips.as_constant().is_none_or(|trips| trips >= factor);
     ensure!(is_long_enough, loc, "failed to unroll: the loop has fewer than {factor} iterations");
-    let split = of_bounds(rewriter, for_op, |lower, trips| lower + trips.floor_div(factor) * new_step);
+    let split_at = |lower: AffineExpr, trips: AffineExpr| lower + trips.floor_div(factor) * new_step;
+    let split = of_bounds(rewriter, for_op, |lower, trips| [split_at(lower, trips)]);
     if let Some(split) = split.filter(|_| !trips.is_multiple_of(factor)) {
+        // With bounds that are out of order, the split lies below both, where the remainder must not start.
+        let clamped = of_bounds(rewriter, for_op, |lower, trips| [split_at(lower, trips), lower]);
+        let start = clamped.as_ref().filter(|_| trips.as_constant().is_none()).unwrap_or(&split);
         let remainder = affine::For(add_remainder_loop(rewriter, for_op.0));
-        remainder.edit(rewriter).lower_map(split.map).lower(&split.operands).update(rewriter);
+        remainder.edit(rewriter).lower_map(start.map).lower(&start.operands).update(rewriter);
         promote_if_one_iteration(rewriter, remainder.0);
         for_op.edit(rewriter).upper_map(split.map).upper(&split.operands).update(rewriter);
     }

@@ -68,7 +68,9 @@ fn winograd_slice(rewriter: &mut Rewriter, op: OpId, operand: usize, tile: &Slic
     let offsets = [0, 1].map(|axis| if tiles[axis] == 1 { d(0) } else { d(0) * m });
     let offsets = [0, 1].map(|axis| Index::Dynamic(rewriter.apply_op(offsets[axis], &[tile.offsets[2 + axis]])));
     let sizes = [0, 1].map(|axis| Index::Dynamic(rewriter.apply_op(d(0) * m + overlap, &[tile.sizes[2 + axis]])));
-    let spatial = |axis: usize| (offsets[axis], if tiles[axis] == 1 { Index::ONE } else { sizes[axis] });
+    // An axis that is not transformed has one element for each tile.
+    let plain = [0, 1].map(|axis| tile.sizes[2 + axis].folded_from(rewriter, 1));
+    let spatial = |axis: usize| (offsets[axis], if tiles[axis] == 1 { plain[axis] } else { sizes[axis] });
     slice_of(&[looped(4), spatial(0), spatial(1), looped(5)])
 }
 

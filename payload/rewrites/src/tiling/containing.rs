@@ -10,6 +10,7 @@ use handhold_ir::{Diagnostic, Dominance, Ir, Mapping, OpId, Result, Rewriter, Tr
 use indexmap::IndexSet;
 
 use super::loops::clone_into;
+use super::producers::revisits;
 use super::{Tiled, tileable};
 use crate::build::Build;
 use crate::loops::with_more_inits;
@@ -99,8 +100,12 @@ fn tile_for_a_slice(rewriter: &mut Rewriter, producer: OpId, container: OpId) ->
     let slice =
         uses_within(rewriter, producer, container).map(|at| at.op).find(|&user| is_plain_slice(rewriter, user))?;
     let (result, position) = (ExtractSlice(slice).source(rewriter), Slice::of(rewriter, slice));
-    // The tile goes to the loop's own buffer where both start from one tensor.
-    let inits = rewriter.parent_op(slice).filter(|&parent| rewriter.is_loop(parent)).map(|parent| {
+    // The tile goes to the loop's own buffer where both start from one tensor, unless an earlier visit has changed it.
+    let is_fresh = |parent: OpId| {
+        !rewriter.ancestors(slice).any(|op| rewriter.encloses(container, op) && revisits(rewriter, op, slice))
+            && rewriter.is_loop(parent)
+    };
+    let inits = rewriter.parent_op(slice).filter(|&parent| is_fresh(parent)).map(|parent| {
         let carried = rewriter.loop_arguments(parent).1;
         let reuse = |&init: &ValueId| {
             carried.iter().copied().rfind(|&carried| starts_as(rewriter, carried, init)).unwrap_or(init)

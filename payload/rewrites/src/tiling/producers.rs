@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use handhold_dialects::common::Slice;
+use handhold_dialects::scf::For;
 use handhold_dialects::tensor::ExtractSlice;
 use handhold_ir::{Ir, OpId, Result, Rewriter, Use, ValueId, require};
 use indexmap::IndexSet;
@@ -26,9 +27,28 @@ fn origin(ir: &Ir, slice: ExtractSlice, loops: &[OpId]) -> (ValueId, Option<Use>
     (value, init)
 }
 
+/// Whether `op` is a `scf.for` that takes `slice` at the same place again and again, as a loop over a reduction does.
+pub(super) fn revisits(ir: &Ir, op: OpId, slice: OpId) -> bool {
+    let Some(for_op) = ir.cast::<For>(op).filter(|for_op| for_op.trip_count(ir).is_none_or(|trips| trips > 1)) else {
+        return false;
+    };
+    let mut inputs: IndexSet<ValueId> = Slice::of(ir, slice).offsets.iter().filter_map(|at| at.as_value()).collect();
+    let mut next = 0;
+    while let Some(&value) = inputs.get_index(next) {
+        let inside = ir.defining_op(value).filter(|&defining| ir.encloses(op, defining));
+        inputs.extend(inside.into_iter().flat_map(|defining| ir.operands(defining)));
+        next += 1;
+    }
+    !inputs.contains(&for_op.induction_var(ir))
+}
+
 /// Computes in place what `slice` reads. Gives the producer, and the slices that its tile takes in turn.
 fn fuse_slice(rewriter: &mut Rewriter, slice: ExtractSlice, loops: &[OpId]) -> Option<(OpId, Vec<OpId>)> {
     let (result, carried) = origin(rewriter, slice, loops);
+    // An init that is computed anew on each visit would wipe out what the earlier ones have accumulated.
+    if carried.is_some() && loops.iter().any(|&op| revisits(rewriter, op, slice.0)) {
+        return None;
+    }
     let producer = rewriter.defining_op(result).filter(|&producer| !rewriter.encloses(loops[0], producer))?;
     let (tileable, number, position) =
         (tileable(rewriter, producer)?, rewriter.result_number(result)?, Slice::of(rewriter, slice));
