@@ -12,6 +12,26 @@ use crate::{Counterexample, Fuzzer};
 /// The findings for which `docs/differences.md` says that `mlir-opt` goes on, or is undefined.
 const OURS_ALONE: &[&str] = &["dangling-handle", "op-name-mismatch", "limit-exceeded", "repeated-consume"];
 
+/// The requests that `mlir-opt` carries out although they are meaningless or change a result, as that page lists them.
+const WE_REFUSE: &[&str] = &[
+    "by a negative size",
+    "can only be tiled by positive sizes",
+    "all sizes are 0",
+    "can only be split at a positive point",
+    "cannot be padded to a",
+    "which would change its result",
+    "needs a positive interval",
+    "it would change places with another access",
+];
+
+/// The sound requests that `mlir-opt` fails on, as that page lists them.
+const THEY_REFUSE: &[&str] = &[
+    "expected add/mul op in the body",
+    "null operand found",
+    "op failed to multibuffer",
+    "failed to find replacement op",
+];
+
 struct Unobserved;
 
 impl Observer for Unobserved {}
@@ -21,7 +41,7 @@ fn reference(text: &str) -> Option<(String, bool)> {
     let mut file = tempfile::NamedTempFile::new().expect("a temporary file can be made");
     file.write_all(text.as_bytes()).expect("a temporary file can be written");
     let done = Command::new("timeout")
-        .args(["10", "mlir-opt-22", "--transform-interpreter"])
+        .args(["10", "mlir-opt-22", "--transform-interpreter", "--mlir-disable-threading"])
         .arg(file.path())
         .env("LLVM_DISABLE_SYMBOLIZATION", "1")
         .output();
@@ -35,7 +55,9 @@ pub(crate) fn compare(fuzzer: &Fuzzer, case: &mut Case) -> Result<Option<String>
     let said = case.run(&mut Unobserved)?;
     let ours = said.errors.first();
     if ours.is_some_and(|error| {
-        error.severity == Severity::Unsupported || error.code.is_some_and(|code| OURS_ALONE.contains(&code))
+        error.severity == Severity::Unsupported
+            || error.code.is_some_and(|code| OURS_ALONE.contains(&code))
+            || WE_REFUSE.iter().any(|reason| error.message.contains(reason))
     }) {
         return Ok(None);
     }
@@ -45,7 +67,7 @@ pub(crate) fn compare(fuzzer: &Fuzzer, case: &mut Case) -> Result<Option<String>
     let has_broken_payload = !succeeded
         && (headline.starts_with('\'') && !headline.starts_with("'transform.")
             || headline.contains("does not dominate"));
-    if has_broken_payload {
+    if has_broken_payload || THEY_REFUSE.iter().any(|reason| headline.contains(reason)) {
         return Ok(None);
     }
     fuzzer.statistics().compared += 1;

@@ -15,7 +15,7 @@ ops! {
 
 /// The induction variables of the innermost `count` loops around `target`.
 pub(super) fn enclosing_variables(run: &Interpreter, target: OpId, count: i64) -> Outcome<Vec<ValueId>> {
-    let count = count.max(0) as usize;
+    let count = usize::try_from(count).unwrap_or(usize::MAX);
     let loops = run.ir.ancestors(target).filter_map(|outer| run.ir.cast::<For>(outer));
     let varying: Vec<ValueId> = loops.take(count).map(|outer| outer.induction_var(run.ir)).collect();
     if varying.len() < count {

@@ -24,6 +24,13 @@ pub(crate) fn replace(rewriter: &mut Rewriter, op: impl Into<OpId>, values: &[Va
     Some(())
 }
 
+/// As [`replace`], for an op that nothing takes the place of: handles drop it, and look for no heir.
+pub(crate) fn dissolve(rewriter: &mut Rewriter, op: OpId, values: &[ValueId]) -> Option<()> {
+    rewriter.results(op).to_vec().into_iter().zip(values).for_each(|(old, &new)| rewriter.replace_uses(old, new));
+    rewriter.erase_op(op);
+    Some(())
+}
+
 /// [`Rewriter::replace_op_with`], as the last line of a pattern.
 pub(crate) fn replace_with(rewriter: &mut Rewriter, op: impl Into<OpId>, new: impl Into<OpId>) -> Option<()> {
     rewriter.replace_op_with(op, new);

@@ -105,3 +105,18 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+!op = !transform.any_op
+func.func @room(%size: index) -> tensor<?xf32> {
+  %room = tensor.empty(%size) : tensor<?xf32>
+  return %room : tensor<?xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %room = transform.structured.match ops{["tensor.empty"]} in %root : (!op) -> !op
+    // expected-error @below {{could not find 0-th enclosing loop}}
+    transform.tensor.make_loop_independent %room {num_loops = -1} : (!op) -> !op
+    transform.yield
+  }
+}

@@ -18,7 +18,7 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
     %inner = transform.structured.match ops{["scf.for"]} attributes {inner} in %root : (!op) -> !op
     %loop = transform.get_parent_op %inner : (!op) -> !transform.op<"scf.for">
-    // expected-error @below {{'scf.for' op starts no perfect nest whose bounds are all known before it}}
+    // expected-error @below {{'scf.for' op starts no perfect nest}}
     transform.loop.coalesce %loop : (!transform.op<"scf.for">) -> !transform.op<"scf.for">
     transform.yield
   }

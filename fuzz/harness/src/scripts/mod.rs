@@ -141,6 +141,7 @@ impl<'a, 'b> Writer<'a, 'b> {
                 () if self.style.has_faults && self.choices.chance(5) => self.fault(),
                 () if !self.style.is_flat && self.depth < 4 && self.choices.chance(2) => self.watched_cleanup(),
                 () if !self.style.is_flat && self.depth < 4 && self.choices.chance(14) => self.control(),
+                () if self.choices.chance(if self.style.is_flat { 35 } else { 2 }) => self.watched_step(),
                 () => self.step(),
             }
         }
@@ -174,6 +175,14 @@ impl<'a, 'b> Writer<'a, 'b> {
     pub(crate) fn make_use_of(&mut self, handle: ValueId) {
         self.next_line();
         Annotate::build().target(handle).name("used").create(&mut self.rewriter);
+    }
+
+    /// Any step, while a handle to other ops has a later use.
+    fn watched_step(&mut self) {
+        let name = Some(self.choices.one_of(menu::PAYLOAD_OPS)).filter(|&name| name != "func.func");
+        let watched = self.find(name, false);
+        self.step();
+        self.make_use_of(watched);
     }
 
     /// Folds and erases scalar ops, while a handle or a `foreach` still has them to use.

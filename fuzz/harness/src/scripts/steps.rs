@@ -25,7 +25,6 @@ const USUAL_TARGETS: &[(&str, Option<&str>)] = &[
     ("apply_", Some("func.func")),
     ("bufferization.", Some("func.func")),
     ("memref.erase", Some("func.func")),
-    ("func.", Some("builtin.module")),
 ];
 
 impl Writer<'_, '_> {
@@ -102,6 +101,9 @@ impl Writer<'_, '_> {
     }
 
     fn target_for(&mut self, def: &OpDef) -> ValueId {
+        if def.field("module").is_some() {
+            return self.handles[0];
+        }
         let usual = USUAL_TARGETS.iter().find(|(part, _)| short_name(def.name).contains(part));
         let name = match usual {
             Some(&(_, name)) if !self.choices.chance(8) => name,

@@ -59,7 +59,12 @@ pub fn coalesce(rewriter: &mut Rewriter, op: OpId) -> Result {
         let start = (0..nest.len()).find(|&start| is_band(rewriter, &nest[start..])).unwrap_or(nest.len() - 1);
         bands.extend(Some(nest.split_off(start)).filter(|band| band.len() > 1));
     }
-    require!(!bands.is_empty(), rewriter, op, "starts no perfect nest whose bounds are all known before it");
+    require!(
+        !bands.is_empty(),
+        rewriter,
+        op,
+        "starts no perfect nest that has all its bounds before it and passes on what it carries"
+    );
     rewriter.attempt(|rewriter| {
         bands.iter().try_for_each(|band| {
             rewriter.focus(band[0]);

@@ -10,13 +10,13 @@ use handhold_ir::{Attr, DYNAMIC, Dict, Op, OpId, Rewriter, ValueId};
 
 use crate::Pattern;
 use crate::build::Build;
-use crate::edit::{replace, replace_with, replace_with_cast_op, replace_with_casts, when};
+use crate::edit::{dissolve, replace, replace_with, replace_with_cast_op, replace_with_casts, when};
 
 pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on_any("erase-empty-loop-nest", Structured::includes, |rewriter, op| {
         let is_empty =
             |&operand: &ValueId| rewriter.ty(operand).is_memref() && rewriter.ty(operand).shape().contains(&0);
-        when(rewriter.operands(op).iter().any(is_empty)).and_then(|()| replace(rewriter, op, &[]))
+        when(rewriter.operands(op).iter().any(is_empty)).and_then(|()| dissolve(rewriter, op, &[]))
     }),
     Pattern::on::<Cast>("cast-of-structured-op", cast_of_result),
     Pattern::on_any("infer-static-operands", Structured::includes, infer_static_operands),
@@ -25,8 +25,8 @@ pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on::<Broadcast>("broadcast-of-broadcast", broadcast_of_broadcast),
     Pattern::on::<CopyOp>("erase-self-copy", |rewriter, op| {
         let source = rewriter.operands(op)[0];
-        when(source == rewriter.operands(op)[1])
-            .and_then(|()| replace(rewriter, op, &[source][..rewriter.results(op).len()]))
+        when(source == rewriter.operands(op)[1])?;
+        if rewriter.results(op).is_empty() { dissolve(rewriter, op, &[]) } else { replace(rewriter, op, &[source]) }
     }),
     Pattern::on::<Transpose>("transpose-of-transpose", |rewriter, op| {
         let earlier = rewriter.defined_by::<Transpose>(Transpose(op).inputs(rewriter))?;
@@ -89,7 +89,7 @@ fn erase_identity(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     };
     let sources: Vec<ValueId> = this.yielded(rewriter).iter().map(source).collect::<Option<_>>()?;
     if this.has_buffer_semantics(rewriter) {
-        return when(rewriter.operands(op) == [sources[0]; 2]).and_then(|()| replace(rewriter, op, &[]));
+        return when(rewriter.operands(op) == [sources[0]; 2]).and_then(|()| dissolve(rewriter, op, &[]));
     }
     let is_castable = |(&source, &result): (&ValueId, &ValueId)| {
         rewriter.ty(source).is_tensor() && rewriter.ty(source).shape_is_compatible(rewriter.ty(result))

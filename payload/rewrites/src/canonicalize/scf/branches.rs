@@ -8,7 +8,7 @@ use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Rewriter, Traits, Use, ValueId
 use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{
-    drop_operands, replace, replace_by_block, replace_dropping_results, when, with_result_types, without,
+    dissolve, drop_operands, replace, replace_by_block, replace_dropping_results, when, with_result_types, without,
 };
 
 pub(crate) const PATTERNS: &[Pattern] = &[
@@ -85,7 +85,7 @@ fn decide_if(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let taken = usize::from(!rewriter.constant(If(op).condition(rewriter))?.as_bool()?);
     match rewriter.entry_block(rewriter.regions(op)[taken]) {
         Some(block) => replace_by_block(rewriter, op, block, &[]),
-        None => replace(rewriter, op, &[]),
+        None => dissolve(rewriter, op, &[]),
     }
 }
 

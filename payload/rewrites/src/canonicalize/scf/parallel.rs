@@ -9,7 +9,7 @@ use super::loops::retype_carried;
 use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{
-    drop_arguments, inline_before, replace, replace_dropping_results, replace_with_cast_op, when, without,
+    dissolve, drop_arguments, inline_before, replace, replace_dropping_results, replace_with_cast_op, when, without,
 };
 use crate::loops::loop_with_inits;
 
@@ -129,7 +129,7 @@ fn drop_trivial_forall_dims(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     if !single.contains(&false) {
         let arguments = rewriter.index_values(&bounds[0]);
         let results = inline_forall_body(rewriter, this, op, &arguments, &inits);
-        return replace(rewriter, op, &results);
+        return dissolve(rewriter, op, &results);
     }
     when(single.contains(&true))?;
     drop_arguments(rewriter, this.body(rewriter), 0, &single);
