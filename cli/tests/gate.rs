@@ -12,6 +12,17 @@ const MATCHES: &str = r#"%loop = transform.structured.match ops{["scf.for"]} in 
     %function = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op"#;
 const UNROLL: &str = "transform.loop.unroll %loop {factor = 2} : !op";
 
+const STALE_IN_ONE_BRANCH: &str = r#"%either = transform.alternatives %function : !op -> !op {
+    ^bb0(%scope: !op):
+      %sums = transform.structured.match ops{["arith.addf"]} in %scope : (!op) -> !op
+      transform.yield %sums : !op
+    }, {
+    ^bb0(%scope: !op):
+      %products = transform.structured.match ops{["arith.mulf"]} in %scope : (!op) -> !op
+      transform.test_consume_operand %products : !op
+      transform.yield %products : !op
+    }"#;
+
 fn probe(handle: &str) -> String {
     format!("transform.annotate {handle} \"probe\" : !op")
 }
@@ -53,6 +64,7 @@ fn the_analysis_tells_the_certain_from_the_possible() {
         ("fine", each("%function", &format!("{}\ntransform.test_consume_operand %one : !op", probe("%one")))),
         ("fine", branches("transform.test_consume_operand %one : !op", &probe("%one"))),
         ("error", format!("{}\n{}", branches("", ""), probe("%function"))),
+        ("warning", format!("{STALE_IN_ONE_BRANCH}\n{}", probe("%either"))),
         ("error", format!("{tile}\n{}\n{}", UNROLL.replace("%loop", "%rows#0"), probe("%tile"))),
         ("fine", format!("{tile}\n{}\n{}", UNROLL.replace("%loop", "%rows#1"), probe("%rows#0"))),
         ("fine", format!("%new = transform.my.step %loop with [1,\n 2] {{ anything %goes }}\n{}", probe("%inner"))),

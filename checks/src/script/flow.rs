@@ -368,19 +368,35 @@ impl Flow<'_> {
 
     /// Each starts from the same state, and any one may be the one that counts.
     fn branches(&mut self, blocks: &[BlockId], arguments: &[NodeId]) -> Vec<NodeId> {
+        const DOUBT: &str = "which alternative is taken";
         let (checkpoint, was_suppressing) = (self.heap.checkpoint(), std::mem::take(&mut self.is_suppressing));
-        let (mut events, mut yields) = (Vec::new(), Vec::new());
+        let (mut events, mut yields, mut may_be_fresh) = (Vec::new(), Vec::new(), Vec::new());
         for &block in blocks {
-            yields.push(self.block(block, arguments, false));
+            let yielded = self.block(block, arguments, false);
+            may_be_fresh.extend(self.not_surely_stale(&yielded));
+            yields.push(yielded);
             events.extend(self.heap.rollback(checkpoint));
         }
         let joined = self.join(&yields);
         events.into_iter().for_each(|event| self.heap.consume(event.node, event.by));
         if blocks.len() > 1 || was_suppressing {
-            self.heap.cast_doubt(checkpoint, "which alternative is taken");
+            self.heap.cast_doubt(checkpoint, DOUBT);
         }
         self.is_suppressing = was_suppressing;
+        self.doubt_choices(&joined, &may_be_fresh, DOUBT);
         joined
+    }
+
+    /// The positions of those of `nodes` that may still be valid.
+    fn not_surely_stale(&self, nodes: &[NodeId]) -> Vec<usize> {
+        (0..nodes.len()).filter(|&index| self.heap[nodes[index]].mark.is_none_or(|mark| mark.doubt.is_some())).collect()
+    }
+
+    /// A result that is one of several handles is not sure to be stale because one of them is.
+    fn doubt_choices(&mut self, joined: &[NodeId], may_be_fresh: &[usize], doubt: &'static str) {
+        for &index in may_be_fresh {
+            self.heap[joined[index]].mark.iter_mut().for_each(|mark| mark.doubt = mark.doubt.or(Some(doubt)));
+        }
     }
 
     /// Runs `iteration` once and, if that consumed anything that the next could see, once more.
@@ -428,14 +444,18 @@ impl Flow<'_> {
         const DOUBT: &str = "which ops the matchers accept";
         let ir = self.ir;
         let outputs = self.repeat(DOUBT, |flow, _| {
+            let mut may_be_fresh = Vec::new();
             let run_pair = |(matcher, action): (&[Name], &[Name])| {
                 let (checkpoint, matched) = (flow.heap.checkpoint(), flow.try_matcher(walk.0, matcher, operands));
                 let yielded = flow.call(walk.0, NamedSequence::resolve(ir, walk.0, action), &matched, false);
+                may_be_fresh.extend(flow.not_surely_stale(&yielded));
                 flow.heap.cast_doubt(checkpoint, DOUBT);
                 yielded
             };
             let yields: Vec<Vec<NodeId>> = walk.pairs(ir).into_iter().map(run_pair).collect();
-            flow.join(&yields)
+            let joined = flow.join(&yields);
+            flow.doubt_choices(&joined, &may_be_fresh, DOUBT);
+            joined
         });
         [&operands[..1], &outputs].concat()
     }
