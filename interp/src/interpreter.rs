@@ -180,7 +180,7 @@ impl<'a> Interpreter<'a> {
         let mut failure = self.run_body(planned.op, step.body).err().map(|failure| failure.at_step(planned.loc));
         self.release_from(owned);
         self.invalidate_doomed(doomed);
-        let results: SmallVec<[_; 2]> = self.results.drain(results..).collect();
+        let mut results: SmallVec<[_; 2]> = self.results.drain(results..).collect();
 
         let settled = match &mut failure {
             Some(failure) if !failure.is_silenceable() => {
@@ -193,7 +193,9 @@ impl<'a> Interpreter<'a> {
                 self.notify(|o, run| {
                     o.after_change(run, &mut StepReport { step: planned, watch, failure: failure.as_mut() })
                 })?;
-                if let Some(lost) = watch.map(|watch| self.track(planned, step, watch)).transpose()?.flatten() {
+                if let Some(lost) =
+                    watch.map(|watch| self.track_with(&mut results, planned, step, watch)).transpose()?.flatten()
+                {
                     Failure::silenceable(lost).gather(&mut failure)?;
                 }
                 self.bind_results(planned.op, results)?;

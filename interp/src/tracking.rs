@@ -6,7 +6,7 @@ use handhold_ir::{Change, Diagnostic, Ir, OpId, ValueId, Watch};
 use smallvec::SmallVec;
 
 use crate::handles::Holder;
-use crate::{Entity, Interpreter, Outcome, Place, PlannedStep, Stale, Step, handle_name, types};
+use crate::{Contents, Entity, Interpreter, Outcome, Place, PlannedStep, Stale, Step, handle_name, types};
 
 /// A step with this attribute drops, without complaint, the ops that it replaces by none of their kind.
 pub(crate) const SILENCE_TRACKING_FAILURES: &str = "transform.silence_tracking_failures";
@@ -17,8 +17,27 @@ fn concerns_handles(change: &Change) -> bool {
 }
 
 impl Interpreter<'_> {
+    /// As `track`. A result that holds what the step went on to replace or erase follows too, as a gathered one does.
+    pub(crate) fn track_with(
+        &mut self,
+        results: &mut [(ValueId, Contents)],
+        planned: &PlannedStep,
+        step: &Step,
+        watch: &Watch,
+    ) -> Outcome<Option<Diagnostic>> {
+        let mut pinned = Vec::new();
+        for (_, contents) in results {
+            if contents.entities().any(|entity| !entity.exists(self.ir)) {
+                pinned.push((self.pin(std::mem::take(contents))?, contents));
+            }
+        }
+        let lost = self.track(planned, step, watch);
+        pinned.into_iter().rev().for_each(|(handle, contents)| *contents = self.unpin(handle));
+        lost
+    }
+
     /// Returns the `lost-replacement` error, if a handle that is used later could not follow an op.
-    pub(crate) fn track(&mut self, planned: &PlannedStep, step: &Step, watch: &Watch) -> Outcome<Option<Diagnostic>> {
+    fn track(&mut self, planned: &PlannedStep, step: &Step, watch: &Watch) -> Outcome<Option<Diagnostic>> {
         if !self.ir.changes(watch).iter().any(concerns_handles) {
             return self.reserve_ops(0).map(|()| None);
         }

@@ -26,7 +26,6 @@ struct Shadow {
     entities: Vec<Entity>,
     /// Empty while it may be used. One step can give it several reasons.
     stale: Vec<&'static str>,
-    was_returned_erased: bool,
 }
 
 /// Each op, with all that could change about it.
@@ -103,15 +102,11 @@ impl Model {
         let mut kept = HashMap::default();
         for (id, handle) in run.handles() {
             let entities: Vec<Entity> = handle.contents.entities().collect();
-            // A step may return what it has erased, which the generation check finds at the handle's next use.
-            let is_gone = entities.iter().any(|entity| !entity.exists(run.ir));
-            let was_returned_so = is_gone && self.handles.get(&id).is_none_or(|shadow| shadow.was_returned_erased);
-            let stale = handle.contents.stale.as_deref().map(code_of).or(was_returned_so.then_some(DANGLING));
+            let stale = handle.contents.stale.as_deref().map(code_of);
             let shadow = self.handles.remove(&id).unwrap_or_else(|| Shadow {
                 value: handle.value,
                 entities: Vec::clone(&entities),
                 stale: Vec::from_iter(stale),
-                was_returned_erased: is_gone,
             });
             if !stale
                 .map_or(shadow.stale.is_empty() && shadow.entities == entities, |code| shadow.stale.contains(&code))
@@ -152,8 +147,7 @@ impl Model {
                 .flat_map(|&entity| reach_of(ir, entity))
                 .collect();
             let is_reached = |shadow: &Shadow| {
-                (shadow.stale.is_empty() || shadow.was_returned_erased)
-                    && shadow.entities.iter().any(|entity| reach.contains(entity))
+                shadow.stale.is_empty() && shadow.entities.iter().any(|entity| reach.contains(entity))
             };
             doomed.extend(self.handles.iter().filter(|(_, shadow)| is_reached(shadow)).map(|(&id, _)| id).chain([id]));
         }
