@@ -19,17 +19,32 @@ fn each_function_gives_its_stated_number() {
     }
 }
 
+/// The `index` that `body` calls `%result`.
+fn result_of(body: &str) -> String {
+    let mut session = Session::new(&handhold::registry().build());
+    let text = format!("func.func @f() -> index {{\n{body}\nreturn %result : index\n}}");
+    let module = session.load("input.mlir", &text).unwrap();
+    let function = Func(session.ir.children(module).next().unwrap());
+    evaluate(&session.ir, function, 0).unwrap().results[0].elements[0].to_string()
+}
+
 #[test]
 fn a_buffer_may_be_empty() {
-    let text = "func.func @f() -> index {
-      %c0 = arith.constant 0 : index
+    let body = "%c0 = arith.constant 0 : index
       %c2 = arith.constant 2 : index
       %buffer = memref.alloc(%c2, %c0) : memref<?x?xf32>
-      %rows = memref.dim %buffer, %c0 : memref<?x?xf32>
-      return %rows : index
-    }";
-    let mut session = Session::new(&handhold::registry().build());
-    let module = session.load("empty.mlir", text).unwrap();
-    let function = Func(session.ir.children(module).next().unwrap());
-    assert_eq!(evaluate(&session.ir, function, 0).unwrap().results[0].elements[0].to_string(), "2");
+      %result = memref.dim %buffer, %c0 : memref<?x?xf32>";
+    assert_eq!(result_of(body), "2");
+}
+
+#[test]
+fn a_selected_buffer_is_not_a_copy() {
+    let body = "%yes = arith.constant true
+      %c2 = arith.constant 2 : index
+      %first = memref.alloc() : memref<index>
+      %second = memref.alloc() : memref<index>
+      %chosen = arith.select %yes, %first, %second : memref<index>
+      memref.store %c2, %first[] : memref<index>
+      %result = memref.load %chosen[] : memref<index>";
+    assert_eq!(result_of(body), "2");
 }

@@ -176,6 +176,10 @@ impl Machine<'_> {
         let (&[.., last], &[result]) = (ir.operands(op), ir.results(op)) else { return self.unknown(op) };
         let (operands, from, to) = (self.all(ir.operands(op))?, ir.ty(last).element(), ir.ty(result).element());
         let name = ir.name(op).split_once('.').map_or("", |(_, name)| name);
+        if let ("select", [Datum::Scalar(Scalar::Int(condition)), yes, no]) = (name, &operands[..]) {
+            // A buffer is chosen, not copied.
+            return Ok(if *condition != 0 { yes } else { no }.clone());
+        }
         let predicate = ir
             .cast::<CmpI>(op)
             .map(|op| op.predicate(ir).keyword())
