@@ -21,6 +21,8 @@ const WE_REFUSE: &[&str] = &[
     "cannot be padded to a",
     "which would change its result",
     "needs a positive interval",
+    "the divisor",
+    "overwrite each other's buffer",
     "it would change places with another access",
 ];
 
@@ -29,6 +31,7 @@ const THEY_REFUSE: &[&str] = &[
     "expected add/mul op in the body",
     "null operand found",
     "op failed to multibuffer",
+    "unknown dialect or dialect not loaded",
     "failed to find replacement op",
 ];
 

@@ -120,3 +120,18 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+!op = !transform.any_op
+func.func @odd(%x: memref<3xf32>) {
+  linalg.exp ins(%x : memref<3xf32>) outs(%x : memref<3xf32>)
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %exp = transform.structured.match ops{["linalg.exp"]} in %root : (!op) -> !op
+    // expected-error @below {{that the divisor does not divide}}
+    transform.structured.multitile_sizes %exp {dimension = 0, target_size = 1, divisor = 2} : (!op) -> !op
+    transform.yield
+  }
+}

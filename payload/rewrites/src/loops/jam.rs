@@ -3,7 +3,8 @@
 use handhold_dialects::affine::{self, Apply};
 use handhold_dialects::{arith, scf};
 use handhold_ir::affine::AffineMap;
-use handhold_ir::{Attr, Ir, Mapping, OpId, Result, Rewriter, Use, ValueId, require};
+use handhold_ir::{Attr, Effects, Ir, Mapping, OpId, Result, Rewriter, Use, ValueId, require};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::unroll::split_off_affine_remainder;
 use super::{promote_if_one_iteration, with_more_inits};
@@ -107,7 +108,51 @@ fn jam(
     if has_results { loops[0] } else { op }
 }
 
-/// As for MLIR, the caller vouches that the iterations of `op` may be interleaved.
+/// Whether `value` is computed from the induction variable of `op`, or from anything else that differs between its iterations.
+fn varies_with(ir: &Ir, op: OpId, value: ValueId) -> bool {
+    let (mut seen, mut pending) = (FxHashSet::default(), vec![value]);
+    while let Some(value) = pending.pop() {
+        match ir.defining_op(value) {
+            _ if !ir.is_defined_inside(value, op) => {}
+            Some(definer) if ir.has_no_effects(definer) && ir.regions(definer).is_empty() => {
+                pending.extend(ir.operands(definer).iter().filter(|&&operand| seen.insert(operand)));
+            }
+            None if ir.value_owner(value).is_some_and(|inner| {
+                inner != op && ir.is_loop(inner) && ir.loop_arguments(inner).0.contains(&value)
+            }) => {}
+            _ => return true,
+        }
+    }
+    false
+}
+
+/// An op that uses a buffer which each iteration writes at the same places in another run of ops, as a scratch buffer is.
+fn shared_scratch_user(ir: &Ir, op: OpId) -> Option<OpId> {
+    let mut runs = Vec::new();
+    gather(ir, op, &mut Vec::new(), &mut runs);
+    let mut accesses = Vec::new();
+    for (number, run) in runs.iter().enumerate() {
+        for user in run.iter().flat_map(|&root| ir.pre_order(root)) {
+            // The indices of an access follow its buffer.
+            let after_buffer = ir.operands(user).iter().skip_while(|&&operand| !ir.ty(operand).is_memref());
+            let mut indices = after_buffer.filter(|&&operand| ir.ty(operand).is_index());
+            if !indices.any(|&index| varies_with(ir, op, index)) {
+                ir.own_effects(user, &mut |effects, buffer| {
+                    let outer = buffer.filter(|&buffer| !ir.is_defined_inside(buffer, op));
+                    accesses.extend(outer.map(|buffer| (buffer, effects, number, user)));
+                });
+            }
+        }
+    }
+    let writes = accesses.iter().filter(|(_, effects, ..)| effects.contains(Effects::WRITE));
+    let writers: FxHashMap<ValueId, usize> = writes.map(|&(buffer, _, run, _)| (buffer, run)).collect();
+    accesses
+        .iter()
+        .find(|(buffer, _, run, _)| writers.get(buffer).is_some_and(|writer| writer != run))
+        .map(|&(.., user)| user)
+}
+
+/// A dependence through a scratch buffer is refused. For any other, the caller vouches that iterations may be interleaved.
 pub fn unroll_and_jam(rewriter: &mut Rewriter, mut op: OpId, factor: i64) -> Result {
     let (sequential, affine) = (rewriter.cast::<scf::For>(op), rewriter.cast::<affine::For>(op));
     require!(sequential.is_some() || affine.is_some(), rewriter, op, "is no loop that can be unrolled and jammed");
@@ -132,6 +177,10 @@ pub fn unroll_and_jam(rewriter: &mut Rewriter, mut op: OpId, factor: i64) -> Res
         op,
         "has results, so it cannot be unrolled and jammed"
     );
+    if let Some(user) = shared_scratch_user(rewriter, op) {
+        let refusal = rewriter.op_error(op, "cannot be jammed: its iterations would overwrite each other's buffer");
+        return Err(refusal.with_note(rewriter.loc(user), "this op uses the buffer"));
+    }
     let reductions = reductions(rewriter, op).ok_or_else(|| {
         rewriter.op_error(op, "carries a value that is no plain reduction, so it cannot be unrolled and jammed")
     })?;

@@ -72,7 +72,8 @@ impl Schedule {
             trips >= last_stage as u64,
             ir,
             this,
-            "has too few iterations to fill a pipeline of {last_stage} stages"
+            "has {trips} iterations, too few to fill the pipeline: at an interval of {interval} its ops span {} stages",
+            last_stage + 1
         );
         let schedule = Schedule { this, order, slots, last_stage };
         schedule.check_carried(ir)?;

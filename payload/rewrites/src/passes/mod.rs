@@ -61,7 +61,7 @@ impl PassCall {
             Some(pass) if !has_tool => self.options.allow_only(pass.options, loc).map(|()| Some(pass)),
             pass if has_tool => Ok(pass.filter(|pass| self.options.allow_only(pass.options, loc).is_ok())),
             _ => Err(Diagnostic::unsupported(loc, format_args!("the pass `{}`", self.name))
-                .with_help("`--pass-tool mlir-opt` runs such a pass in that program")),
+                .with_help("`--pass-tool mlir-opt-22` runs such a pass in that program")),
         }
     }
 

@@ -96,6 +96,16 @@ pub fn build_multi_tile_sizes(
         op,
         "has fewer iterations of loop {position} than the divisor"
     );
+    let is_divisible = op
+        .static_loop_sizes(rewriter)
+        .get(position)
+        .is_none_or(|&extent| extent == handhold_ir::DYNAMIC || extent % divisor == 0);
+    require!(
+        is_divisible,
+        rewriter,
+        op,
+        "has a number of iterations in loop {position} that the divisor does not divide"
+    );
     let extent = loop_size(rewriter, op, position)?;
     let (target, divisor) = (rewriter.index_value(target), rewriter.index_value(divisor));
     let rounded_up = (s(0) + s(1) - 1).floor_div(s(1));
