@@ -23,13 +23,13 @@ pub struct Validator {
     /// What each function computed when it was first seen.
     originals: IndexMap<Path, Option<Vec<Outcome>>>,
     /// The functions whose latest state could not be compared, and why.
-    gaps: IndexMap<Path, (Loc, String)>,
+    gaps: IndexMap<Path, Diagnostic>,
     /// How many times a function was found to compute what it did at first.
     pub confirmations: usize,
 }
 
-fn path_of(ir: &Ir, function: Func) -> Path {
-    ir.op_and_ancestors(function.0).map(|op| ir.symbol_name(op)).collect()
+fn path_of(ir: &Ir, function: OpId) -> Path {
+    ir.op_and_ancestors(function).map(|op| ir.symbol_name(op)).collect()
 }
 
 fn outcomes(ir: &Ir, function: Func) -> Result<Vec<Outcome>, Stuck> {
@@ -39,22 +39,28 @@ fn outcomes(ir: &Ir, function: Func) -> Result<Vec<Outcome>, Stuck> {
 impl Validator {
     /// A warning for each function that could not be validated to the end.
     pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
-        self.gaps.iter().map(|(path, (loc, reason))| {
-            let message = format!("@{} was not validated: {reason}", path[0].map_or("", Name::as_str));
-            Diagnostic::new(Severity::Warning, *loc, message).with_code("not-validated")
-        })
+        self.gaps.values().cloned()
+    }
+
+    /// Keeps the first reason, which names the `step` that validation stopped at, if it got under way.
+    fn note_gap(&mut self, ir: &Ir, function: OpId, reason: &str, step: Option<Loc>) {
+        self.gaps.entry(path_of(ir, function)).or_insert_with(|| {
+            let message = format!("@{} was not validated: {reason}", ir.symbol_name(function).map_or("", Name::as_str));
+            let warning = Diagnostic::new(Severity::Warning, ir.loc(function), message).with_code("not-validated");
+            step.into_iter().fold(warning, |warning, step| warning.with_story(step, "from this step on"))
+        });
     }
 
     fn remember(&mut self, ir: &Ir, function: Func) {
         let outcomes = outcomes(ir, function).map_err(|(Stuck::Unsupported(reason) | Stuck::Fault(reason))| {
-            self.gaps.insert(path_of(ir, function), (ir.loc(function.0), reason));
+            self.note_gap(ir, function.0, &reason, None);
         });
-        self.originals.insert(path_of(ir, function), outcomes.ok());
+        self.originals.insert(path_of(ir, function.0), outcomes.ok());
     }
 
     /// How the function now differs from its original, if it does.
-    fn compare(&mut self, ir: &Ir, function: Func) -> Option<String> {
-        let path = path_of(ir, function);
+    fn compare(&mut self, ir: &Ir, function: Func, step: Loc) -> Option<String> {
+        let path = path_of(ir, function.0);
         let Some(original) = self.originals.get(&path) else {
             self.remember(ir, function);
             return None;
@@ -79,7 +85,7 @@ impl Validator {
                 return original.iter().zip(&now).find_map(|(original, now)| difference(original, now, tolerance));
             }
         };
-        self.gaps.insert(path, (ir.loc(function.0), reason));
+        self.note_gap(ir, function.0, &reason, Some(step));
         None
     }
 }
@@ -139,6 +145,11 @@ impl Observer for Validator {
         }
         let subjects =
             ir.changes(watch).iter().filter_map(|change| ir.subject_of(change)).filter(|&op| ir.contains_op(op));
+        for op in subjects.clone().filter(|&op| !ir.is::<Func>(op) && ir.symbol_name(op).is_some()) {
+            if self.originals.contains_key(&path_of(ir, op)) {
+                self.note_gap(ir, op, &format!("it became a `{}`", ir.name(op)), Some(report.step.loc));
+            }
+        }
         let touched: IndexSet<OpId> =
             subjects.filter_map(|op| ir.op_and_ancestors(op).find(|&outer| ir.is::<Func>(outer))).collect();
         // An invalid function has no meaning; the sanitizer reports it.
@@ -147,7 +158,7 @@ impl Observer for Validator {
             .filter(|&function| ir.children(function).next().is_some() && verify(ir, function).is_empty())
             .map(Func)
         {
-            if let Some(difference) = self.compare(ir, function) {
+            if let Some(difference) = self.compare(ir, function, report.step.loc) {
                 let message = format!("'{}' op changed what @{} computes", report.step.name, function.sym_name(ir));
                 let finding = Diagnostic::error(report.step.loc, message).with_code("changed-result");
                 return Err(finding.with_story(ir.loc(function.0), format!("on seeded inputs, {difference}")));

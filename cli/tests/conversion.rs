@@ -119,7 +119,7 @@ fn what_a_materialization_builds_is_legalized() {
     let text = outcome(BRANCH, &[structural::SCF], partial(&[]), types()).unwrap();
     assert!(text.contains("my.bridge") && !text.contains("unrealized"), "{text}");
     let said = outcome(BRANCH, &[structural::SCF], partial(&["my.bridge"]), types()).unwrap_err();
-    assert!(said.contains("is built with a `my.bridge`") && said.ends_with("no pattern is for it"), "{said}");
+    assert!(said.contains("is built with a `my.bridge`") && said.ends_with("no pattern converts it"), "{said}");
 }
 
 #[test]

@@ -133,7 +133,7 @@ impl Machine<'_> {
         let mut carried = self.all(&self.ir.operands(op)[self.ir.loop_inits(op)])?;
         for mut arguments in self.grid([vec![lower], vec![upper], vec![step]])? {
             arguments.append(&mut carried);
-            carried = self.run(self.ir.blocks(self.ir.regions(op)[0])[0], arguments)?;
+            carried = self.run(self.ir.body(op), arguments)?;
         }
         Ok(carried)
     }

@@ -153,7 +153,7 @@ impl Machine<'_> {
     }
 
     fn element_from_body(&mut self, op: OpId, index: &[i64]) -> Eval<super::Scalar> {
-        self.run(self.ir.blocks(self.ir.regions(op)[0])[0], index.iter().map(|&at| at.into()).collect())?[0].scalar()
+        self.run(self.ir.body(op), index.iter().map(|&at| at.into()).collect())?[0].scalar()
     }
 
     fn slice_of(&self, op: OpId) -> Eval<[Vec<i64>; 3]> {

@@ -58,7 +58,7 @@ impl Structured {
 
     /// Takes one element of each operand, and yields one for each init.
     pub fn body(self, ir: &Ir) -> BlockId {
-        ir.blocks(ir.regions(self.0)[0])[0]
+        ir.body(self.0)
     }
 
     pub fn yielded(self, ir: &Ir) -> &[ValueId] {

@@ -20,6 +20,11 @@ impl Ir {
         self.def(op).interface().map_or(0..0, |LoopLike { inits }| self.field_range(op, inits))
     }
 
+    /// Whether a bound or step of the loop `op` is computed inside `outer`.
+    pub fn has_bounds_from(&self, op: OpId, outer: OpId) -> bool {
+        self.operands(op)[..self.loop_inits(op).start].iter().any(|&bound| self.is_defined_inside(bound, outer))
+    }
+
     /// The induction variables of a loop, and the block arguments that it carries.
     pub fn loop_arguments(&self, op: OpId) -> (&[ValueId], &[ValueId]) {
         let arguments = self.child_blocks(op).next().map_or(&[][..], |block| self.arguments(block));

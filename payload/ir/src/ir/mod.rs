@@ -406,6 +406,11 @@ impl Ir {
         self.regions[region].op
     }
 
+    /// The entry block of the op's first region, which it must have.
+    pub fn body(&self, op: OpId) -> BlockId {
+        self.blocks(self.regions(op)[0])[0]
+    }
+
     /// The blocks of all of the op's regions.
     pub fn child_blocks(&self, op: OpId) -> impl Iterator<Item = BlockId> {
         self.regions(op).iter().flat_map(|&region| self.blocks(region)).copied()

@@ -325,3 +325,18 @@ pub(crate) fn constant_upper_bound(ir: &Ir, index: Index) -> Option<i64> {
     let term = facts.index(index);
     facts.range(&term).upper
 }
+
+/// How often each dimension runs, where that is known.
+pub(crate) fn trip_counts(ir: &Ir, [lower, upper, step]: &[Vec<Index>; 3]) -> Vec<Option<u64>> {
+    let count = |dim: usize| {
+        if lower[dim] == upper[dim] {
+            return Some(0);
+        }
+        let (span, step) = (
+            upper[dim].constant(ir)?.checked_sub(lower[dim].constant(ir)?)?,
+            step[dim].constant(ir).filter(|&step| step > 0)?,
+        );
+        Some((span.max(0) as u64).div_ceil(step as u64))
+    };
+    (0..lower.len()).map(count).collect()
+}

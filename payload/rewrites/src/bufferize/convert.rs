@@ -343,7 +343,7 @@ impl<'a> Converter<'a> {
             .ty(ty)
             .initial_value(Some(value))
             .constant(true);
-        let start: Point = rewriter.block_start(rewriter.blocks(rewriter.regions(table)[0])[0]);
+        let start: Point = rewriter.block_start(rewriter.body(table));
         let global = rewriter.at(start, |rewriter| builder.alignment(Some(ALIGNMENT)).create(rewriter));
         self.globals.insert((table, value), global.0);
         Ok(global)

@@ -128,7 +128,7 @@ impl Legalizer<'_, '_> {
             Some(cast) => {
                 error.with_story(loc, format!("{} is not legal, and has no way out", describe(&self.converter, cast)))
             }
-            None => error.with_story(loc, format!("`{name}` is not legal, and no pattern is for it")),
+            None => error.with_story(loc, format!("`{name}` is not legal, and no pattern converts it")),
         })
     }
 

@@ -7,7 +7,7 @@ use handhold_ir::{OpId, OpState, Point, Rewriter, ValueId};
 pub fn with_more_inits(rewriter: &mut Rewriter, op: OpId, more: &[ValueId]) -> OpId {
     let inits = [&rewriter.operands(op)[rewriter.loop_inits(op)], more].concat();
     let new = loop_with_inits(rewriter, op, &inits);
-    let body = rewriter.blocks(rewriter.regions(new)[0])[0];
+    let body = rewriter.body(new);
     for &init in more {
         let (ty, loc) = (rewriter.ty(init), rewriter.value_loc(init));
         rewriter.add_argument(body, ty, loc);

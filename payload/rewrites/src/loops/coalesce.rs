@@ -5,19 +5,15 @@ use handhold_dialects::arith::{AddI, CeilDivSI, MaxSI, MulI, SubI};
 use handhold_dialects::common::Index;
 use handhold_dialects::scf;
 use handhold_ir::affine::{AffineExpr, AffineMap};
-use handhold_ir::{Attr, BlockId, Ir, OpId, Result, Rewriter, Type, Use, ValueId, require};
+use handhold_ir::{Attr, Ir, OpId, Result, Rewriter, Type, Use, ValueId, require};
 
 use crate::build::{Build, d, s};
 use crate::edit::replace_by_block;
 use crate::integers::{binary, divide_out, folded_binary, integer};
 
-fn body(ir: &Ir, op: OpId) -> BlockId {
-    ir.blocks(ir.regions(op)[0])[0]
-}
-
 /// Whether `inner` could be merged into `outer`, around it, as far as what they carry goes.
 fn carries_through(ir: &Ir, outer: OpId, inner: OpId) -> bool {
-    let yielded = ir.last_op(body(ir, outer)).map_or(&[][..], |end| ir.operands(end));
+    let yielded = ir.last_op(ir.body(outer)).map_or(&[][..], |end| ir.operands(end));
     let is_passed_on =
         ir.loop_arguments(outer).1 == &ir.operands(inner)[ir.loop_inits(inner)] && yielded == ir.results(inner);
     is_passed_on && ir.loop_arguments(outer).1.iter().all(|&carried| ir.has_one_use(carried))
@@ -25,9 +21,7 @@ fn carries_through(ir: &Ir, outer: OpId, inner: OpId) -> bool {
 
 /// Whether the loops can be one: their bounds are known before the first, and they carry the same values.
 fn is_band(ir: &Ir, band: &[OpId]) -> bool {
-    let has_early_bounds = |&op: &OpId| {
-        ir.operands(op)[..ir.loop_inits(op).start].iter().all(|&bound| !ir.is_defined_inside(bound, band[0]))
-    };
+    let has_early_bounds = |&op: &OpId| !ir.has_bounds_from(op, band[0]);
     band.iter().all(has_early_bounds) && band.windows(2).all(|pair| carries_through(ir, pair[0], pair[1]))
 }
 
@@ -40,7 +34,7 @@ pub fn coalesce(rewriter: &mut Rewriter, op: OpId) -> Result {
         "is no loop that can be coalesced"
     );
     let only_child = |&outer: &OpId| {
-        let block = body(rewriter, outer);
+        let block = rewriter.body(outer);
         rewriter.first_op(block).filter(|&inner| {
             rewriter.def(inner) == rewriter.def(op) && rewriter.next_op(inner) == rewriter.last_op(block)
         })
@@ -73,12 +67,12 @@ pub fn coalesce(rewriter: &mut Rewriter, op: OpId) -> Result {
                 None => flatten_affine(rewriter, band),
             }?;
             let innermost = band[band.len() - 1];
-            let outer_index = rewriter.arguments(body(rewriter, band[0]))[0];
+            let outer_index = rewriter.arguments(rewriter.body(band[0]))[0];
             rewriter
                 .replace_uses_if(outer_index, indices[0], |ir, at| at.op != innermost && ir.encloses(innermost, at.op));
             for (&inner, &index) in band.iter().zip(&indices).skip(1).rev() {
                 let arguments = [&[index], &rewriter.operands(inner)[rewriter.loop_inits(inner)]].concat();
-                replace_by_block(rewriter, inner, body(rewriter, inner), &arguments);
+                replace_by_block(rewriter, inner, rewriter.body(inner), &arguments);
             }
             Ok(())
         })
@@ -102,7 +96,7 @@ fn flatten_scf(rewriter: &mut Rewriter, outer: scf::For, band: &[OpId]) -> Resul
 }
 
 fn flatten_integers(rewriter: &mut Rewriter, band: &[OpId], ty: Type) -> Vec<ValueId> {
-    let (outer, innermost, mut counts) = (scf::For(band[0]), body(rewriter, band[band.len() - 1]), Vec::new());
+    let (outer, innermost, mut counts) = (scf::For(band[0]), rewriter.body(band[band.len() - 1]), Vec::new());
     for this in band.iter().map(|&op| scf::For(op)) {
         let ([lower, upper, step], index) = (this.bounds(rewriter), this.induction_var(rewriter));
         let (is_shifted, is_scaled) = (rewriter.constant_int(lower) != Some(0), rewriter.constant_int(step) != Some(1));
@@ -136,7 +130,7 @@ fn flatten_integers(rewriter: &mut Rewriter, band: &[OpId], ty: Type) -> Vec<Val
 }
 
 fn flatten_indices(rewriter: &mut Rewriter, band: &[OpId]) -> Vec<ValueId> {
-    let (outer, innermost, mut counts) = (scf::For(band[0]), body(rewriter, band[band.len() - 1]), Vec::new());
+    let (outer, innermost, mut counts) = (scf::For(band[0]), rewriter.body(band[band.len() - 1]), Vec::new());
     for this in band.iter().map(|&op| scf::For(op)) {
         let ([lower, upper, step], index) = (this.bounds(rewriter).map(Index::Dynamic), this.induction_var(rewriter));
         rewriter.set_before(outer);

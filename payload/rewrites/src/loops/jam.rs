@@ -159,12 +159,7 @@ pub fn unroll_and_jam(rewriter: &mut Rewriter, mut op: OpId, factor: i64) -> Res
     if factor == 1 || rewriter.children(op).nth(1).is_none() {
         return Ok(());
     }
-    let varies = |inner: OpId| {
-        rewriter.def(inner) == rewriter.def(op)
-            && rewriter.operands(inner)[..rewriter.loop_inits(inner).start]
-                .iter()
-                .any(|&bound| rewriter.is_defined_inside(bound, op))
-    };
+    let varies = |inner: OpId| rewriter.def(inner) == rewriter.def(op) && rewriter.has_bounds_from(inner, op);
     require!(
         !rewriter.any_within(op, varies),
         rewriter,
@@ -188,13 +183,13 @@ pub fn unroll_and_jam(rewriter: &mut Rewriter, mut op: OpId, factor: i64) -> Res
     if let Some(this) = sequential {
         let known =
             this.trip_count(rewriter).zip(rewriter.constant_int(this.step(rewriter))).filter(|&(trips, _)| trips > 0);
-        let Some((trips, step)) = known else { return Err(rewriter.op_error(op, "must have a constant trip count")) };
+        let Some((trips, step)) = known else {
+            return Err(rewriter.op_error(op, "must have a constant trip count above 0"));
+        };
         let (factor, ty) = (trips.min(factor as u64) as i64, rewriter.ty(this.step(rewriter)));
-        let wide = step
-            .checked_mul(factor)
-            .filter(|&wide| trips % factor as u64 == 0 && Attr::int(wide, ty).as_int() == Some(wide));
-        let Some(wide) = wide else {
-            return Err(rewriter.op_error(op, "must have a trip count that the factor divides"));
+        require!(trips % factor as u64 == 0, rewriter, op, "has {trips} iterations, which {factor} does not divide");
+        let Some(wide) = step.checked_mul(factor).filter(|&wide| Attr::int(wide, ty).as_int() == Some(wide)) else {
+            return Err(rewriter.op_error(op, format!("would get a step that does not fit '{ty}'")));
         };
         let wide = rewriter.constant_value(Attr::int(wide, ty));
         this.edit(rewriter).step(wide).update(rewriter);

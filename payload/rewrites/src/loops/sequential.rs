@@ -39,7 +39,7 @@ fn bounds(rewriter: &mut Rewriter, op: OpId) -> Result<[Vec<ValueId>; 3]> {
 /// Replaces a `scf.parallel`, or a `scf.forall` without results, by nested `scf.for` loops, which it gives outermost
 /// first.
 pub fn to_nested_fors(rewriter: &mut Rewriter, op: OpId) -> Result<Vec<For>> {
-    let ([lower, upper, step], body) = (bounds(rewriter, op)?, rewriter.blocks(rewriter.regions(op)[0])[0]);
+    let ([lower, upper, step], body) = (bounds(rewriter, op)?, rewriter.body(op));
     let (bounds, inits): (Vec<_>, _) = (
         (0..step.len()).map(|dim| [lower[dim], upper[dim], step[dim]]).collect(),
         rewriter.field_values(op, "inits").to_vec(),

@@ -53,7 +53,7 @@ pub fn fuse_siblings(rewriter: &mut Rewriter, target: OpId, source: OpId) -> Res
     let (indices, carried, results, mut first) =
         (indices.to_vec(), carried.to_vec(), rewriter.results(fused).to_vec(), 0);
     for op in loops {
-        let (body, own) = (rewriter.blocks(rewriter.regions(op)[0])[0], first..first + rewriter.results(op).len());
+        let (body, own) = (rewriter.body(op), first..first + rewriter.results(op).len());
         let own_end = rewriter.last_op(body).unwrap_or(op);
         rewriter.inline_block(body, Point::Before(end), &[&indices, &carried[own.clone()]].concat());
         let (yielded, updates) = (

@@ -3,13 +3,9 @@
 use handhold_dialects::affine::{self, AppliedMap, MapInputs};
 use handhold_dialects::{arith, scf};
 use handhold_ir::affine::{AffineExpr, AffineMap};
-use handhold_ir::{Attr, BlockId, Ir, Mapping, OpId, Point, Result, Rewriter, Traits, Use, ValueId, bail, ensure};
+use handhold_ir::{Attr, Ir, Mapping, OpId, Point, Result, Rewriter, Traits, Use, ValueId, bail, ensure};
 
 use crate::build::{Build, d};
-
-fn body_of(ir: &Ir, op: OpId) -> BlockId {
-    ir.blocks(ir.regions(op)[0])[0]
-}
 
 /// How many ops [`unroll`] adds at most, for the caller to hold against its limits.
 pub fn unroll_growth(ir: &Ir, op: OpId, factor: i64) -> usize {
@@ -24,7 +20,7 @@ pub fn unroll(rewriter: &mut Rewriter, op: OpId, factor: i64) -> Result {
         rewriter.loc(op),
         "failed to unroll, incorrect type of payload"
     );
-    if rewriter.ops_before_terminator(body_of(rewriter, op)).next().is_none() {
+    if rewriter.ops_before_terminator(rewriter.body(op)).next().is_none() {
         return Ok(());
     }
     rewriter.focus(op);
@@ -48,7 +44,7 @@ pub fn promote_if_one_iteration(rewriter: &mut Rewriter, op: OpId) -> bool {
         }
         _ => return false,
     };
-    let body = body_of(rewriter, op);
+    let body = rewriter.body(op);
     let Some(terminator) = rewriter.last_op(body) else { return false };
     rewriter.inline_block(body, Point::Before(op), &[&[first_index], &inits[..]].concat());
     let results = rewriter.operands(terminator).to_vec();
@@ -74,7 +70,7 @@ fn first_affine_index(rewriter: &mut Rewriter, for_op: affine::For) -> ValueId {
         .ancestors(for_op.0)
         .find(|&op| rewriter.has(op, Traits::ISOLATED))
         .filter(|&op| rewriter.has(op, Traits::FUNCTION));
-    let point = function.map_or(Point::Before(for_op.0), |function| rewriter.block_start(body_of(rewriter, function)));
+    let point = function.map_or(Point::Before(for_op.0), |function| rewriter.block_start(rewriter.body(function)));
     rewriter.at(point, |rewriter| rewriter.index_value(constant))
 }
 
@@ -97,7 +93,7 @@ fn repeat_body(
     factor: i64,
     mut shifted_index: impl FnMut(&mut Rewriter, ValueId, i64) -> ValueId,
 ) {
-    let body = body_of(rewriter, op);
+    let body = rewriter.body(op);
     let Some(terminator) = rewriter.last_op(body) else { return };
     let originals: Vec<OpId> = rewriter.ops_before_terminator(body).collect();
     let (index, carried) = (rewriter.arguments(body)[0], rewriter.arguments(body)[1..].to_vec());

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use handhold_dialects::common::Slice;
+use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::Generic;
 use handhold_dialects::scf::Forall;
 use handhold_dialects::tensor::{ExtractSlice, ParallelInsertSlice};
-use handhold_ir::{Diagnostic, Dominance, Ir, Mapping, OpId, Result, Rewriter, Traits, Use, ValueId};
+use handhold_ir::{DYNAMIC, Diagnostic, Dominance, Ir, Mapping, OpId, Result, Rewriter, Traits, Use, ValueId};
 use indexmap::IndexSet;
 
 use super::loops::clone_into;
 use super::producers::revisits;
 use super::{Tiled, tileable};
+use crate::bounds::{constant_upper_bound, trip_counts};
 use crate::build::Build;
 use crate::loops::with_more_inits;
 use crate::shapes::destinations;
@@ -48,7 +49,7 @@ pub fn fuse_into_containing_op(rewriter: &mut Rewriter, producers: &[OpId], cont
         };
         let Some(step) = strategies.into_iter().find_map(&mut apply) else {
             let message = format!("could not fuse {} into {}", rewriter.name(producer), rewriter.name(container));
-            let help = "a producer that the containing op itself takes as an operand must be tileable, and be sliced inside it";
+            let help = "a producer that the containing op itself takes as an operand must be tileable, and be sliced inside it, in slices that cover it";
             return Err(Diagnostic::error(rewriter.loc(producer), message).with_help(help));
         };
         fused.ops.extend(step.ops);
@@ -119,6 +120,22 @@ fn tile_for_a_slice(rewriter: &mut Rewriter, producer: OpId, container: OpId) ->
     Some(Fused { ops: tiled.ops, container })
 }
 
+/// Whether some element of `whole` is sure to be in none of the slices at `position`, of which each thread takes one.
+fn misses_part(ir: &Ir, forall: Forall, position: &Slice, whole: ValueId) -> bool {
+    let extents = ir.ty(whole).shape();
+    let most = |index: Index| constant_upper_bound(ir, index);
+    let stops_short =
+        |dim: usize| Some(most(position.offsets[dim])?.checked_add(most(position.sizes[dim])?)? < extents[dim]);
+    let are_too_few = || {
+        let threads = trip_counts(ir, &forall.bounds(ir)).into_iter().map(|trips| i64::try_from(trips?).ok());
+        let mut factors = threads.chain(position.sizes.iter().map(|&size| most(size)));
+        let visited = factors.try_fold(1i64, |product, factor| product.checked_mul(factor?))?;
+        Some(visited < ir.ty(whole).element_count()?)
+    };
+    (0..extents.len()).any(|dim| extents[dim] != DYNAMIC && stops_short(dim) == Some(true))
+        || are_too_few() == Some(true)
+}
+
 /// Has a `scf.forall` assemble `result` from its tiles, for the ops after it that use that.
 fn share_with_later_users(
     rewriter: &mut Rewriter,
@@ -132,7 +149,8 @@ fn share_with_later_users(
     let is_later =
         |at: &Use| !rewriter.encloses(container, at.op) && dominance.op_dominates(rewriter, container, at.op);
     let later: Vec<Use> = rewriter.uses(result).filter(is_later).collect();
-    if later.is_empty() || rewriter.value_block(tile) != Some(forall.body(rewriter)) {
+    let is_once_a_thread = rewriter.value_block(tile) == Some(forall.body(rewriter));
+    if later.is_empty() || !is_once_a_thread || misses_part(rewriter, forall, position, result) {
         return None;
     }
     let init = rewriter.tied_init(result)?;
@@ -150,6 +168,11 @@ fn tile_for_a_shared_output(rewriter: &mut Rewriter, producer: OpId, container: 
     let at = uses_within(rewriter, producer, container).find(|at| at.op == container)?;
     let shared = forall.shared_outs(rewriter)[at.index().checked_sub(rewriter.loop_inits(container).start)?];
     let slice = rewriter.users(shared).find(|&user| is_plain_slice(rewriter, user))?;
+    if rewriter.parent_op(slice) == Some(container)
+        && misses_part(rewriter, forall, &Slice::of(rewriter, slice), shared)
+    {
+        return None;
+    }
     let number = rewriter.result_number(rewriter.operand(at))?;
     let mut inits = destinations(rewriter, producer)?;
     let init = std::mem::replace(&mut inits[number], shared);

@@ -231,7 +231,7 @@ fn carried(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let number =
         rewriter.types(&inits).into_iter().position(|ty| ty.is_vector() && ty.rank() > 0 && squeezed(ty) != ty)?;
     let (ty, argument) = (rewriter.ty(inits[number]), scf::For(op).iter_args(rewriter)[number]);
-    let body = rewriter.blocks(rewriter.regions(op)[0])[0];
+    let body = rewriter.body(op);
     let (first, end) = (rewriter.first_op(body)?, rewriter.last_op(body)?);
     inits[number] = squeeze(rewriter, inits[number]);
     rewriter.set_type(argument, squeezed(ty));

@@ -7,6 +7,7 @@ use handhold_ir::{Ir, OpId, Point, Rewriter, Use, ValueId};
 
 use super::loops::retype_carried;
 use crate::Pattern;
+use crate::bounds::trip_counts;
 use crate::build::Build;
 use crate::edit::{
     dissolve, drop_arguments, inline_before, replace, replace_dropping_results, replace_with_cast_op, when, without,
@@ -83,21 +84,6 @@ fn drop_idle_outputs(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let new = loop_with_inits(rewriter, op, &without(&inits, &dropped));
     replace_dropping_results(rewriter, op, new, &dropped);
     Some(())
-}
-
-/// How often each dimension runs, where that is known.
-fn trip_counts(ir: &Ir, [lower, upper, step]: &[Vec<Index>; 3]) -> Vec<Option<u64>> {
-    let count = |dim: usize| {
-        if lower[dim] == upper[dim] {
-            return Some(0);
-        }
-        let (span, step) = (
-            upper[dim].constant(ir)?.checked_sub(lower[dim].constant(ir)?)?,
-            step[dim].constant(ir).filter(|&step| step > 0)?,
-        );
-        Some((span.max(0) as u64).div_ceil(step as u64))
-    };
-    (0..lower.len()).map(count).collect()
 }
 
 /// Puts its lower bound in place of each induction variable that has no other value, and says which those are.

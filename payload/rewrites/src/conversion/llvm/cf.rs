@@ -96,7 +96,7 @@ fn declare(converter: &mut Converter, module: OpId, name: &str, inputs: &[Type])
             if converter.cast::<llvm::Func>(found).is_some_and(|found| found.function_type(converter) == ty) => {}
         Some(_) => return Err(Refusal::Because(format!("needs `@{name}` to be an `llvm.func` of type `{ty}`"))),
         None => {
-            let body = converter.blocks(converter.regions(module)[0])[0];
+            let body = converter.body(module);
             converter.set_start(body);
             llvm::Func::build().sym_name(name).function_type(ty).create(converter);
         }
