@@ -28,6 +28,7 @@ fn these_scripts_keep_the_results() {
         "reference-bugs/leading-unit-dim-is-out-of-bounds",
         "reference-bugs/narrow-shift-overflows",
         "reference-bugs/narrow-sign-is-lost",
+        "reference-bugs/permuted-mask-is-misread",
         "reference-bugs/split-write-swaps-offsets",
         "reference-bugs/vectorized-insertion-overwrites",
     ] {
@@ -72,4 +73,28 @@ fn a_vectorized_lookup_gathers_the_same_elements() {
     let step = "transform.structured.vectorize_children_and_apply_patterns %f {vectorize_nd_extract} : (!op) -> !op";
     let result = validated("lookup", &format!("{lookup}\n{}", script(&format!("{FUNCTIONS}\n{step}"))));
     assert!(result.contains("vector.gather"), "{result}");
+}
+
+#[test]
+fn validation_says_when_a_function_leaves_its_sight() {
+    let step = r#"transform.apply_conversion_patterns to %inner { transform.apply_conversion_patterns.func.func_to_llvm }
+      with type_converter { transform.apply_conversion_patterns.memref.memref_to_llvm_type_converter }
+      {legal_dialects = ["llvm"], partial_conversion} : !op"#;
+    let module = "%inner = transform.structured.match attributes {inner} in %root : (!op) -> !op";
+    let script = script(&format!("{module}\n{step}"));
+    let text =
+        format!("module attributes {{inner}} {{ func.func @same(%x: i32) -> i32 {{ return %x : i32 }} }}\n{script}");
+    let said = Folder::with(&[("in.mlir", &text)]).handhold("run in.mlir --validate").stderr;
+    assert!(
+        said.contains("@same was not validated: it became a `llvm.func`") && said.contains("from this step on"),
+        "{said}"
+    );
+}
+
+#[test]
+fn later_users_keep_a_producer_that_the_loop_visits_in_part() {
+    let text = file("reference-bugs/fused-producer-is-half-computed");
+    let (first, second) = (text.find("func.func @init").unwrap(), text.find("module attributes").unwrap());
+    let result = validated("half", &[&text[..first], &text[second..]].concat());
+    assert_eq!(result.matches("linalg.generic").count(), 2, "{result}");
 }

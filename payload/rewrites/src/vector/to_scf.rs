@@ -1,6 +1,8 @@
 //! Lowers transfers of memory to transfers of fewer dimensions, unrolled or in loops, and strided ones to scalar
 //! accesses.
 
+use std::ops::Range;
+
 use handhold_dialects::arith::IntPredicate;
 use handhold_dialects::vector::facts::Transfer;
 use handhold_dialects::vector::*;
@@ -45,14 +47,24 @@ impl Rows {
         })?;
         let fixed = dims(whole.vector_type).iter().take_while(|size| !size.1 || most_dims == 0).count();
         let outer = Some(whole.vector_type.rank().checked_sub(most_dims)?.min(fixed)).filter(|&outer| outer > 0)?;
-        // The dimensions of a mask are in the order of memory.
-        when(whole.mask.is_none() || whole.map.results().iter().filter_map(|result| result.as_dim()).is_sorted())?;
         Some(Rows { op, whole, outer, padding: ir.cast::<TransferRead>(op).map(|read| read.padding(ir)) })
     }
 
     /// The dimension of memory that the vector's dimension `depth` runs along, unless it is a broadcast.
     fn dim(&self, depth: usize) -> Option<usize> {
         self.whole.map.results()[depth].as_dim()
+    }
+
+    /// The mask, whose dimensions are in the order of memory, with those that go moved to the front.
+    fn mask(&self, rewriter: &mut Rewriter) -> Option<ValueId> {
+        let mask = self.whole.mask?;
+        let dims_at = |depths: Range<usize>| depths.filter_map(|depth| self.dim(depth));
+        let rank = self.whole.vector_type.rank();
+        let mut staying: Vec<usize> = dims_at(self.outer..rank).collect();
+        staying.sort_unstable();
+        let place_in_mask = |dim: usize| dims_at(0..rank).filter(|&other| other < dim).count() as i64;
+        let order: Vec<i64> = dims_at(0..self.outer).chain(staying).map(place_in_mask).collect();
+        Some(if order.is_sorted() { mask } else { rewriter.transpose(mask, &order) })
     }
 
     /// Moves `indices` by `step` along the dimension `depth`. Gives the tests that the row must pass.
@@ -251,13 +263,14 @@ fn unroll<const MOST_DIMS: usize>(rewriter: &mut Rewriter, op: OpId) -> Option<(
     let rows = Rows::of(rewriter, op, MOST_DIMS.max(1))?;
     positions(&dims(rows.whole.vector_type)[..rows.outer]).map(drop)?;
     let state = Vec::from_iter(rows.padding.map(|padding| rewriter.broadcast(padding, rows.whole.vector_type)));
-    let results = rows.unroll(rewriter, &[], &rows.whole.indices, rows.whole.mask, state)?;
+    let mask = rows.mask(rewriter);
+    let results = rows.unroll(rewriter, &[], &rows.whole.indices, mask, state)?;
     replace(rewriter, op, &results)
 }
 
 fn in_loops<const MOST_DIMS: usize>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let rows = Rows::of(rewriter, op, MOST_DIMS.max(1))?;
-    let mask = match rows.whole.mask {
+    let mask = match rows.mask(rewriter) {
         Some(mask) => Some(Cell::new(rewriter, op, rewriter.ty(mask), Some(mask))?),
         None => None,
     };
