@@ -107,7 +107,7 @@ impl Interpreter<'_> {
                 }
                 Err(failure) => failure.at_step(step_loc).gather(&mut failures)?,
             }
-            self.reserve_ops(0)?;
+            self.check_growth(0)?;
         }
         self.set_results(0, columns.into_iter().map(Contents::from_iter));
         failures.map_or(Ok(()), Err)
@@ -290,7 +290,7 @@ impl Interpreter<'_> {
     }
 
     /// Fails if the payload may not grow by `more` ops.
-    pub fn reserve_ops(&self, more: usize) -> Outcome {
+    pub fn check_growth(&self, more: usize) -> Outcome {
         match self.ir.op_count().saturating_add(more) > self.most_ops {
             true => Err(self.past_limit("the payload would grow by", self.limits.new_ops, "ops", "new-ops")),
             false => Ok(()),

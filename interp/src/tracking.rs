@@ -39,7 +39,7 @@ impl Interpreter<'_> {
     /// Returns the `lost-replacement` error, if a handle that is used later could not follow an op.
     fn track(&mut self, planned: &PlannedStep, step: &Step, watch: &Watch) -> Outcome<Option<Diagnostic>> {
         if !self.ir.changes(watch).iter().any(concerns_handles) {
-            return self.reserve_ops(0).map(|()| None);
+            return self.check_growth(0).map(|()| None);
         }
         if !self.frames.iter().all(|frame| self.ir.contains_op(frame.step)) {
             let error = Diagnostic::error(planned.loc, "this step erased the script that is running it");
@@ -80,7 +80,7 @@ impl Interpreter<'_> {
                 _ => {}
             }
         }
-        self.reserve_ops(0).map(|()| lost)
+        self.check_growth(0).map(|()| lost)
     }
 
     fn holders_of(&self, entity: Entity) -> SmallVec<[Holder; 2]> {
@@ -112,6 +112,8 @@ impl Interpreter<'_> {
         self.handles.set_stale(holder.handle, Arc::new(stale));
     }
 
+    /// Takes an erased entity out of the handles that hold it if `may_drop`, and else makes them stale. A block argument
+    /// may not be dropped, since a rewriter gives no notice for one.
     fn bury(&mut self, entity: Entity, notified: bool, may_drop: bool, actor: Option<&'static str>) {
         for holder in self.holders_of(entity) {
             if may_drop && self.script_value(holder).is_some() {

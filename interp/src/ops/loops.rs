@@ -49,7 +49,7 @@ ops! {
 
     Unroll = "transform.loop.unroll" [.with(&Step::writes_each(|run, op, target| {
         let factor = Unroll(op).factor(run.ir);
-        run.reserve_ops(loops::unroll_growth(run.ir, target, factor))?;
+        run.check_growth(loops::unroll_growth(run.ir, target, factor))?;
         loops::unroll(&mut run.rewriter(), target, factor)?;
         nothing()
     }))],
@@ -118,13 +118,13 @@ fn peel(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
 fn pipeline(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
     let (step, ir) = (Pipeline(op), &*run.ir);
     let schedule = loops::Schedule::new(ir, run.target(target)?, step.iteration_interval(ir), step.read_latency(ir))?;
-    run.reserve_ops(schedule.growth(ir))?;
+    run.check_growth(schedule.growth(ir))?;
     Ok(produced![loops::pipeline(&mut run.rewriter(), &schedule).0])
 }
 
 fn unroll_and_jam(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
     let factor = UnrollAndJam(op).factor(run.ir);
-    run.reserve_ops(loops::unroll_growth(run.ir, target, factor))?;
+    run.check_growth(loops::unroll_growth(run.ir, target, factor))?;
     loops::unroll_and_jam(&mut run.rewriter(), target, factor)?;
     nothing()
 }

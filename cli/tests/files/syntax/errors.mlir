@@ -45,3 +45,10 @@ func.func @lanes(%v: vector<3xf32>) {
   %0 = vector.broadcast %v : vector<3xf32> to vector<2x4xf32>
   return
 }
+
+// -----
+transform.sequence failures(propagate) {
+^bb0(%op: !transform.any_op):
+  // expected-error @below {{array of device mapping attributes}}
+  transform.structured.promote %op {mapping = [1]} : (!transform.any_op) -> !transform.any_op
+}

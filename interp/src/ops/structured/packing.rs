@@ -2,6 +2,7 @@
 
 use super::layout_steps;
 use crate::Step;
+use handhold_dialects::scf::DeviceMapping;
 use handhold_ir::attributes::codec::{AnyAttr, Array, Bool, BoolList, DenseI64, I64, I64List, ListOf, Str};
 use handhold_ir::{Ir, OpId, Result, ops, require};
 
@@ -94,7 +95,7 @@ ops! {
         target: operand(CONSUMED), operands_to_promote: default_attr(I64List, &[]),
         use_full_tile_buffers: default_attr(BoolList, &[]), use_full_tiles_by_default: flag(),
         use_original_subview_size: flag(), use_alloca: flag(), memory_space: optional_attr(AnyAttr),
-        mapping: optional_attr(Array), alignment: optional_attr(I64), transformed: result(OP_HANDLE),
+        mapping: optional_attr(DeviceMapping), alignment: optional_attr(I64), transformed: result(OP_HANDLE),
     } [.format(FUNCTIONAL)]
 
     PromoteTensor = "transform.structured.promote_tensor" [.with(&Step::writes(promote_tensor))] {
