@@ -28,6 +28,11 @@ fn at_origin(rewriter: &mut Rewriter, op: OpId, field: &str) -> Option<()> {
     )?;
     let offsets = Index::fold_all(rewriter, &indices);
     let mut sizes = vec![Index::Static(1); offsets.len()];
+    // An access may start outside its buffer, if it is guarded or never runs, but a view may not.
+    when(
+        offsets.iter().all(|offset| offset.constant(rewriter).is_none_or(|offset| offset >= 0))
+            && Slice::new(offsets.clone(), sizes.clone()).overrun(rewriter.ty(buffer).shape()).is_none(),
+    )?;
     if field == "base" {
         let metadata = memref::ExtractStridedMetadata::build().source(buffer).create(rewriter);
         let extents = Index::static_or(rewriter.ty(buffer).shape(), metadata.sizes(rewriter));
