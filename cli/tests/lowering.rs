@@ -80,10 +80,10 @@ fn validation_says_when_a_function_leaves_its_sight() {
     let step = r#"transform.apply_conversion_patterns to %inner { transform.apply_conversion_patterns.func.func_to_llvm }
       with type_converter { transform.apply_conversion_patterns.memref.memref_to_llvm_type_converter }
       {legal_dialects = ["llvm"], partial_conversion} : !op"#;
-    let module = "%inner = transform.structured.match attributes {inner} in %root : (!op) -> !op";
+    let module = "%inner = transform.structured.match attributes {my.inner} in %root : (!op) -> !op";
     let script = script(&format!("{module}\n{step}"));
     let text =
-        format!("module attributes {{inner}} {{ func.func @same(%x: i32) -> i32 {{ return %x : i32 }} }}\n{script}");
+        format!("module attributes {{my.inner}} {{ func.func @same(%x: i32) -> i32 {{ return %x : i32 }} }}\n{script}");
     let said = Folder::with(&[("in.mlir", &text)]).handhold("run in.mlir --validate").stderr;
     assert!(
         said.contains("@same was not validated: it became a `llvm.func`") && said.contains("from this step on"),
