@@ -17,6 +17,7 @@ const WE_REFUSE: &[&str] = &[
     "by a negative size",
     "can only be tiled by positive sizes",
     "all sizes are 0",
+    "more tile sizes than the target has loops",
     "can only be split at a positive point",
     "cannot be padded to a",
     "which would change its result",

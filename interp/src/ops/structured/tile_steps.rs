@@ -139,7 +139,10 @@ pub(super) fn fuse(run: &mut Interpreter, op: OpId) -> Outcome {
     let options = TilingOptions { kind, sizes: &sizes, interchange: &interchange, ..TilingOptions::default() };
     let (limits, through_views) = (run.limits, step.apply_cleanup(run.ir));
     run.each(step.target(run.ir), |run, target| {
-        tileable(run, target)?;
+        let loops = tileable(run, target)?.iterators(run.ir, target).len();
+        if kind == LoopKind::For && sizes.iter().skip(loops).any(|size| !size.is(run.ir, 0)) {
+            return Err(run.refuse(target, format!("has more tile sizes than the target has loops ({loops})")));
+        }
         warn_of_races(run, target, &options);
         let nest = tiling::tile_and_fuse(&mut run.rewriter(), target, &options, through_views, &limits)
             .map_err(|refusal| run.fatal(refusal))?;
