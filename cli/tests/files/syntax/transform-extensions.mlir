@@ -6,6 +6,7 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @tiling(%a: !op {transform.consumed}, %b: !op {transform.consumed}, %c: !op {transform.consumed},
       %d: !op {transform.consumed}, %n: !size {transform.readonly}) {
     %0:3 = transform.structured.tile_using_for %a tile_sizes [%n, 0, [4]] interchange = [1, 0] : (!op, !size) -> (!op, !op, !op)
+  transform.structured.promote %b {mapping = [#gpu.memory_space<workgroup>], operands_to_promote = [0]} : (!transform.any_op) -> !transform.any_op
     %1:2 = transform.structured.tile_using_forall %b tile_sizes [2] num_threads *(%n) (mapping = [#gpu.thread<x>]) : (!op, !size) -> (!op, !op)
     %2:3 = transform.structured.multitile_sizes %c {dimension = 0, target_size = 4} : (!op) -> !size
     %3 = transform.structured.split %c after %2#2 {dimension = 0} : !op, !size
