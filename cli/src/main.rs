@@ -1,8 +1,5 @@
 //! The `handhold` binary.
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> std::process::ExitCode {
     handhold::main(handhold::registry())
 }

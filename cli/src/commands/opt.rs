@@ -1,5 +1,6 @@
 //! `handhold opt`: `mlir-opt`'s behaviour, for lit tests.
 
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use handhold_checks::use_after_free::check_uses;
@@ -113,11 +114,11 @@ impl Driver<'_> {
         Ok(self.session.verify(op)?)
     }
 
-    fn process(&mut self, source: Source, flags: &Flags) -> Result<Vec<String>, Stop> {
+    fn process(&mut self, source: Source, flags: &Flags) -> Result<OpId, Stop> {
         let module = self.session.load_source(source)?;
         self.session.warnings(module).into_iter().for_each(|warning| self.console.diagnostic(warning));
         flags.stages.iter().try_for_each(|stage| stage.run(self, module, Driver::run_pass))?;
-        Ok(syntax::print_in_pieces(&self.session.ir, module, &flags.print).into_iter().chain(["\n".into()]).collect())
+        Ok(module)
     }
 }
 
@@ -139,46 +140,54 @@ pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abor
     console.print_options = flags.print;
     let read = console.read(flags.input.as_deref().unwrap_or(Path::new("-")));
     let Some(file) = console.settle(read)? else { return Ok(console.status()) };
-    let chunks: Vec<Source> = flags.split_marker.as_ref().map_or(vec![file.whole()], |marker| file.chunks(marker));
+    let mut chunks = flags.split_marker.as_ref().map_or(vec![file.whole()], |marker| file.chunks(marker));
+    let last = chunks.pop().unwrap_or(file.whole());
     let mut kept = Vec::new();
-    for (index, &chunk) in chunks.iter().enumerate() {
-        let mut text = process_chunk(chunk, &flags, registry, &mut console, index + 1 == chunks.len())?;
-        if index + 1 < chunks.len() {
-            text.push(format!("{}\n", flags.output_split_marker.as_deref().unwrap_or(SPLIT_MARKER)));
+    let mut emit = |text: Vec<String>| match flags.output {
+        Some(_) => {
+            kept.extend(text);
+            Ok(())
         }
-        if flags.output.is_some() {
-            kept.extend(text)
-        } else {
-            text.iter().try_for_each(|piece| write_stdout(piece))?
-        }
+        None => write_pieces(None, &text),
+    };
+    for chunk in chunks {
+        let mut text = process_chunk(chunk, &flags, registry, &mut console)?.text(&flags);
+        text.push(format!("{}\n", flags.output_split_marker.as_deref().unwrap_or(SPLIT_MARKER)));
+        emit(text)?;
     }
-    if flags.output.is_some() && console.status() == Status::Fine {
+    // Freeing a large IR op by op would only delay the exit.
+    let processed = ManuallyDrop::new(process_chunk(last, &flags, registry, &mut console)?);
+    let status = console.status();
+    // Nothing more quotes the input, so the output can take its room.
+    drop((file, console));
+    emit(processed.text(&flags))?;
+    if flags.output.is_some() && status == Status::Fine {
         write_pieces(flags.output.as_deref(), &kept)?;
     }
-    Ok(console.status())
+    Ok(status)
 }
 
-fn process_chunk(
-    chunk: Source,
-    flags: &Flags,
-    registry: &Registry,
-    console: &mut Console,
-    is_last: bool,
-) -> Result<Vec<String>, Abort> {
+struct Processed {
+    session: Session,
+    /// None after an error.
+    module: Option<OpId>,
+}
+
+impl Processed {
+    fn text(&self, flags: &Flags) -> Vec<String> {
+        let print = |module| syntax::print_in_pieces(&self.session.ir, module, &flags.print);
+        self.module.into_iter().flat_map(|module| print(module).into_iter().chain(["\n".into()])).collect()
+    }
+}
+
+fn process_chunk(chunk: Source, flags: &Flags, registry: &Registry, console: &mut Console) -> Result<Processed, Abort> {
     console.expectations = flags.only_expected.map(|only_expected| Expectations::new(chunk, only_expected));
     let mut session = Session::new(registry);
     session.allow_unregistered = flags.allow_unregistered;
     let outcome = Driver { session: &mut session, console, limits: flags.limits }.process(chunk, flags);
-    let text = console.settle(outcome)?.unwrap_or_default();
-    console
-        .expectations
-        .take()
-        .into_iter()
-        .flat_map(Expectations::into_errors)
-        .for_each(|error| console.diagnostic(error));
-    if is_last {
-        // Freeing a large IR op by op would only delay the exit.
-        std::mem::forget(session);
+    let module = console.settle(outcome)?;
+    for error in console.expectations.take().into_iter().flat_map(Expectations::into_errors) {
+        console.diagnostic(error);
     }
-    Ok(text)
+    Ok(Processed { session, module })
 }

@@ -1,10 +1,11 @@
 //! `handhold run`.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use handhold_interp::{Binding, DEFAULT_ENTRY};
-use handhold_ir::Registry;
 use handhold_ir::syntax::{PrintOptions, print_in_pieces};
+use handhold_ir::{OpId, Registry};
 
 use super::console::{Console, Stop};
 use super::limits::LimitFlags;
@@ -57,29 +58,34 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abort> {
     let mut console = Console::new(arguments.format);
-    let mut session = Session::new(registry);
+    // Freeing a large IR op by op would only delay the exit.
+    let mut session = ManuallyDrop::new(Session::new(registry));
     let inputs: Vec<_> = [&arguments.payload].into_iter().chain(&arguments.script).chain(&arguments.library).collect();
     let mut watchers = Watchers::new(&arguments.watch, &inputs, arguments.output.as_ref())?;
     console.holds_all = arguments.watch.report.is_some();
     let outcome = transform(&arguments, &mut session, &mut console, &mut watchers);
     watchers.end_run();
-    let text = console.settle(outcome)?;
+    let transformed = console.settle(outcome)?;
     console.finish();
     watchers.finish(&console)?;
-    if let Some(text) = text.filter(|_| console.status() == Status::Fine) {
+    let status = console.status();
+    // Nothing more quotes the inputs, so the output can take their room.
+    drop(console);
+    if let Some((payload, handles)) = transformed.filter(|_| status == Status::Fine) {
+        let mut text = print_in_pieces(&session.ir, payload, &PrintOptions::default());
+        text.extend(handles);
         write_pieces(arguments.output.as_deref(), &text)?;
     }
-    // Freeing a large IR op by op would only delay the exit.
-    std::mem::forget(session);
-    Ok(console.status())
+    Ok(status)
 }
 
+/// Returns the payload, and the listing of handles that `--stop-after` asks for.
 fn transform(
     arguments: &Arguments,
     session: &mut Session,
     console: &mut Console,
     watchers: &mut Watchers,
-) -> Result<Vec<String>, Stop> {
+) -> Result<(OpId, Option<String>), Stop> {
     let payload = console.load(session, &arguments.payload)?;
     let script = arguments.script.as_ref().map_or(Ok(payload), |path| console.load(session, path))?;
     arguments.library.iter().try_for_each(|path| console.load_library(session, path))?;
@@ -104,5 +110,5 @@ fn transform(
         _ => outcome?,
     }
     session.erase_scripts(payload);
-    Ok(print_in_pieces(&session.ir, payload, &PrintOptions::default()).into_iter().chain(handles).collect())
+    Ok((payload, handles))
 }
