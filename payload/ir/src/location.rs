@@ -105,6 +105,12 @@ impl Loc {
     }
 }
 
+impl Default for Loc {
+    fn default() -> Loc {
+        Loc::UNKNOWN
+    }
+}
+
 impl fmt::Display for Loc {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "loc({})", crate::syntax::Printer::render(|printer| printer.location(*self)))

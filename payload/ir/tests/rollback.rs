@@ -18,7 +18,7 @@ const PROGRAM: &str = r#"
 "#;
 
 fn values_of(ir: &Ir, op: OpId) -> Vec<ValueId> {
-    ir.results(op).iter().chain(ir.child_blocks(op).flat_map(|block| ir.arguments(block))).copied().collect()
+    ir.values_owned_by(op).collect()
 }
 
 /// All that can be observed of the IR.

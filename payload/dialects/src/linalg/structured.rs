@@ -2,7 +2,9 @@
 
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::interfaces::{DestinationStyle, OpEffects, Speculation};
-use handhold_ir::{BlockId, DYNAMIC, Effects, Ir, OpDef, OpId, Result, Traits, ValueId, enum_attr, require};
+use handhold_ir::{
+    BlockId, DYNAMIC, Effects, Ir, OpDef, OpId, Result, Traits, ValueId, enum_attr, require, verify_form,
+};
 use smallvec::SmallVec;
 
 use super::{Generic, LoopIndex};
@@ -24,7 +26,7 @@ pub(super) static STRUCTURED: OpDef = OpDef::new("", &[])
     .with(&DestinationStyle("inits"))
     .with(&Speculation(|ir, op| Structured(op).has_tensor_semantics(ir)))
     .with(&OpEffects(|ir, op, report| Structured(op).report_effects(ir, report)))
-    .verify_regions(|ir, op| Structured(op).verify(ir));
+    .verify_regions(|ir, op| verify_form(ir, op, |ir, op| Structured(op).verify(ir)));
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Structured(pub OpId);

@@ -82,13 +82,8 @@ impl Ir {
         }
         mapping.insert_all(self.results(op), self.results(copy));
         if !self.source_names.is_empty() && self.def(op).dialect() == "transform" {
-            let arguments = self.child_blocks(op).flat_map(|block| self.arguments(block));
-            let names: Vec<_> = self
-                .results(op)
-                .iter()
-                .chain(arguments)
-                .filter_map(|&value| Some((mapping.get(value), self.source_name(value)?)))
-                .collect();
+            let name = |value| Some((mapping.get(value), self.source_name(value)?));
+            let names: Vec<_> = self.values_owned_by(op).filter_map(name).collect();
             self.source_names.extend(names);
         }
         copy

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{BlockData, BlockId, Change, Ir, OpData, OpId, Point, RegionData, RegionId};
-use super::{Source, Use, ValueData, ValueId};
+use super::{Use, ValueData, ValueDef, ValueId};
 use crate::{Attr, Dict, Loc, Name, OpDef, Type};
 
 /// The parts of an op, as its generic syntax lists them.
@@ -48,7 +48,7 @@ impl Ir {
             erased: false,
         });
         for ((result, &ty), index) in self.value_lists[results].iter_mut().zip(&new.result_types).zip(0..) {
-            *result = self.values.insert(ValueData::new(ty, Source::Result(op, index), Loc::UNKNOWN));
+            *result = self.values.insert(ValueData::new(ty, ValueDef::Result(op, index)));
         }
         new.regions.iter().for_each(|&region| self.regions[region].op = Some(op));
         (0..operands.len()).for_each(|index| self.link_use(Use::new(op, index), None));
@@ -85,8 +85,8 @@ impl Ir {
 
     /// Changes the op's kind in place and without notice: handles to it no longer hold what they matched.
     pub fn raw_rename(&mut self, op: OpId, def: &'static OpDef) {
-        let old = std::mem::replace(&mut self.ops[op].def, def);
-        self.record(Change::OpRenamed { op, old });
+        self.record(Change::OpRenamed { op, old: self.def(op) });
+        self.ops[op].def = def;
     }
 
     pub(crate) fn erase_tree(&mut self, op: OpId, notified: bool) {
@@ -132,8 +132,8 @@ impl Ir {
     }
 
     pub fn set_loc(&mut self, op: OpId, loc: Loc) {
-        let old = std::mem::replace(&mut self.ops[op].loc, loc);
-        self.record(Change::LocSet { op, old });
+        self.record(Change::LocSet { op, old: self.loc(op) });
+        self.ops[op].loc = loc;
     }
 
     pub fn set_successors(&mut self, op: OpId, successors: &[BlockId]) {
@@ -190,18 +190,13 @@ impl Ir {
     }
 
     pub fn set_type(&mut self, value: ValueId, ty: Type) {
-        let old = std::mem::replace(&mut self.values[value].ty, ty);
-        self.record(Change::TypeSet { value, old });
-    }
-
-    /// For the parser alone, whose arguments are newer than any transaction: a rollback removes them whole.
-    pub(crate) fn set_argument_loc(&mut self, argument: ValueId, loc: Loc) {
-        self.values[argument].loc = loc;
+        self.record(Change::TypeSet { value, old: self.ty(value) });
+        self.values[value].ty = ty;
     }
 
     /// A value that nothing defines, to stand for a forward reference until [`Ir::replace_uses`] resolves it.
     pub(crate) fn create_placeholder(&mut self, ty: Type, loc: Loc) -> ValueId {
-        let value = self.values.insert(ValueData::new(ty, Source::Missing, loc));
+        let value = self.create_value(ty, loc);
         self.record(Change::PlaceholderCreated(value));
         value
     }
@@ -211,7 +206,7 @@ impl Ir {
     }
 
     pub fn insert_argument(&mut self, block: BlockId, index: usize, ty: Type, loc: Loc) -> ValueId {
-        let value = self.values.insert(ValueData::new(ty, Source::Missing, loc));
+        let value = self.create_value(ty, loc);
         self.value_lists.insert(&mut self.blocks[block].arguments, index, value);
         self.renumber_arguments(block, index);
         self.record(Change::ArgumentAdded { block, index });
@@ -269,11 +264,5 @@ impl Ir {
         self.detach_block(block);
         self.bury_block(block, true);
         self.unwatch(watch);
-    }
-}
-
-impl ValueData {
-    fn new(ty: Type, source: Source, loc: Loc) -> ValueData {
-        ValueData { ty, source, loc, first_use: None, erased: false }
     }
 }

@@ -3,7 +3,7 @@
 //! The journal records only while a watch or a transaction is open. When the last one closes, its entries are dropped
 //! and the slots of what was erased are freed.
 
-use super::{BlockId, Ir, List, OpId, RegionId, Source, Use, UseId, ValueId};
+use super::{BlockId, Ir, List, OpId, RegionId, Use, UseId, ValueDef, ValueId};
 use crate::{Dict, Loc, OpDef, Type};
 
 /// One step of an edit, with what it takes to undo it.
@@ -91,8 +91,6 @@ pub enum Change {
 
 /// The room that an empty journal keeps, in entries. What one large step took is better used by whatever comes next.
 const KEPT_ROOM: usize = 1 << 14;
-/// Beyond this many entries, it only doubles.
-const MOST_GROWTH: usize = 1 << 22;
 
 #[derive(Default)]
 pub(super) struct Journal {
@@ -118,15 +116,11 @@ impl Ir {
         self.journal.revision
     }
 
+    #[inline]
     pub(crate) fn record(&mut self, change: Change) {
         self.journal.revision += 1;
         if self.journal.readers > 0 {
-            let changes = &mut self.journal.changes;
-            if changes.len() == changes.capacity() {
-                // Room that stays unused costs nothing, but each copy left behind does.
-                changes.reserve((7 * changes.len()).min(MOST_GROWTH.max(changes.len())));
-            }
-            changes.push(change);
+            self.journal.changes.push(change);
         }
     }
 
@@ -254,7 +248,8 @@ impl Ir {
             }
             Change::TypeSet { value, old } => self.values[value].ty = old,
             Change::ArgumentAdded { block, index } => {
-                self.values.remove(self.value_lists.remove(&mut self.blocks[block].arguments, index));
+                let argument = self.value_lists.remove(&mut self.blocks[block].arguments, index);
+                self.free_value(argument);
                 self.renumber_arguments(block, index);
             }
             Change::ArgumentErased { block, index, value } => {
@@ -262,7 +257,7 @@ impl Ir {
                 self.values[value].erased = false;
                 self.renumber_arguments(block, index);
             }
-            Change::PlaceholderCreated(value) => drop(self.values.remove(value)),
+            Change::PlaceholderCreated(value) => self.free_value(value),
             Change::RegionCreated(region) => drop(self.regions.remove(region)),
             Change::BlockCreated(block) => drop(self.blocks.remove(block)),
             Change::BlockInserted { block, region, position } => {
@@ -281,9 +276,8 @@ impl Ir {
         for index in 0..self.operands(op).len() {
             self.unlink_use(Use::new(op, index));
         }
-        for &result in &self.value_lists[self.ops[op].results] {
-            self.values.remove(result);
-        }
+        let results = self.ops[op].results;
+        (0..results.len()).for_each(|index| self.free_value(self.value_lists[results][index]));
         for &region in &self.region_lists[self.ops[op].regions] {
             self.regions[region].op = None;
         }
@@ -348,9 +342,9 @@ impl Ir {
     /// A value that is still in use keeps its slot, so that the verifier can point at the use.
     fn reclaim_value(&mut self, value: ValueId) {
         if self.has_uses(value) {
-            self.values[value].source = Source::Missing;
+            self.values[value].set_def(ValueDef::Missing);
         } else {
-            self.values.remove(value);
+            self.free_value(value);
         }
     }
 }

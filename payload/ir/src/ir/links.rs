@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use super::{BlockId, Ir, List, OpId, Source, Use, ValueId};
+use super::{BlockId, Ir, List, OpId, Use, ValueDef, ValueId};
 use crate::{Dict, Name};
 
 /// The gap between the order numbers of ops that are appended one after another.
@@ -79,7 +79,8 @@ impl Ir {
 
     pub(super) fn store_attrs(&mut self, op: OpId, attrs: Dict) -> Dict {
         self.unindex_symbol(op);
-        let old = std::mem::replace(&mut self.ops[op].attrs, attrs);
+        let old = self.attrs(op);
+        self.ops[op].attrs = attrs;
         self.index_symbol(op);
         old
     }
@@ -122,7 +123,7 @@ impl Ir {
 
     pub(super) fn renumber_arguments(&mut self, block: BlockId, from: usize) {
         for (index, &argument) in self.value_lists[self.blocks[block].arguments].iter().enumerate().skip(from) {
-            self.values[argument].source = Source::Argument(block, index as u32);
+            self.values[argument].set_def(ValueDef::Argument(block, index));
         }
     }
 }

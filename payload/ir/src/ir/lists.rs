@@ -5,8 +5,8 @@ use std::ops::Range;
 /// A list in one of an [`Ir`](super::Ir)'s pools.
 #[derive(Clone, Copy, Default, Debug)]
 pub struct List {
-    start: u32,
-    len: u32,
+    pub(super) start: u32,
+    pub(super) len: u32,
 }
 
 /// Lists up to this long get no spare room. Longer ones get a power of two, so that appending stays cheap.

@@ -195,6 +195,7 @@ impl OpDef {
         self
     }
 
+    #[inline]
     pub fn interface<T: Any>(&self) -> Option<&'static T> {
         self.interfaces().next()
     }

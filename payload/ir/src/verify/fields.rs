@@ -1,5 +1,6 @@
 //! Holds an op to the fields of its definition.
 
+use super::verify_form;
 use crate::op::{Dealer, OPERAND_SEGMENTS, RESULT_SEGMENTS};
 use crate::{
     Arity, Attr, Blocks, Field, FieldKind, Ir, OpId, Result, Traits, Type, TypeOrigin, TypeRule, ValueId, require,
@@ -13,12 +14,18 @@ pub(super) fn verify(ir: &Ir, op: OpId) -> Result {
     if !def.is_registered() {
         return Ok(());
     }
-    let (attrs, mut operands, mut results) = (ir.attrs(op), ir.dealer(op, false), ir.dealer(op, true));
-    verify_count(ir, op, false, &operands)?;
-    verify_count(ir, op, true, &results)?;
     if def.summary.has_regions_or_successors || !ir.regions(op).is_empty() || !ir.successors(op).is_empty() {
         verify_nested_parts(ir, op)?;
     }
+    // Each symbol has a form of its own.
+    if ir.symbol_name(op).is_some() { verify_flat_parts(ir, op) } else { verify_form(ir, op, verify_flat_parts) }
+}
+
+/// Operands, results and attributes.
+fn verify_flat_parts(ir: &Ir, op: OpId) -> Result {
+    let (def, attrs, mut operands, mut results) = (ir.def(op), ir.attrs(op), ir.dealer(op, false), ir.dealer(op, true));
+    verify_count(ir, op, false, &operands)?;
+    verify_count(ir, op, true, &results)?;
     for (index, field) in def.fields.iter().enumerate() {
         match &field.kind {
             FieldKind::Operand(rule) => verify_types(ir, op, field, rule, operands.deal(field))?,
@@ -71,6 +78,7 @@ fn verify_count(ir: &Ir, op: OpId, results: bool, values: &Dealer) -> Result {
     Ok(())
 }
 
+#[inline(never)]
 fn verify_nested_parts(ir: &Ir, op: OpId) -> Result {
     let (mut regions, mut successors) = (ir.regions(op), ir.successors(op));
     for field in ir.def(op).fields {

@@ -11,7 +11,10 @@
 //! Isolated ops verify in parallel. Each gives at most one error, and errors come in the order of the text.
 
 mod fields;
+mod forms;
 mod structure;
+
+pub use forms::verify_form;
 
 use rayon::prelude::*;
 
@@ -39,33 +42,33 @@ enum Sweep {
     Uses,
 }
 
-const SWEEPS: [Sweep; 3] = [Sweep::Fields, Sweep::OwnRules, Sweep::Uses];
-
 /// How many ops of a list one thread verifies at a time.
 const BATCH: usize = 2048;
 
 /// Verifies `root` and all that it holds. No errors means that it is valid.
 pub fn verify(ir: &Ir, root: OpId) -> Vec<Diagnostic> {
-    SWEEPS.iter().map(|sweep| sweep.isolated(ir, root)).find(|errors| !errors.is_empty()).unwrap_or_default()
+    let sweeps = [Sweep::Fields, Sweep::OwnRules, Sweep::Uses].into_iter();
+    sweeps.map(|sweep| sweep.isolated(ir, root)).find(|errors| !errors.is_empty()).unwrap_or_default()
 }
 
 /// Verifies each of `ops` but not the ops inside them, which are taken to be valid.
 pub fn verify_ops(ir: &Ir, ops: &[OpId]) -> Result {
-    SWEEPS.iter().try_for_each(|sweep| {
-        in_batches(ops, |batch| {
-            let mut dominance = Dominance::default();
-            batch.iter().try_for_each(|&op| sweep.enter(ir, op, &mut dominance))
-        })?;
-        in_batches(ops, |batch| batch.iter().try_for_each(|&op| sweep.leave(ir, op)))
-    })
+    in_batches(ops, |op, _| fields::verify(ir, op))?;
+    in_batches(ops, |op, _| verify_own_rules(ir, op))?;
+    in_batches(ops, |op, _| verify_regions(ir, op))?;
+    in_batches(ops, |op, dominance| verify_uses(ir, op, dominance))
 }
 
 /// Gives the first error in the order of `ops`, however many threads run.
-fn in_batches(ops: &[OpId], verify: impl Fn(&[OpId]) -> Result + Sync) -> Result {
+fn in_batches(ops: &[OpId], verify: impl Fn(OpId, &mut Dominance) -> Result + Sync) -> Result {
+    let verify_batch = |batch: &[OpId]| {
+        let mut dominance = Dominance::default();
+        batch.iter().try_for_each(|&op| verify(op, &mut dominance))
+    };
     if ops.len() <= BATCH {
-        return verify(ops);
+        return verify_batch(ops);
     }
-    ops.par_chunks(BATCH).find_map_first(|batch| verify(batch).err()).map_or(Ok(()), Err)
+    ops.par_chunks(BATCH).find_map_first(|batch| verify_batch(batch).err()).map_or(Ok(()), Err)
 }
 
 /// Checks only that `root` and all in it fit their declared fields, which makes typed views safe to read.
@@ -74,6 +77,7 @@ pub fn verify_fields(ir: &Ir, root: OpId) -> Vec<Diagnostic> {
 }
 
 /// Checks only the references of `op` to symbols.
+#[inline(always)]
 pub fn verify_symbol_uses(ir: &Ir, op: OpId) -> Result {
     ir.def(op).interface().map_or(Ok(()), |SymbolUser(verify)| verify(ir, op))
 }
@@ -89,48 +93,47 @@ fn verify_dialect_attrs(ir: &Ir, op: OpId) -> Result {
     Ok(())
 }
 
+fn verify_own_rules(ir: &Ir, op: OpId) -> Result {
+    structure::verify_place(ir, op)?;
+    if !ir.regions(op).is_empty() {
+        structure::verify_blocks(ir, op)?;
+    }
+    ir.def(op).verify.map_or(Ok(()), |verify| verify(ir, op))
+}
+
+#[inline]
+fn verify_regions(ir: &Ir, op: OpId) -> Result {
+    if !ir.regions(op).is_empty() {
+        structure::verify_terminators(ir, op)?;
+    }
+    ir.def(op).verify_regions.map_or(Ok(()), |verify| verify(ir, op))
+}
+
+fn verify_uses(ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result {
+    verify_symbol_uses(ir, op)?;
+    verify_dialect_attrs(ir, op)?;
+    structure::verify_operands(ir, op, dominance)
+}
+
 impl Sweep {
-    /// What is checked before the ops inside `op`.
-    fn enter(self, ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result {
-        match self {
-            Sweep::Fields => fields::verify(ir, op),
-            Sweep::OwnRules => {
-                structure::verify_place(ir, op)?;
-                if !ir.regions(op).is_empty() {
-                    structure::verify_blocks(ir, op)?;
-                }
-                ir.def(op).verify.map_or(Ok(()), |verify| verify(ir, op))
-            }
-            Sweep::Uses => {
-                verify_symbol_uses(ir, op)?;
-                verify_dialect_attrs(ir, op)?;
-                structure::verify_operands(ir, op, dominance)
-            }
-        }
-    }
-
-    /// What is checked after them.
-    #[inline]
-    fn leave(self, ir: &Ir, op: OpId) -> Result {
-        if !matches!(self, Sweep::OwnRules) {
-            return Ok(());
-        }
-        if !ir.regions(op).is_empty() {
-            structure::verify_terminators(ir, op)?;
-        }
-        ir.def(op).verify_regions.map_or(Ok(()), |verify| verify(ir, op))
-    }
-
     fn isolated(self, ir: &Ir, op: OpId) -> Vec<Diagnostic> {
         self.tree(ir, op, &mut Dominance::default()).err().unwrap_or_default()
     }
 
     fn tree(self, ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result<(), Vec<Diagnostic>> {
-        self.enter(ir, op, dominance).map_err(|error| vec![error])?;
+        let before_children = match self {
+            Sweep::Fields => fields::verify(ir, op),
+            Sweep::OwnRules => verify_own_rules(ir, op),
+            Sweep::Uses => verify_uses(ir, op, dominance),
+        };
+        before_children.map_err(|error| vec![error])?;
         if !ir.regions(op).is_empty() {
             crate::recurse(|| self.children(ir, op, dominance))?;
         }
-        self.leave(ir, op).map_err(|error| vec![error])
+        match self {
+            Sweep::OwnRules => verify_regions(ir, op).map_err(|error| vec![error]),
+            Sweep::Fields | Sweep::Uses => Ok(()),
+        }
     }
 
     fn children(self, ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result<(), Vec<Diagnostic>> {

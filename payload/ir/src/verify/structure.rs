@@ -1,7 +1,7 @@
 //! The invariants that hold between an op and its surroundings, whatever its dialect.
 
 use crate::symbols::SYMBOL_VISIBILITY;
-use crate::{BlockId, Diagnostic, Dominance, Ir, OpId, Result, Traits, ValueId, bail, ensure, require};
+use crate::{BlockId, Diagnostic, Dominance, Ir, OpId, Result, Traits, ValueDef, ValueId, bail, ensure, require};
 
 pub(super) fn verify_place(ir: &Ir, op: OpId) -> Result {
     let def = ir.def(op);
@@ -79,16 +79,36 @@ pub(super) fn verify_terminators(ir: &Ir, op: OpId) -> Result {
 
 pub(super) fn verify_operands(ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result {
     let Some(block) = ir.parent_block(op) else { return Ok(()) };
+    match ir.operands(op).iter().all(|&value| is_plainly_visible(ir, value, op, block)) {
+        true => Ok(()),
+        false => verify_dominance(ir, op, block, dominance),
+    }
+}
+
+/// The usual case: `value` is defined earlier in `block` or in one around it, with no isolated op between.
+#[inline]
+fn is_plainly_visible(ir: &Ir, value: ValueId, mut user: OpId, mut block: BlockId) -> bool {
+    let (home, definer) = match ir.value_def(value) {
+        ValueDef::Result(definer, _) => (ir.parent_block(definer), Some(definer)),
+        ValueDef::Argument(home, _) => (Some(home), None),
+        ValueDef::Missing => return false,
+    };
+    while Some(block) != home {
+        let Some(owner) = ir.block_owner(block).filter(|&owner| !ir.has(owner, Traits::ISOLATED)) else { return false };
+        let Some(outer) = ir.parent_block(owner) else { return false };
+        (user, block) = (owner, outer);
+    }
+    definer.is_none_or(|definer| ir.is_before(definer, user))
+}
+
+#[inline(never)]
+fn verify_dominance(ir: &Ir, op: OpId, block: BlockId, dominance: &mut Dominance) -> Result {
     for (index, &value) in ir.operands(op).iter().enumerate() {
-        let home = ir.value_block(value);
-        if home == Some(block) && ir.defining_op(value).is_none_or(|definer| ir.is_before(definer, op)) {
-            continue;
-        }
         if !dominance.value_dominates(ir, value, op) && dominance.is_reachable(ir, block) {
             return Err(Diagnostic::error(ir.loc(op), format!("operand #{index} does not dominate this use"))
                 .with_note(ir.value_loc(value), format!("operand defined here ({})", describe_place(ir, value, op))));
         }
-        let Some(home) = home.and_then(|home| ir.block_region(home)) else { continue };
+        let Some(home) = ir.value_block(value).and_then(|home| ir.block_region(home)) else { continue };
         let regions =
             std::iter::successors(ir.block_region(block), |&region| ir.parent_region(ir.region_owner(region)?));
         let mut crossed = regions.take_while(|&region| region != home).filter_map(|region| ir.region_owner(region));

@@ -121,7 +121,7 @@ impl<'a> OpParser<'a> {
             self.ir.set_loc(op, self.late_location(alias)?);
         }
         for (argument, alias) in std::mem::take(&mut self.late_argument_locs) {
-            self.ir.set_argument_loc(argument, self.late_location(alias)?);
+            self.ir.set_own_loc(argument, self.late_location(alias)?);
         }
         Ok(())
     }

@@ -128,8 +128,7 @@ impl Names {
     pub(super) fn numbered(ir: &Ir, ops: &[OpId], mut number: impl FnMut(ValueId) -> u32) -> Names {
         let mut names = Names::default();
         for &op in ops {
-            let arguments = ir.child_blocks(op).flat_map(|block| ir.arguments(block));
-            for &value in ir.operands(op).iter().chain(ir.results(op)).chain(arguments) {
+            for value in ir.operands(op).iter().copied().chain(ir.values_owned_by(op)) {
                 names.set(ir, value, Label::Number(number(value)), ALONE);
             }
             names
