@@ -3,7 +3,7 @@
 use handhold_interp::ops::matchers::CollectMatching;
 use handhold_interp::ops::{navigation::Select, pdl::PdlMatch, search::Match};
 use handhold_interp::{Access, Failure, Interpreter, Observer, OnFailure, PlannedStep, StepReport, handle_name};
-use handhold_ir::{Diagnostic, OpId, Result, Severity};
+use handhold_ir::{Diagnostic, OpId, Result, Severity, Watch};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -43,6 +43,10 @@ impl Observer for NoEffect {
             self.record(run, step.op, run.contents(target).is_empty(), message);
         }
         Ok(())
+    }
+
+    fn accept_changes(&mut self, _: &mut Interpreter, _: &PlannedStep, _: &Watch) -> bool {
+        true
     }
 
     fn after_step(&mut self, run: &mut Interpreter, report: &mut StepReport) -> Result {

@@ -137,7 +137,7 @@ pub(crate) struct HandleTable {
     /// May list holders that are gone or have moved on; they are skipped, and swept out when a list is full.
     holders: FxHashMap<Entity, SmallVec<[Holder; 1]>>,
     /// Most scripts have no handles to values, which then need not be looked up.
-    has_held_values: bool,
+    pub(crate) has_held_values: bool,
     /// Most handles end before anything is consumed or erased, so they enter `holders` only when it is next needed.
     unindexed: Vec<HandleId>,
     undo: Vec<Undo>,

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use handhold_ir::{BlockId, Diagnostic, Ir, OpId, Result, ValueId};
+use handhold_ir::{BlockId, Diagnostic, Ir, OpId, Result, ValueId, Watch};
 use handhold_rewrites::Limits;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -16,6 +16,9 @@ use crate::{StepReport, types};
 
 /// The handles that a block takes or yields.
 pub type Handles = SmallVec<[Contents; 2]>;
+
+/// What a step has set its results to.
+type Results = SmallVec<[(ValueId, Contents); 2]>;
 
 /// What a block does when one of its steps fails silenceably.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -39,6 +42,15 @@ pub struct Frame {
     pub on_failure: OnFailure,
 }
 
+/// The changes of the running step that handles have yet to follow.
+struct Unsettled {
+    watch: Watch,
+    /// Where the step's own entries start in [`Interpreter::doomed`].
+    doomed: usize,
+    /// The first `lost-replacement` among the changes that are settled.
+    lost: Option<Diagnostic>,
+}
+
 /// One run of one script.
 pub struct Interpreter<'a> {
     pub ir: &'a mut Ir,
@@ -58,6 +70,8 @@ pub struct Interpreter<'a> {
     /// The scopes of the running `alternatives`.
     pub(crate) fences: Vec<OpId>,
     pub(crate) extensions: Vec<Box<dyn Any>>,
+    /// A step that delegates has none.
+    unsettled: Option<Unsettled>,
     plans: FxHashMap<BlockId, Arc<Plan>>,
     steps_left: u64,
     pub(crate) most_ops: usize,
@@ -82,6 +96,7 @@ impl<'a> Interpreter<'a> {
             doomed: Vec::new(),
             fences: Vec::new(),
             extensions: Vec::new(),
+            unsettled: None,
             plans: FxHashMap::default(),
         }
     }
@@ -176,42 +191,80 @@ impl<'a> Interpreter<'a> {
         self.notify(|observer, run| observer.before_step(run, planned))?;
         self.doom_consumed_operands(planned);
 
-        let watch = (step.access != Access::Delegates).then(|| self.ir.watch());
+        let unsettled =
+            (step.access != Access::Delegates).then(|| Unsettled { watch: self.ir.watch(), doomed, lost: None });
+        let outer = std::mem::replace(&mut self.unsettled, unsettled);
         let mut failure = self.run_body(planned.op, step.body).err().map(|failure| failure.at_step(planned.loc));
+        let mut unsettled = std::mem::replace(&mut self.unsettled, outer);
         self.release_from(owned);
         self.invalidate_doomed(doomed);
-        let mut results: SmallVec<[_; 2]> = self.results.drain(results..).collect();
+        let results = self.results.drain(results..).collect();
 
         let settled = match &mut failure {
             Some(failure) if !failure.is_silenceable() => {
-                let observers = self.observers.iter_mut().filter(|_| watch.is_some());
+                let observers = self.observers.iter_mut().filter(|_| unsettled.is_some());
                 observers.for_each(|observer| observer.on_definite_failure(failure));
                 Ok(())
             }
-            _ => (|| {
-                let watch = watch.as_ref();
-                self.notify(|o, run| {
-                    o.after_change(run, &mut StepReport { step: planned, watch, failure: failure.as_mut() })
-                })?;
-                if let Some(lost) =
-                    watch.map(|watch| self.track_with(&mut results, planned, step, watch)).transpose()?.flatten()
-                {
-                    Failure::silenceable(lost).gather(&mut failure)?;
-                }
-                self.bind_results(planned.op, results)?;
-                self.notify(|o, run| {
-                    o.after_step(run, &mut StepReport { step: planned, watch, failure: failure.as_mut() })
-                })
-            })(),
+            _ => self.settle(planned, unsettled.as_mut(), results, &mut failure),
         };
-        watch.into_iter().for_each(|watch| self.ir.unwatch(watch));
+        unsettled.into_iter().for_each(|unsettled| self.ir.unwatch(unsettled.watch));
         settled.and(failure.map_or(Ok(()), Err)).map_err(|failure| self.add_call_stack(failure, step))
+    }
+
+    /// Shows the observers what the step did, makes handles follow it, and binds its results.
+    fn settle(
+        &mut self,
+        step: &PlannedStep,
+        unsettled: Option<&mut Unsettled>,
+        mut results: Results,
+        failure: &mut Option<Failure>,
+    ) -> Outcome {
+        let (watch, mut lost) =
+            unsettled.map_or((None, None), |Unsettled { watch, lost, .. }| (Some(&*watch), lost.take()));
+        self.notify(|observer, run| {
+            observer.after_change(run, &mut StepReport { step, watch, failure: failure.as_mut() })
+        })?;
+        if let Some(watch) = watch {
+            lost = lost.or(self.track(step, watch, &mut results)?);
+        }
+        if let Some(lost) = lost {
+            Failure::silenceable(lost).gather(failure)?;
+        }
+        self.bind_results(step.op, results)?;
+        self.notify(|observer, run| {
+            observer.after_step(run, &mut StepReport { step, watch, failure: failure.as_mut() })
+        })
+    }
+
+    pub(crate) fn unsettled_changes(&self) -> usize {
+        self.unsettled.as_ref().map_or(0, |unsettled| self.ir.changes(&unsettled.watch).len())
+    }
+
+    /// Makes handles follow the running step's changes so far, and lets the journal drop those, if all observers agree.
+    pub(crate) fn settle_early(&mut self) -> Outcome<bool> {
+        let Some(mut unsettled) = self.unsettled.take() else { return Ok(false) };
+        let (step, mut is_accepted) = (PlannedStep::new(self.ir, self.op()), true);
+        self.tell(|observer, run| is_accepted = is_accepted && observer.accept_changes(run, &step, &unsettled.watch));
+        let mut tracked = Ok(());
+        if is_accepted {
+            self.invalidate_doomed(unsettled.doomed);
+            tracked = self
+                .track(&step, &unsettled.watch, &mut [])
+                .map(|lost| unsettled.lost = unsettled.lost.take().or(lost));
+            self.ir.unwatch(unsettled.watch);
+            unsettled.watch = self.ir.watch();
+        }
+        self.unsettled = Some(unsettled);
+        tracked.map(|()| is_accepted)
     }
 
     fn run_body(&mut self, op: OpId, body: Body) -> Outcome {
         match body {
             Body::Whole(run) => run(self, op),
-            Body::Each(run) => self.each(self.ir.operands(op)[0], |interpreter, target| run(interpreter, op, target)),
+            Body::Each(run) => {
+                self.each_apart(self.ir.operands(op)[0], |interpreter, target| run(interpreter, op, target))
+            }
         }
     }
 
@@ -276,7 +329,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    fn bind_results(&mut self, op: OpId, mut set: SmallVec<[(ValueId, Contents); 2]>) -> Outcome {
+    fn bind_results(&mut self, op: OpId, mut set: Results) -> Outcome {
         let position = |ir: &Ir, value: ValueId| match ir.value_def(value) {
             handhold_ir::ValueDef::Result(_, index) => index,
             _ => usize::MAX,

@@ -2,6 +2,7 @@
 
 mod access;
 mod derivation;
+mod each;
 mod entry;
 mod failure;
 mod handles;
@@ -16,8 +17,9 @@ mod step;
 mod tracking;
 pub mod types;
 
-pub use access::{Pinned, Produced, nothing, op_text};
+pub use access::{Pinned, op_text};
 pub use derivation::{Derives, Origin};
+pub use each::{Produced, nothing};
 pub use entry::{Binding, DEFAULT_ENTRY, find_entry, find_tagged};
 pub use failure::{Failure, Outcome, not_a_transform_op};
 pub use handles::{Contents, Entity, Handle, HandleId};

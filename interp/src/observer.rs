@@ -33,6 +33,12 @@ pub trait Observer {
         Ok(())
     }
 
+    /// A step with many targets offers its changes so far, so that the journal can drop them. If every observer returns
+    /// true, the step's report has only the later ones.
+    fn accept_changes(&mut self, run: &mut Interpreter, step: &PlannedStep, watch: &Watch) -> bool {
+        false
+    }
+
     /// What the step consumed is stale, but handles have not yet followed its changes, and its results are not bound.
     fn after_change(&mut self, run: &mut Interpreter, report: &mut StepReport) -> Result {
         Ok(())

@@ -54,7 +54,7 @@ impl Step {
     }
 
     /// A step that rewrites each op of its first operand in turn, as [`Interpreter::each`] does. The function also gets
-    /// that payload op.
+    /// that payload op, and must keep no payload IDs for later targets: what it erases may be freed in between.
     pub const fn writes_each(run: fn(&mut Interpreter, OpId, OpId) -> Outcome<Produced>) -> Step {
         Step::new(Access::Writes, Body::Each(run))
     }

@@ -6,10 +6,19 @@ use handhold_ir::{Change, Diagnostic, Ir, OpId, ValueId, Watch};
 use smallvec::SmallVec;
 
 use crate::handles::Holder;
-use crate::{Contents, Entity, Interpreter, Outcome, Place, PlannedStep, Stale, Step, handle_name, types};
+use crate::{Contents, Entity, Interpreter, Outcome, Place, PlannedStep, Stale, handle_name, types};
 
 /// A step with this attribute drops, without complaint, the ops that it replaces by none of their kind.
 pub(crate) const SILENCE_TRACKING_FAILURES: &str = "transform.silence_tracking_failures";
+
+/// How an entity went, and through which pattern or pass.
+#[derive(Clone, Copy)]
+enum Erasure {
+    Notified(Option<&'static str>),
+    Silent(Option<&'static str>),
+    /// A rewriter gives no notice for a block argument, and is not at fault for that.
+    OfArgument,
+}
 
 fn concerns_handles(change: &Change) -> bool {
     use Change::{ArgumentErased, BlockErased, OpErased, OpRenamed, OpReplaced};
@@ -17,36 +26,36 @@ fn concerns_handles(change: &Change) -> bool {
 }
 
 impl Interpreter<'_> {
-    /// As `track`. A result that holds what the step went on to replace or erase follows too, as a gathered one does.
-    pub(crate) fn track_with(
+    /// Returns the `lost-replacement` error, if a handle that is used later could not follow an op.
+    pub(crate) fn track(
         &mut self,
-        results: &mut [(ValueId, Contents)],
         planned: &PlannedStep,
-        step: &Step,
         watch: &Watch,
+        results: &mut [(ValueId, Contents)],
     ) -> Outcome<Option<Diagnostic>> {
-        let mut pinned = Vec::new();
-        for (_, contents) in results {
-            if contents.entities().any(|entity| !entity.exists(self.ir)) {
-                pinned.push((self.pin(std::mem::take(contents))?, contents));
+        let mut lost = None;
+        if self.ir.changes(watch).iter().any(concerns_handles) {
+            if !self.frames.iter().all(|frame| self.ir.contains_op(frame.step)) {
+                let error = Diagnostic::error(planned.loc, "this step erased the script that is running it");
+                return Err(crate::Failure::definite(error));
             }
+            // A result that holds what the step went on to replace or erase follows too, as a gathered one does.
+            let mut pinned = Vec::new();
+            for (_, contents) in results {
+                if contents.entities().any(|entity| !entity.exists(self.ir)) {
+                    pinned.push((self.pin(std::mem::take(contents))?, contents));
+                }
+            }
+            lost = self.follow_changes(planned, watch);
+            pinned.into_iter().rev().for_each(|(handle, contents)| *contents = self.unpin(handle));
         }
-        let lost = self.track(planned, step, watch);
-        pinned.into_iter().rev().for_each(|(handle, contents)| *contents = self.unpin(handle));
-        lost
+        self.check_growth(0).map(|()| lost)
     }
 
-    /// Returns the `lost-replacement` error, if a handle that is used later could not follow an op.
-    fn track(&mut self, planned: &PlannedStep, step: &Step, watch: &Watch) -> Outcome<Option<Diagnostic>> {
-        if !self.ir.changes(watch).iter().any(concerns_handles) {
-            return self.check_growth(0).map(|()| None);
-        }
-        if !self.frames.iter().all(|frame| self.ir.contains_op(frame.step)) {
-            let error = Diagnostic::error(planned.loc, "this step erased the script that is running it");
-            return Err(crate::Failure::definite(error));
-        }
+    fn follow_changes(&mut self, planned: &PlannedStep, watch: &Watch) -> Option<Diagnostic> {
         self.handles.index();
-        let is_quiet = step.drops_lost_ops || self.ir.attr(planned.op, SILENCE_TRACKING_FAILURES).is_some();
+        let is_quiet = planned.step.is_some_and(|step| step.drops_lost_ops)
+            || self.ir.attr(planned.op, SILENCE_TRACKING_FAILURES).is_some();
         let mut lost = None;
         for index in 0..self.ir.changes(watch).len() {
             match self.ir.changes(watch)[index] {
@@ -61,15 +70,16 @@ impl Interpreter<'_> {
                     }
                 }
                 Change::OpErased { op, notified, actor } => {
-                    self.bury(op.into(), notified, notified, actor);
+                    let erasure = if notified { Erasure::Notified(actor) } else { Erasure::Silent(actor) };
+                    self.bury(op.into(), erasure);
                     for index in 0..self.ir.results(op).len() {
-                        self.bury(self.ir.results(op)[index].into(), notified, notified, actor);
+                        self.bury(self.ir.results(op)[index].into(), erasure);
                     }
                 }
-                Change::ArgumentErased { value, .. } => self.bury(value.into(), true, false, None),
+                Change::ArgumentErased { value, .. } => self.bury(value.into(), Erasure::OfArgument),
                 Change::BlockErased(block) => {
                     for index in 0..self.ir.arguments(block).len() {
-                        self.bury(self.ir.arguments(block)[index].into(), true, false, None);
+                        self.bury(self.ir.arguments(block)[index].into(), Erasure::OfArgument);
                     }
                 }
                 Change::OpRenamed { op, old } if old != self.ir.def(op) => {
@@ -80,7 +90,7 @@ impl Interpreter<'_> {
                 _ => {}
             }
         }
-        self.check_growth(0).map(|()| lost)
+        lost
     }
 
     fn holders_of(&self, entity: Entity) -> SmallVec<[Holder; 2]> {
@@ -112,11 +122,15 @@ impl Interpreter<'_> {
         self.handles.set_stale(holder.handle, Arc::new(stale));
     }
 
-    /// Takes an erased entity out of the handles that hold it if `may_drop`, and else makes them stale. A block argument
-    /// may not be dropped, since a rewriter gives no notice for one.
-    fn bury(&mut self, entity: Entity, notified: bool, may_drop: bool, actor: Option<&'static str>) {
+    /// Ordinary handles drop what was erased with notice. All else that holds an erased entity goes stale.
+    fn bury(&mut self, entity: Entity, erasure: Erasure) {
+        let (notified, actor) = match erasure {
+            Erasure::Notified(actor) => (true, actor),
+            Erasure::Silent(actor) => (false, actor),
+            Erasure::OfArgument => (true, None),
+        };
         for holder in self.holders_of(entity) {
-            if may_drop && self.script_value(holder).is_some() {
+            if matches!(erasure, Erasure::Notified(_)) && self.script_value(holder).is_some() {
                 self.handles.set_entry(holder, Entity::Nothing);
             } else {
                 let stale = Stale::Erased { by: self.site(), entity: Place::of(self.ir, entity), notified, actor };

@@ -4,15 +4,24 @@ use handhold_interp::{Access, Entity, Interpreter, Place, PlannedStep, handle_na
 use handhold_ir::{Change, Diagnostic, Ir, OpId, Result, ValueId, Watch};
 
 pub(super) fn check(run: &mut Interpreter, step: &PlannedStep, watch: &Watch) -> Result {
-    let is_silent = |change: &Change| matches!(change, Change::OpErased { notified: false, .. });
-    if run.ir.changes(watch).iter().any(is_silent) {
+    if has_silent_erasure(run.ir, watch) {
         run.index_handles();
         check_erasures(run, step, watch)?;
     }
-    match step.step.map(|step| step.access) {
-        Some(Access::Reads) => check_no_writes(run, step, watch),
-        _ => Ok(()),
-    }
+    if only_reads(step) { check_no_writes(run, step, watch) } else { Ok(()) }
+}
+
+/// Whether [`check`] would pass these changes, whatever the handles hold.
+pub(super) fn is_beyond_doubt(ir: &Ir, step: &PlannedStep, watch: &Watch) -> bool {
+    !only_reads(step) && !has_silent_erasure(ir, watch)
+}
+
+fn only_reads(step: &PlannedStep) -> bool {
+    step.step.is_some_and(|step| step.access == Access::Reads)
+}
+
+fn has_silent_erasure(ir: &Ir, watch: &Watch) -> bool {
+    ir.changes(watch).iter().any(|change| matches!(change, Change::OpErased { notified: false, .. }))
 }
 
 fn check_no_writes(run: &Interpreter, step: &PlannedStep, watch: &Watch) -> Result {
@@ -50,9 +59,7 @@ fn check_erasures(run: &Interpreter, step: &PlannedStep, watch: &Watch) -> Resul
             }
             _ => continue,
         };
-        let arguments = ir.child_blocks(op).flat_map(|block| ir.arguments(block));
-        let values = ir.results(op).iter().chain(arguments).map(|&value| Entity::from(value));
-        for entity in std::iter::once(op.into()).chain(values) {
+        for entity in std::iter::once(op.into()).chain(ir.values_owned_by(op).map(Entity::from)) {
             for handle in run.holders(entity).filter_map(|id| run.handle_by_id(id)?.value) {
                 let erasure = Erasure { ir, step, actor, entity: Place::of(ir, entity), handle };
                 if let Some(operand) = ir.operands(step.op).iter().position(|&operand| operand == handle) {

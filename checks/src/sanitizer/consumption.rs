@@ -68,9 +68,8 @@ impl Spread<'_, '_> {
         let ir: &Ir = self.run.ir;
         ir.walk_pre_order(ancestor, &mut |op| {
             self.reach(op.into(), Some(ancestor), through_value);
-            let arguments = ir.child_blocks(op).flat_map(|block| ir.arguments(block));
-            for &value in ir.results(op).iter().chain(arguments) {
-                self.reach(value.into(), Some(ancestor), through_value);
+            if self.run.may_hold_values() {
+                ir.values_owned_by(op).for_each(|value| self.reach(value.into(), Some(ancestor), through_value));
             }
         });
     }

@@ -5,7 +5,7 @@ mod consumption;
 mod validity;
 
 use handhold_interp::{Access, Failure, Interpreter, Observer, PlannedStep, StepReport, StepSite};
-use handhold_ir::{Diagnostic, Result, Severity};
+use handhold_ir::{Diagnostic, Result, Severity, Watch};
 
 use validity::{Listed, Validity};
 
@@ -13,6 +13,8 @@ use validity::{Listed, Validity};
 pub struct Sanitizer {
     validity: Validity,
     listed: Listed,
+    /// The running step has made changes that the journal no longer has.
+    has_accepted_changes: bool,
     /// The step whose silenceable failure is on its way out, if it had changed the payload.
     dirty_failure: Option<StepSite>,
     /// Held back while a running `alternatives` may still take back what they are about.
@@ -37,8 +39,19 @@ impl Observer for Sanitizer {
         if step.consumed.is_empty() { Ok(()) } else { consumption::consume_operands(run, step) }
     }
 
+    /// Whatever looks wrong is left for the end of the step, which may yet put it right.
+    fn accept_changes(&mut self, run: &mut Interpreter, step: &PlannedStep, watch: &Watch) -> bool {
+        let is_clean = audit::is_beyond_doubt(run.ir, step, watch)
+            && self.validity.verify_changes(run, watch, &mut self.listed).is_ok();
+        self.has_accepted_changes |= is_clean;
+        is_clean
+    }
+
     fn after_change(&mut self, run: &mut Interpreter, report: &mut StepReport) -> Result {
-        let Some(watch) = report.watch.filter(|watch| !run.ir.changes(watch).is_empty()) else { return Ok(()) };
+        let has_accepted = std::mem::take(&mut self.has_accepted_changes);
+        let Some(watch) = report.watch.filter(|watch| has_accepted || !run.ir.changes(watch).is_empty()) else {
+            return Ok(());
+        };
         audit::check(run, report.step, watch)?;
         self.validity.check_changes(run, watch, &mut self.listed);
         if let Some(failure) = &mut report.failure {

@@ -5,7 +5,6 @@ use handhold_ir::{
     Attr, BlockId, Change, Diagnostic, Dict, Ir, Name, Note, OpId, Result, Traits, ValueId, Watch, verify_ops,
     verify_symbol_uses,
 };
-use slotmap::SecondaryMap;
 
 pub(super) const CODE: &str = "invalid-payload";
 
@@ -20,17 +19,19 @@ pub(super) struct Validity {
 
 impl Validity {
     pub(super) fn check_changes(&mut self, run: &Interpreter, watch: &Watch, listed: &mut Listed) {
-        let mut touched =
-            Touched { ir: run.ir, ops: Vec::with_capacity(32), listed, last_block: None, has_symbols: false };
+        if self.broken.is_none() {
+            self.broken = self.verify_changes(run, watch, listed).err().map(|error| (error, run.site()));
+        }
+    }
+
+    pub(super) fn verify_changes(&mut self, run: &Interpreter, watch: &Watch, listed: &mut Listed) -> Result {
+        listed.clear();
+        let mut touched = Touched { ir: run.ir, listed, last_block: None, has_symbols: false };
         run.ir.changes(watch).iter().for_each(|change| touched.add_change(change));
         if touched.has_symbols {
             self.symbols_changed_by = Some(run.site());
         }
-        let ops = touched.ops;
-        ops.iter().for_each(|&op| _ = listed.remove(op));
-        if self.broken.is_none() {
-            self.broken = verify_ops(run.ir, &ops).err().map(|error| (error, run.site()));
-        }
+        verify_ops(run.ir, &listed.ops)
     }
 
     pub(super) fn expect_valid(&self) -> Result {
@@ -63,13 +64,33 @@ impl Validity {
     }
 }
 
-/// The members of [`Touched`], as a set. It is empty between steps, and kept only for its room.
-pub(super) type Listed = SecondaryMap<OpId, ()>;
+/// Distinct ops, in order. One list serves all steps, for the sake of its room.
+#[derive(Default)]
+pub(super) struct Listed {
+    ops: Vec<OpId>,
+    /// By slot, which no two live ops share.
+    is_member: Vec<bool>,
+}
+
+impl Listed {
+    #[inline]
+    fn insert(&mut self, op: OpId) {
+        if op.slot() >= self.is_member.len() {
+            self.is_member.resize(op.slot() + 1, false);
+        }
+        if !std::mem::replace(&mut self.is_member[op.slot()], true) {
+            self.ops.push(op);
+        }
+    }
+
+    fn clear(&mut self) {
+        self.ops.drain(..).for_each(|op| self.is_member[op.slot()] = false);
+    }
+}
 
 /// The ops whose validity a step's changes could have affected.
 struct Touched<'a> {
     ir: &'a Ir,
-    ops: Vec<OpId>,
     listed: &'a mut Listed,
     /// The block whose owner was last added. Changes come in runs on one block.
     last_block: Option<BlockId>,
@@ -77,9 +98,10 @@ struct Touched<'a> {
 }
 
 impl Touched<'_> {
+    #[inline]
     fn add(&mut self, op: OpId) {
-        if self.ir.contains_op(op) && self.listed.insert(op, ()).is_none() {
-            self.ops.push(op);
+        if self.ir.contains_op(op) {
+            self.listed.insert(op);
         }
     }
 
@@ -94,9 +116,11 @@ impl Touched<'_> {
         }
     }
 
+    #[inline]
     fn add_users(&mut self, values: &[ValueId]) {
-        let ir = self.ir;
-        values.iter().flat_map(|&value| ir.users(value)).for_each(|user| self.add(user));
+        for &value in values {
+            self.ir.users(value).for_each(|user| self.add(user));
+        }
     }
 
     /// Terminators are checked against their parent's signature.
@@ -113,18 +137,21 @@ impl Touched<'_> {
 
     fn add_change(&mut self, change: &Change) {
         let ir = self.ir;
-
         match *change {
-            Change::LocSet { .. } | Change::OpReplaced { .. } | Change::UseDropped { .. } => {}
+            Change::LocSet { .. }
+            | Change::OpReplaced { .. }
+            | Change::UseDropped { .. }
+            | Change::Rewrote(_)
+            | Change::RegionCreated(_)
+            | Change::BlockCreated(_) => {}
             Change::AttrsSet { op, old } if !matters_to_verifier(ir, op, old) => {}
             Change::OpCreated(op) => self.add(op),
             Change::BlockErased(block) => self.add_users(ir.arguments(block)),
             Change::OpInserted(op) => {
                 self.add_holder(ir.parent_block(op));
-                ir.previous_op(op)
-                    .filter(|&previous| ir.has(previous, Traits::TERMINATOR))
-                    .into_iter()
-                    .for_each(|op| self.add(op));
+                if let Some(terminator) = ir.previous_op(op).filter(|&previous| ir.has(previous, Traits::TERMINATOR)) {
+                    self.add(terminator);
+                }
             }
             Change::OpRemoved { op, block, .. } => {
                 self.add_holder(Some(block));

@@ -71,7 +71,7 @@ impl ApplyPatterns {
             let Patterns(add) = run.ir.interface(child).ok_or_else(unsupported).map_err(Failure::definite)?;
             add(run.ir, child, &mut patterns).map_err(Failure::definite)?;
         }
-        run.each(self.target(run.ir), |run, target| self.apply(run, target, &mut patterns))
+        run.each_apart(self.target(run.ir), |run, target| self.apply(run, target, &mut patterns))
     }
 
     fn apply(self, run: &mut Interpreter, target: OpId, patterns: &mut PatternSet) -> Outcome<Produced> {
