@@ -5,7 +5,7 @@ use handhold_interp::ops::callable::{Effect, NamedSequence};
 use handhold_ir::{Ir, OpId};
 use handhold_rewrites::passes::Pass;
 
-pub static INFER_EFFECTS: Pass = Pass::new("transform-infer-effects", |rewriter, root, _, _| {
+pub(crate) static INFER_EFFECTS: Pass = Pass::new("transform-infer-effects", |rewriter, root, _, _| {
     infer_effects(rewriter, root);
     Ok(())
 });

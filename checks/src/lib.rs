@@ -1,7 +1,8 @@
-//! The checks on a script: the sanitizer, which watches a run, and the static check, which reads one.
+//! The checks on a script. [`Sanitizer`], [`NoEffect`] and [`Validator`] watch a run; [`script`] reads a script without
+//! running it. None changes the payload. [`codes`] names their findings.
 
 pub mod codes;
-pub mod effects;
+mod effects;
 pub mod evaluate;
 mod no_effect;
 mod sanitizer;
@@ -12,3 +13,9 @@ mod validate;
 pub use no_effect::NoEffect;
 pub use sanitizer::Sanitizer;
 pub use validate::Validator;
+
+/// Adds what the ops of the built-in dialects compute, and the pass `transform-infer-effects`.
+pub fn register(builder: &mut handhold_ir::RegistryBuilder) {
+    evaluate::register(builder);
+    builder.provide(&effects::INFER_EFFECTS);
+}

@@ -29,6 +29,6 @@ pub fn registry() -> ir::RegistryBuilder {
     rewrites::register(&mut builder);
     interp::register(&mut builder);
     handhold_test_ops::register(&mut builder);
-    builder.provide(&checks::effects::INFER_EFFECTS);
+    checks::register(&mut builder);
     builder
 }

@@ -48,3 +48,17 @@ fn a_selected_buffer_is_not_a_copy() {
       %result = memref.load %chosen[] : memref<index>";
     assert_eq!(result_of(body), "2");
 }
+
+#[test]
+fn an_unsigned_loop_runs_past_the_sign_bit() {
+    let body = "%from = arith.constant 126 : i8
+      %to = arith.constant 130 : i8
+      %step = arith.constant 1 : i8
+      %zero = arith.constant 0 : index
+      %result = scf.for unsigned %i = %from to %to step %step iter_args(%sum = %zero) -> index : i8 {
+        %wide = arith.index_cast %i : i8 to index
+        %next = arith.addi %sum, %wide : index
+        scf.yield %next : index
+      }";
+    assert_eq!(result_of(body), (126 + 127 - 128 - 127).to_string());
+}

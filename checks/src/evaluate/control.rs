@@ -1,13 +1,41 @@
-//! Blocks, calls, branches and loops, and the index arithmetic of `affine`.
+//! Blocks and calls, and the ops of `cf` and `scf`.
 
-use handhold_dialects::{affine, cf, func, scf};
-use handhold_ir::affine::AffineMap;
-use handhold_ir::{BlockId, OpId, Traits, ValueId};
+use handhold_dialects::{cf, func, scf, tensor};
+use handhold_ir::{BlockId, OpId, RegistryBuilder, Traits, ValueId};
 
-use super::data::{Datum, dot, unflatten};
+use super::data::Datum;
+use super::scalars::{int, unsigned};
 use super::{Eval, Machine, fault, unsupported};
 
 const DEEPEST_CALLS: usize = 100;
+
+pub(super) fn register(builder: &mut RegistryBuilder) {
+    evaluate!(builder, |machine, ir, op| {
+        func::Call => match ir.resolve_symbol(op.0, &[op.callee(ir)]) {
+            Some(callee) => machine.call(callee, machine.all(op.arguments(ir))?)?,
+            None => machine.unknown(op)?,
+        },
+        cf::Assert => if machine.int(op.condition(ir))? == 0 {
+            return fault("an assertion fails");
+        },
+        scf::ExecuteRegion => machine.run_branch(ir.entry_block(op.body(ir)))?,
+        scf::If => {
+            let holds = machine.int(op.condition(ir))? != 0;
+            machine.run_branch(if holds { Some(op.then_block(ir)) } else { op.else_block(ir) })?
+        },
+        scf::For => {
+            let read = |bound| {
+                let signed = machine.int(bound)?;
+                Ok(if op.unsigned(ir) { unsigned(signed, ir.ty(bound)) as i64 } else { signed })
+            };
+            let [lower, upper, step] = op.bounds(ir).map(read);
+            machine.counted_loop(op.body(ir), [lower?, upper?, step?], op.inits(ir))?
+        },
+        scf::While => machine.while_loop(op)?,
+        scf::Forall => machine.forall(op)?,
+        scf::Parallel => machine.parallel(op)?,
+    });
+}
 
 impl Machine<'_> {
     /// Runs all but the terminator, and returns that.
@@ -51,106 +79,34 @@ impl Machine<'_> {
         Ok(results)
     }
 
-    pub(super) fn map(&self, map: AffineMap, inputs: &[i64]) -> Eval<Vec<i64>> {
-        map.evaluate(inputs).map_or_else(|| fault("an affine map overflows or divides by zero"), Ok)
+    /// Runs the branch of a conditional, which may have none for the case at hand.
+    pub(super) fn run_branch(&mut self, block: Option<BlockId>) -> Eval<Vec<Datum>> {
+        block.map_or(Ok(Vec::new()), |block| self.run(block, Vec::new()))
     }
 
-    fn extremum(&self, map: AffineMap, operands: &[ValueId], pick: fn(i64, i64) -> i64) -> Eval<i64> {
-        Ok(self.map(map, &self.ints(operands)?)?.into_iter().reduce(pick).unwrap_or(0))
-    }
-
-    pub(super) fn control(&mut self, op: OpId) -> Eval<Vec<Datum>> {
-        let (ir, operands) = (self.ir, self.ir.operands(op));
-        let region = |machine: &mut Self, position: usize| {
-            ir.entry_block(ir.regions(op)[position]).map_or(Ok(Vec::new()), |block| machine.run(block, Vec::new()))
-        };
-        match ir.name(op) {
-            "func.call" => match ir.resolve_symbol(op, &[func::Call(op).callee(ir)]) {
-                Some(callee) => self.call(callee, self.all(operands)?),
-                None => self.unknown(op),
-            },
-            "scf.execute_region" => region(self, 0),
-            "scf.if" => region(self, usize::from(self.int(operands[0])? == 0)),
-            "affine.if" => {
-                let set = affine::If(op).condition(ir);
-                let mut constraints =
-                    self.map(set.constraints, &self.ints(operands)?)?.into_iter().zip(&set.equalities);
-                region(
-                    self,
-                    usize::from(!constraints.all(|(value, &is_equality)| value == 0 || (value > 0 && !is_equality))),
-                )
-            }
-            "scf.for" => {
-                let bounds = self.ints(&scf::For(op).bounds(ir))?;
-                self.counted_loop(op, bounds[0], bounds[1], bounds[2])
-            }
-            "affine.for" => {
-                let op = affine::For(op);
-                let lower = self.extremum(op.lower_map(ir), op.lower(ir), i64::max)?;
-                self.counted_loop(op.0, lower, self.extremum(op.upper_map(ir), op.upper(ir), i64::min)?, op.step(ir))
-            }
-            "scf.while" => self.while_loop(scf::While(op)),
-            "scf.forall" => self.forall(scf::Forall(op)),
-            "scf.parallel" if ir.results(op).is_empty() => {
-                let [lower, upper, step] =
-                    ["lower", "upper", "step"].map(|field| self.ints(ir.field_values(op, field)));
-                self.grid([lower?, upper?, step?])?
-                    .try_for_each(|point| self.run(scf::Parallel(op).body(ir), point).map(drop))?;
-                Ok(Vec::new())
-            }
-            "affine.apply" | "affine.min" => {
-                Ok(vec![self.extremum(affine::Apply(op).map(ir), operands, i64::min)?.into()])
-            }
-            "affine.max" => Ok(vec![self.extremum(affine::Max(op).map(ir), operands, i64::max)?.into()]),
-            "affine.load" | "affine.store" => {
-                self.access(op, &self.map(affine::access_map(ir, op), &self.ints(ir.field_values(op, "indices"))?)?)
-            }
-            "affine.delinearize_index" => {
-                let (inner, flat) = (self.inner_basis(op, ir.results(op).len())?, self.int(operands[0])?);
-                let outermost = flat.div_euclid(inner.iter().fold(1i64, |product, &size| product.saturating_mul(size)));
-                Ok(std::iter::once(outermost).chain(unflatten(flat, &inner)).map(Datum::from).collect())
-            }
-            "affine.linearize_index" => {
-                let index = self.ints(ir.field_values(op, "multi_index"))?;
-                let strides =
-                    handhold_ir::Type::row_major_strides(&[&[1], &self.inner_basis(op, index.len())?[..]].concat());
-                Ok(vec![dot(&index, &strides).into()])
-            }
-            _ => self.unknown(op),
-        }
-    }
-
-    /// The basis without the outermost size, which an op may leave out.
-    fn inner_basis(&self, op: OpId, rank: usize) -> Eval<Vec<i64>> {
-        let mut basis = self.indices(&affine::basis(self.ir, op))?;
-        if basis.iter().any(|&size| size <= 0) {
-            return fault("a basis is not positive");
-        }
-        Ok(basis.split_off((basis.len() + 1).saturating_sub(rank).min(basis.len())))
-    }
-
-    fn counted_loop(&mut self, op: OpId, lower: i64, upper: i64, step: i64) -> Eval<Vec<Datum>> {
-        let mut carried = self.all(&self.ir.operands(op)[self.ir.loop_inits(op)])?;
-        for mut arguments in self.grid([vec![lower], vec![upper], vec![step]])? {
-            arguments.append(&mut carried);
-            carried = self.run(self.ir.body(op), arguments)?;
+    /// `bounds` are the lower bound, the upper bound and the step.
+    pub(super) fn counted_loop(&mut self, body: BlockId, bounds: [i64; 3], inits: &[ValueId]) -> Eval<Vec<Datum>> {
+        let (mut carried, ty) = (self.all(inits)?, self.ir.ty(self.ir.arguments(body)[0]));
+        for point in self.grid(bounds.map(|bound| vec![bound]))? {
+            carried.insert(0, int(point[0], ty).into());
+            carried = self.run(body, carried)?;
         }
         Ok(carried)
     }
 
     /// The induction variables of each iteration.
-    fn grid(&mut self, [lower, upper, step]: [Vec<i64>; 3]) -> Eval<impl Iterator<Item = Vec<Datum>> + use<>> {
+    fn grid(&mut self, [lower, upper, step]: [Vec<i64>; 3]) -> Eval<impl Iterator<Item = Vec<i64>> + use<>> {
         if step.iter().any(|&step| step <= 0) {
             return fault("a loop's step is not positive");
         }
         let trips =
             |dim: usize| (upper[dim].saturating_sub(lower[dim]).max(0) as u64).div_ceil(step[dim] as u64) as i64;
         let points = self.points(&(0..step.len()).map(trips).collect::<Vec<_>>())?;
-        Ok(points.map(move |point| (0..point.len()).map(|dim| (lower[dim] + point[dim] * step[dim]).into()).collect()))
+        Ok(points.map(move |point| (0..point.len()).map(|dim| lower[dim] + point[dim] * step[dim]).collect()))
     }
 
     fn while_loop(&mut self, op: scf::While) -> Eval<Vec<Datum>> {
-        let mut carried = self.all(self.ir.operands(op.0))?;
+        let mut carried = self.all(op.inits(self.ir))?;
         loop {
             let mut passed = self.run(op.before(self.ir), carried)?;
             if passed.remove(0).scalar()?.int()? == 0 {
@@ -160,18 +116,30 @@ impl Machine<'_> {
         }
     }
 
+    /// Only one that reduces nothing.
+    fn parallel(&mut self, op: scf::Parallel) -> Eval<()> {
+        let ir = self.ir;
+        if !op.results(ir).is_empty() {
+            return self.unknown(op);
+        }
+        self.grid([self.ints(op.lower(ir))?, self.ints(op.upper(ir))?, self.ints(op.step(ir))?])?
+            .try_for_each(|point| self.run(op.body(ir), point.into_iter().map(Datum::from).collect()).map(drop))
+    }
+
     /// Each iteration sees the shared tensors as they were at the start.
     fn forall(&mut self, op: scf::Forall) -> Eval<Vec<Datum>> {
         let ir = self.ir;
         let (inits, [lower, upper, step]) = (self.all(op.inits(ir))?, op.bounds(ir).map(|list| self.indices(&list)));
         let mut results = inits.clone();
         for point in self.grid([lower?, upper?, step?])? {
-            let terminator = self.enter(op.body(ir), [point, inits.clone()].concat())?;
-            for insertion in ir.children(terminator) {
-                let shared =
-                    op.shared_outs(ir).iter().position(|&shared| ir.field_values(insertion, "dest") == [shared]);
-                let Some(shared) = shared else { return self.unknown(insertion) };
-                self.insert_slice(insertion, &mut results[shared])?;
+            let arguments = point.into_iter().map(Datum::from).chain(inits.iter().cloned()).collect();
+            for update in ir.children(self.enter(op.body(ir), arguments)?) {
+                let Some(insertion) = ir.cast::<tensor::ParallelInsertSlice>(update) else {
+                    return self.unknown(update);
+                };
+                let shared = op.shared_outs(ir).iter().position(|&shared| shared == insertion.dest(ir));
+                let Some(shared) = shared else { return self.unknown(update) };
+                self.insert_slice(update, insertion.source(ir), &mut results[shared])?;
             }
         }
         Ok(results)

@@ -18,6 +18,7 @@ pub enum Scalar {
     Undefined,
 }
 
+/// A tensor or a vector.
 #[derive(Clone, PartialEq, Debug)]
 pub struct Array {
     pub shape: Vec<i64>,
@@ -25,16 +26,18 @@ pub struct Array {
     pub elements: Vec<Scalar>,
 }
 
+/// Elements of a buffer, at an offset and with strides.
 #[derive(Clone, Debug)]
-pub(super) struct View {
+pub struct View {
     pub(super) buffer: usize,
     pub(super) offset: i64,
     pub(super) sizes: Vec<i64>,
     pub(super) strides: Vec<i64>,
 }
 
+/// What one value holds.
 #[derive(Clone, Debug)]
-pub(super) enum Datum {
+pub enum Datum {
     Scalar(Scalar),
     Array(Arc<Array>),
     Buffer(Arc<View>),
@@ -65,12 +68,31 @@ impl From<i64> for Datum {
     }
 }
 
+impl From<Scalar> for Datum {
+    fn from(scalar: Scalar) -> Datum {
+        Datum::Scalar(scalar)
+    }
+}
+
+impl From<Array> for Datum {
+    fn from(array: Array) -> Datum {
+        Datum::Array(Arc::new(array))
+    }
+}
+
+impl From<View> for Datum {
+    fn from(view: View) -> Datum {
+        Datum::Buffer(Arc::new(view))
+    }
+}
+
 impl Datum {
     pub(super) fn scalar(&self) -> Eval<Scalar> {
         if let Datum::Scalar(scalar) = self { Ok(*scalar) } else { unsupported("it has arrays of arrays") }
     }
 
-    pub(super) fn shape(&self) -> &[i64] {
+    /// Empty for a scalar.
+    pub fn shape(&self) -> &[i64] {
         match self {
             Datum::Scalar(_) => &[],
             Datum::Array(array) => &array.shape,
@@ -115,16 +137,28 @@ impl Machine<'_> {
         Ok((0..count).map(move |flat| unflatten(flat, &shape)))
     }
 
-    pub(super) fn tabulate(
+    /// The array of this shape that has `element` at each index.
+    pub fn tabulate(
         &mut self,
         shape: &[i64],
         mut element: impl FnMut(&mut Self, &[i64]) -> Eval<Scalar>,
     ) -> Eval<Datum> {
         let elements = self.points(shape)?.map(|index| element(self, &index)).collect::<Eval<_>>()?;
-        Ok(Datum::Array(Arc::new(Array { shape: shape.to_vec(), elements })))
+        Ok(Array { shape: shape.to_vec(), elements }.into())
     }
 
-    pub(super) fn read(&self, from: &Datum, index: &[i64]) -> Eval<Scalar> {
+    /// As [`Machine::tabulate`], but a scalar if `ty` is one.
+    pub(super) fn of_type(
+        &mut self,
+        ty: Type,
+        shape: &[i64],
+        mut element: impl FnMut(&mut Self, &[i64]) -> Eval<Scalar>,
+    ) -> Eval<Datum> {
+        if ty.is_shaped() { self.tabulate(shape, element) } else { element(self, &[]).map(Datum::Scalar) }
+    }
+
+    /// A scalar is the same at every index.
+    pub fn read(&self, from: &Datum, index: &[i64]) -> Eval<Scalar> {
         let element = match from {
             Datum::Scalar(scalar) => Some(scalar),
             Datum::Array(array) => array.elements.get(from.position(index)?),
@@ -134,7 +168,7 @@ impl Machine<'_> {
     }
 
     /// An array is copied first if anything else holds it; a buffer is changed for all.
-    pub(super) fn write(&mut self, to: &mut Datum, index: &[i64], value: Scalar) -> Eval<()> {
+    pub fn write(&mut self, to: &mut Datum, index: &[i64], value: Scalar) -> Eval<()> {
         let position = to.position(index)?;
         let element = match to {
             Datum::Scalar(scalar) => Some(scalar),
@@ -159,7 +193,7 @@ impl Machine<'_> {
         if self.points(shape)?.count() != elements.len() {
             return fault(format!("it reshapes {:?} to {shape:?}", datum.shape()));
         }
-        Ok(Datum::Array(Arc::new(Array { shape: shape.to_vec(), elements })))
+        Ok(Array { shape: shape.to_vec(), elements }.into())
     }
 
     /// An uninitialized tensor, vector or buffer of type `ty`.
@@ -178,15 +212,19 @@ impl Machine<'_> {
         let (offset, last) = (offset.max(0), dot(&extents.iter().map(|size| size - 1).collect::<Vec<_>>(), &strides));
         let length = self.points(&[offset.saturating_add(last).saturating_add(1)])?.count();
         self.memory.push(vec![Scalar::Undefined; length]);
-        Ok(Datum::Buffer(Arc::new(View { buffer: self.memory.len() - 1, offset, sizes: shape.to_vec(), strides })))
+        Ok(View { buffer: self.memory.len() - 1, offset, sizes: shape.to_vec(), strides }.into())
     }
 
-    pub(super) fn copy(&mut self, from: &Datum, to: &mut Datum) -> Eval<()> {
+    /// Gives `to` with the elements of `from`.
+    pub(super) fn copied(&mut self, from: &Datum, mut to: Datum) -> Eval<Datum> {
         if from.shape() != to.shape() {
             return fault(format!("it copies {:?} to {:?}", from.shape(), to.shape()));
         }
         let elements = self.contents(from)?.elements;
-        self.points(from.shape())?.zip(elements).try_for_each(|(index, element)| self.write(to, &index, element))
+        self.points(from.shape())?
+            .zip(elements)
+            .try_for_each(|(index, element)| self.write(&mut to, &index, element))?;
+        Ok(to)
     }
 
     /// Floats are small multiples of a quarter, so that most sums are exact in any order.

@@ -1,41 +1,65 @@
 //! The `linalg` ops.
 
-use handhold_dialects::linalg::{LoopIndex, Packing, Softmax, Structured};
-use handhold_ir::OpId;
+use handhold_dialects::linalg::{LoopIndex, Pack, Packing, Softmax, Structured, Unpack};
+use handhold_ir::affine::AffineMap;
+use handhold_ir::{OpId, RegistryBuilder};
 
+use super::affine::apply;
 use super::data::{Datum, Scalar};
 use super::{Eval, Machine, fault};
 
+pub(super) fn register(builder: &mut RegistryBuilder) {
+    evaluate!(builder, |machine, ir, op| {
+        LoopIndex => machine.point.get(op.dim(ir) as usize).copied().unwrap_or(0),
+        Softmax => machine.softmax(op)?,
+        Pack => machine.pack(op)?,
+        Unpack => machine.unpack(op)?,
+    });
+}
+
+/// Where the element at `index` of a packed tensor of shape `packed` lies in the plain one.
+fn plain_index(packing: &Packing, packed: &[i64], index: &[i64]) -> Vec<i64> {
+    let rank = packed.len() - packing.tiled_dims.len();
+    let mut plain = packing.to_plain_order(&index[..rank]);
+    for (tile, &dim) in (rank..).zip(&packing.tiled_dims) {
+        plain[dim as usize] = plain[dim as usize] * packed[tile] + index[tile];
+    }
+    plain
+}
+
+/// For each dimension of `plain`: how many tiles `packed` has, and how many it takes to cover it.
+fn tile_counts(packing: &Packing, plain: &[i64], packed: &[i64]) -> impl Iterator<Item = (i64, i64)> {
+    let ((outer, tiles), mut needed) = (packed.split_at(plain.len()), plain.to_vec());
+    for (&tile, &dim) in tiles.iter().zip(&packing.tiled_dims) {
+        needed[dim as usize] = (plain[dim as usize] as u64).div_ceil(tile as u64) as i64;
+    }
+    packing.to_plain_order(outer).into_iter().zip(needed)
+}
+
 impl Machine<'_> {
-    pub(super) fn linalg(&mut self, op: OpId) -> Eval<Vec<Datum>> {
-        match (Structured::of(self.ir, op), self.ir.name(op)) {
-            (Some(op), _) => self.structured(op),
-            (_, "linalg.index") => {
-                Ok(vec![self.point.get(LoopIndex(op).dim(self.ir) as usize).copied().unwrap_or(0).into()])
-            }
-            (_, "linalg.softmax") => self.softmax(Softmax(op)),
-            (_, "linalg.pack") => self.relayout(op, true),
-            (_, "linalg.unpack") => self.relayout(op, false),
-            _ => self.unknown(op),
-        }
+    fn sizes_disagree<T>(&self, op: OpId) -> Eval<T> {
+        fault(format!("the operands of `{}` disagree on a size", self.ir.name(op)))
     }
 
-    fn structured(&mut self, op: Structured) -> Eval<Vec<Datum>> {
-        let ir = self.ir;
-        let (mut operands, maps, first_init) = (self.all(ir.operands(op.0))?, op.maps(ir), op.inputs(ir).len());
-        let mut sizes: Vec<Option<i64>> = vec![None; op.loop_count(ir)];
-        for (operand, map) in operands.iter().zip(&maps) {
-            for (dim, &size) in
-                map.results().iter().zip(operand.shape()).filter_map(|(result, size)| Some((result.as_dim()?, size)))
-            {
-                if *sizes[dim].get_or_insert(size) != size {
-                    return fault(format!("the operands of `{}` disagree on a size", ir.name(op.0)));
+    /// The size of each of `count` loops, from the operands that `maps` index with it.
+    pub(super) fn loop_sizes(&self, op: OpId, operands: &[Datum], maps: &[AffineMap], count: usize) -> Eval<Vec<i64>> {
+        let mut sizes = vec![None; count];
+        for (operand, map) in operands.iter().zip(maps) {
+            for (result, &size) in map.results().iter().zip(operand.shape()) {
+                if result.as_dim().is_some_and(|dim| *sizes[dim].get_or_insert(size) != size) {
+                    return self.sizes_disagree(op);
                 }
             }
         }
+        Ok(sizes.into_iter().map(Option::unwrap_or_default).collect())
+    }
+
+    pub(super) fn structured(&mut self, op: Structured) -> Eval<Vec<Datum>> {
+        let ir = self.ir;
+        let (mut operands, maps, first_init) = (self.all(ir.operands(op.0))?, op.maps(ir), op.inputs(ir).len());
         let outer_point = std::mem::take(&mut self.point);
-        for point in self.points(&sizes.into_iter().map(|size| size.unwrap_or(0)).collect::<Vec<_>>())? {
-            let indices: Vec<Vec<i64>> = maps.iter().map(|&map| self.map(map, &point)).collect::<Eval<_>>()?;
+        for point in self.points(&self.loop_sizes(op.0, &operands, &maps, op.loop_count(ir))?)? {
+            let indices: Vec<Vec<i64>> = maps.iter().map(|&map| apply(map, &point)).collect::<Eval<_>>()?;
             // A vector that a map does not index is one element.
             let element = |(operand, index): (&Datum, &Vec<i64>)| match operand.shape().len() == index.len() {
                 true => self.read(operand, index).map(Datum::Scalar),
@@ -51,9 +75,10 @@ impl Machine<'_> {
         Ok(operands.split_off(first_init))
     }
 
-    fn softmax(&mut self, op: Softmax) -> Eval<Vec<Datum>> {
-        let (source, mut dest, axis) = (self.operand(op.0, 0)?, self.operand(op.0, 1)?, op.dimension(self.ir) as usize);
-        let (mut rows, element) = (source.shape().to_vec(), self.ir.ty(op.input(self.ir)).element());
+    fn softmax(&mut self, op: Softmax) -> Eval<Datum> {
+        let ir = self.ir;
+        let (source, mut dest, axis) = (self.get(op.input(ir))?, self.get(op.output(ir))?, op.dimension(ir) as usize);
+        let (mut rows, element) = (source.shape().to_vec(), ir.ty(op.input(ir)).element());
         let length = std::mem::replace(&mut rows[axis], 1);
         for start in self.points(&rows)? {
             self.spend(length as _)?;
@@ -70,46 +95,44 @@ impl Machine<'_> {
                 self.write(&mut dest, index, values.as_ref().map_or(Scalar::Undefined, share))?;
             }
         }
-        Ok(vec![dest])
+        Ok(dest)
     }
 
-    fn relayout(&mut self, op: OpId, packs: bool) -> Eval<Vec<Datum>> {
-        let (packing, source, mut dest) = (Packing::of(self.ir, op), self.operand(op, 0)?, self.operand(op, 1)?);
-        let padding = self
-            .ir
-            .field_values(op, "padding_value")
-            .first()
-            .map_or(Ok(Scalar::Undefined), |&value| self.get(value)?.scalar())?;
-        let packed_shape = if packs { dest.shape() } else { source.shape() }.to_vec();
-        let rank = packed_shape.len() - packing.tiled_dims.len();
-        let mut plain_shape = if packs { source.shape() } else { dest.shape() }.to_vec();
-        let is_padded = !packs || !self.ir.field_values(op, "padding_value").is_empty();
-        for (&tile, &dim) in packed_shape[rank..].iter().zip(&packing.tiled_dims) {
-            let size = &mut plain_shape[dim as usize];
-            if tile <= 0 || !is_padded && *size % tile != 0 {
-                return fault(format!("the tiles of `{}` do not divide a size", self.ir.name(op)));
-            }
-            *size = (*size + tile - 1) / tile;
-        }
-        let outer = packing.to_plain_order(&packed_shape[..rank]);
+    /// The op's layout, once its tiles are known to be those of `packed`.
+    fn packing(&self, op: OpId, packed: &Datum) -> Eval<Packing> {
+        let packing = Packing::of(self.ir, op);
         let tiles = self.indices(&packing.tiles)?;
-        if tiles != packed_shape[rank..]
-            || outer.iter().zip(&plain_shape).any(|(has, needs)| has < needs || packs && has > needs)
-        {
-            return fault(format!("the operands of `{}` disagree on a size", self.ir.name(op)));
+        let fits = packed.shape().ends_with(&tiles) && tiles.iter().all(|&tile| tile > 0);
+        if fits { Ok(packing) } else { self.sizes_disagree(op) }
+    }
+
+    fn pack(&mut self, op: Pack) -> Eval<Datum> {
+        let (ir, plain, packed) = (self.ir, self.get(op.source(self.ir))?, self.get(op.dest(self.ir))?);
+        let packing = self.packing(op.0, &packed)?;
+        if tile_counts(&packing, plain.shape(), packed.shape()).any(|(has, needs)| has != needs) {
+            return self.sizes_disagree(op.0);
         }
-        for packed in self.points(&packed_shape)? {
-            let mut plain = packing.to_plain_order(&packed[..rank]);
-            for (tile, &dim) in (rank..).zip(&packing.tiled_dims) {
-                plain[dim as usize] = plain[dim as usize] * packed_shape[tile] + packed[tile];
-            }
-            if packs {
-                let element = if source.holds(&plain) { self.read(&source, &plain)? } else { padding };
-                self.write(&mut dest, &packed, element)?;
-            } else if dest.holds(&plain) {
-                self.write(&mut dest, &plain, self.read(&source, &packed)?)?;
+        self.tabulate(packed.shape(), |machine, index| match plain_index(&packing, packed.shape(), index) {
+            index if plain.holds(&index) => machine.read(&plain, &index),
+            _ => match op.padding_value(ir) {
+                Some(padding) => machine.get(padding)?.scalar(),
+                None => fault("the tiles of `linalg.pack` do not divide a size"),
+            },
+        })
+    }
+
+    fn unpack(&mut self, op: Unpack) -> Eval<Datum> {
+        let (packed, mut plain) = (self.get(op.source(self.ir))?, self.get(op.dest(self.ir))?);
+        let packing = self.packing(op.0, &packed)?;
+        if tile_counts(&packing, plain.shape(), packed.shape()).any(|(has, needs)| has < needs) {
+            return self.sizes_disagree(op.0);
+        }
+        for index in self.points(packed.shape())? {
+            let at = plain_index(&packing, packed.shape(), &index);
+            if plain.holds(&at) {
+                self.write(&mut plain, &at, self.read(&packed, &index)?)?;
             }
         }
-        Ok(vec![dest])
+        Ok(plain)
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod faulty;
 
+use handhold::checks::evaluate::Evaluate;
 use handhold::interp::types::OP_HANDLE;
 use handhold::interp::{Patterns, Step, nothing};
 use handhold::ir::{ANY, Dialect, OpId, RegistryBuilder, Rewriter, Traits, ops};
@@ -11,7 +12,8 @@ use handhold::rewrites::{Pattern, greedy};
 ops! {
     /// A payload op that gives its operand back.
     Identity = "demo.identity" { input: operand(ANY), output: result(ANY.same_as("input")) }
-    [.traits(Traits::PURE).format(" $input attrs : type($input)")]
+    [.traits(Traits::PURE).format(" $input attrs : type($input)")
+        .with(&Evaluate(|machine, op| Ok(vec![machine.get(Identity(op).input(machine.ir))?])))]
 
     /// Replaces each commutative op in its target by one with the operands the other way round.
     SwapOperands = "transform.demo.swap_operands" { target: operand(OP_HANDLE) }

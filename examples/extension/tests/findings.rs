@@ -54,6 +54,12 @@ fn handles_follow_the_sound_op() {
 }
 
 #[test]
+fn validation_evaluates_the_payload_op() {
+    let (status, _, errors) = demo(&["run", "--validate"], &file_with("transform.demo.swap_operands %f"));
+    assert_eq!((status, errors.as_str()), (0, ""));
+}
+
+#[test]
 fn the_pass_is_a_flag() {
     let (_, output, _) = demo(&["opt", "--demo-drop-identities"], &file_with("transform.demo.swap_operands %f"));
     assert!(output.contains("arith.addi %arg0, %arg1"), "{output}");
