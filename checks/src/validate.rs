@@ -17,6 +17,7 @@ const NARROW_TOLERANCE: f64 = 5e-2;
 /// The names of a function and of the modules around it.
 type Path = Vec<Option<Name>>;
 
+/// An observer that fails the run at the first step after which a function computes something else.
 #[derive(Default)]
 pub struct Validator {
     has_started: bool,
@@ -70,15 +71,11 @@ impl Validator {
         };
         let (original, tolerance) =
             (original.as_ref()?, if ir.any_within(function.0, is_narrow) { NARROW_TOLERANCE } else { TOLERANCE });
+        let arity = |outcome: &Outcome| (outcome.results.len(), outcome.buffers.len());
         let reason = match outcomes(ir, function) {
             Err(Stuck::Fault(fault)) => return Some(fault),
             Err(Stuck::Unsupported(reason)) => reason,
-            Ok(now)
-                if (now[0].results.len(), now[0].buffers.len())
-                    != (original[0].results.len(), original[0].buffers.len()) =>
-            {
-                "its signature changed".to_owned()
-            }
+            Ok(now) if arity(&now[0]) != arity(&original[0]) => "its signature changed".to_owned(),
             Ok(now) => {
                 self.gaps.shift_remove(&path);
                 self.confirmations += 1;
@@ -105,14 +102,9 @@ fn array_difference(original: &Array, now: &Array, tolerance: f64) -> Option<Str
     if original.shape != now.shape {
         return Some(format!("had the shape {:?}, and now has {:?}", original.shape, now.shape));
     }
-    let magnitude = |element: &Scalar| {
-        if let Scalar::Float(value) = element
-            && value.is_finite()
-        {
-            value.abs()
-        } else {
-            0.0
-        }
+    let magnitude = |element: &Scalar| match element {
+        Scalar::Float(value) if value.is_finite() => value.abs(),
+        _ => 0.0,
     };
     let slack = tolerance * original.elements.iter().map(magnitude).fold(1.0, f64::max);
     let differs = |(_, (original, now)): &(usize, (&Scalar, &Scalar))| match (original, now) {

@@ -32,7 +32,8 @@ pub(super) struct Search {
     pub(super) is_complete: bool,
 }
 
-#[derive(Clone, Debug)]
+/// A set of payload ops.
+#[derive(Clone, Default, Debug)]
 pub(super) struct Node {
     pub(super) kinds: Kinds,
     /// Each of its ops is, or is nested in, an op of this.
@@ -65,36 +66,18 @@ pub(super) struct Node {
 
 impl Node {
     pub(super) fn new(kinds: Kinds, container: Option<NodeId>) -> Node {
-        let (nest, subset_of, parts, split, made_from, apart_from, search) = Default::default();
-        let (is_wrapped, is_opaque, born, first_event, mark, nested, merged_into) = Default::default();
-        Node {
-            kinds,
-            container,
-            is_wrapped,
-            nest,
-            subset_of,
-            parts,
-            split,
-            made_from,
-            apart_from,
-            search,
-            is_opaque,
-            born,
-            first_event,
-            mark,
-            nested,
-            merged_into,
-        }
+        Node { kinds, container, ..Node::default() }
     }
 
     pub(super) fn opaque() -> Node {
-        Node { is_opaque: true, ..Node::new(Kinds::Any, None) }
+        Node { is_opaque: true, ..Node::default() }
     }
 }
 
 /// What it depends on whether a handle is stale; nothing, if that is certain.
 pub(super) type Doubt = Option<&'static str>;
 
+/// The consumption of a node.
 #[derive(Clone, Debug)]
 pub(super) struct Event {
     pub(super) node: NodeId,
@@ -105,6 +88,7 @@ pub(super) struct Event {
     pub(super) doubt: Doubt,
 }
 
+/// Says that a node is stale, and by which event.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Mark {
     pub(super) event: usize,

@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
-use handhold_ir::{FieldKind, OpDef, Registry, Traits};
+use handhold_dialects::{affine, linalg, tensor};
+use handhold_ir::{FieldKind, Op, OpDef, Registry, Traits};
 
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Default, Debug)]
 pub(super) enum Kinds {
+    #[default]
     Any,
     /// Ops over tensors, buffers or vectors, such as `linalg`'s, whose bodies hold only scalar arithmetic.
     Compute,
@@ -22,23 +24,39 @@ fn has_regions(def: &OpDef) -> bool {
     !def.is_registered() || def.fields.iter().any(|field| matches!(field.kind, FieldKind::Region(_)))
 }
 
+/// Whether its regions, if it has any, compute one element.
+fn has_scalar_body(def: &OpDef) -> bool {
+    ["linalg", "tensor"].contains(&def.dialect())
+}
+
 fn is_scalar(def: &OpDef) -> bool {
     !def.is_registered()
         || ["arith", "math", "complex", "index"].contains(&def.dialect())
-        || ["linalg.yield", "linalg.index", "tensor.yield", "tensor.extract", "affine.apply"].contains(&def.name)
+        || [
+            linalg::Yield::def(),
+            linalg::LoopIndex::def(),
+            tensor::Yield::def(),
+            tensor::Extract::def(),
+            affine::Apply::def(),
+        ]
+        .contains(&def)
 }
 
 fn can_hold(outer: &OpDef, inner: &OpDef) -> bool {
     match () {
         () if inner.traits.contains(Traits::SYMBOL) => outer.traits.contains(Traits::SYMBOL_TABLE),
-        () if outer.dialect() == "linalg" || outer.dialect() == "tensor" => has_regions(outer) && is_scalar(inner),
+        () if has_scalar_body(outer) => has_regions(outer) && is_scalar(inner),
         () => has_regions(outer),
     }
 }
 
 impl Kinds {
+    pub(super) fn of(defs: impl IntoIterator<Item = &'static OpDef>) -> Kinds {
+        Kinds::Named(defs.into_iter().collect())
+    }
+
     pub(super) fn named<'a>(registry: &Registry, names: impl IntoIterator<Item = &'a str>) -> Kinds {
-        Kinds::Named(names.into_iter().map(|name| registry.op_or_unregistered(name)).collect())
+        Kinds::of(names.into_iter().map(|name| registry.op_or_unregistered(name)))
     }
 
     fn any(&self, test: impl Fn(&OpDef) -> bool) -> bool {
@@ -82,7 +100,7 @@ impl Kinds {
             (Kinds::Compute, _) => inner.any(is_scalar),
             (Kinds::Any, _) => true,
             (Kinds::Named(_), Kinds::Compute | Kinds::Any) => {
-                self.any(|outer| has_regions(outer) && !["linalg", "tensor"].contains(&outer.dialect()))
+                self.any(|outer| has_regions(outer) && !has_scalar_body(outer))
             }
             (Kinds::Named(_), _) => self.any(|outer| has_regions(outer) && inner.any(|inner| can_hold(outer, inner))),
         }
@@ -91,7 +109,7 @@ impl Kinds {
     pub(super) fn union(&self, other: &Kinds) -> Kinds {
         match (self, other) {
             _ if self == other || other.are_among(self) => self.clone(),
-            (Kinds::Named(ours), Kinds::Named(theirs)) => Kinds::Named(ours.iter().chain(&**theirs).copied().collect()),
+            (Kinds::Named(ours), Kinds::Named(theirs)) => Kinds::of(ours.iter().chain(&**theirs).copied()),
             _ if [self, other].iter().all(|kinds| **kinds == Kinds::Compute || kinds.all(is_compute)) => Kinds::Compute,
             _ => Kinds::Any,
         }

@@ -5,51 +5,59 @@ use handhold_interp::ops::navigation::{GetConsumersOfResult, GetParentOp, GetPro
 use handhold_interp::ops::predicates::OperationName;
 use handhold_interp::ops::search::Match;
 use handhold_interp::types::promised_op;
-use handhold_interp::{Access, DEFAULT_ENTRY, Step};
+use handhold_interp::{Access, DEFAULT_ENTRY, Step, not_a_transform_op};
 use handhold_ir::{Diagnostic, Ir, OpId, Registry, Severity, Traits};
 use rustc_hash::FxHashSet;
 
 use super::{Findings, Report, Settings};
 
-pub(super) fn check_op(ir: &Ir, op: OpId, settings: &Settings, findings: &mut Findings, report: &mut Report) {
-    let (def, loc) = (ir.def(op), ir.loc(op));
+/// Each looks at one op. A new lint is a function in this list.
+const LINTS: &[fn(&Ir, OpId) -> Vec<Diagnostic>] = &[payload_op_among_steps, negative_position, unknown_payload_names];
+
+pub(super) fn check_op(ir: &Ir, op: OpId, findings: &mut Findings) {
+    LINTS.iter().flat_map(|lint| lint(ir, op)).for_each(|finding| findings.add(finding));
+}
+
+fn payload_op_among_steps(ir: &Ir, op: OpId) -> Vec<Diagnostic> {
     let runs_it = |parent: OpId| {
         ir.is::<NamedSequence>(parent)
             || ir.interface::<Step>(parent).is_some_and(|step| step.access == Access::Delegates)
     };
-    if def.dialect() != "transform"
-        && def.is_registered()
-        && ir.parent_op(op).is_some_and(runs_it)
-        && !ir.has(op, Traits::SYMBOL)
-    {
-        findings.add(handhold_interp::not_a_transform_op(loc, def.name));
-    }
+    let def = ir.def(op);
+    let is_payload = def.dialect() != "transform" && def.is_registered() && !ir.has(op, Traits::SYMBOL);
+    let is_misplaced = is_payload && ir.parent_op(op).is_some_and(runs_it);
+    Vec::from_iter(is_misplaced.then(|| not_a_transform_op(ir.loc(op), def.name)))
+}
+
+fn negative_position(ir: &Ir, op: OpId) -> Vec<Diagnostic> {
+    let producer = ir.cast::<GetProducerOfOperand>(op).map(|step| ("an operand", step.operand_number(ir)));
+    let position = producer.or(ir.cast::<GetConsumersOfResult>(op).map(|step| ("a result", step.result_number(ir))));
+    let error = |(what, number)| Diagnostic::error(ir.loc(op), format!("no op has {what} number {number}"));
+    Vec::from_iter(position.filter(|&(_, number)| number < 0).map(|it| error(it).with_code("out-of-range")))
+}
+
+fn unknown_payload_names(ir: &Ir, op: OpId) -> Vec<Diagnostic> {
+    payload_names(ir, op).into_iter().filter_map(|name| check_payload_name(ir, op, name)).collect()
+}
+
+/// Counts the op if nothing is known of it, or of the sequence that it includes. Its first use is checked for a typo.
+pub(super) fn count_unknown(ir: &Ir, op: OpId, settings: &Settings, findings: &mut Findings, report: &mut Report) {
+    let def = ir.def(op);
     // An unregistered op with a registered name did not parse, which is already reported.
     if !def.is_registered() && ir.registry().op(def.name).is_none() && !settings.ops.contains_key(def.name) {
         let uses = report.unknown.entry(def.name.to_owned()).or_default();
         *uses += 1;
         if let Some(meant) = (*uses == 1).then(|| likely_meant(ir.registry(), def.name)).flatten() {
-            let error = Diagnostic::new(Severity::Warning, loc, format!("there is no op '{}'", def.name))
-                .with_code("unknown-op-name");
-            findings.add(
-                error.with_help(format!("did you mean '{meant}'? If it is your own, declare it in handhold.toml")),
-            );
+            let warning = Diagnostic::new(Severity::Warning, ir.loc(op), format!("there is no op '{}'", def.name))
+                .with_code("unknown-op-name")
+                .with_help(format!("did you mean '{meant}'? If it is your own, declare it in handhold.toml"));
+            findings.add(warning);
         }
     }
-    if let Some(callee) =
-        ir.cast::<Include>(op).and_then(|include| include.callee(ir)).filter(|callee| callee.block(ir).is_none())
-    {
+    let callee = ir.cast::<Include>(op).and_then(|include| include.callee(ir));
+    if let Some(callee) = callee.filter(|callee| callee.block(ir).is_none()) {
         *report.unknown.entry(format!("@{}", callee.sym_name(ir))).or_default() += 1;
     }
-    let producer = ir.cast::<GetProducerOfOperand>(op).map(|step| ("operand", step.operand_number(ir)));
-    let position = producer.or(ir.cast::<GetConsumersOfResult>(op).map(|step| ("result", step.result_number(ir))));
-    if let Some((what, number)) = position.filter(|&(_, number)| number < 0) {
-        findings.add(Diagnostic::error(loc, format!("no op has a {what} number {number}")).with_code("out-of-range"));
-    }
-    payload_names(ir, op)
-        .into_iter()
-        .filter_map(|name| check_payload_name(ir, op, name))
-        .for_each(|finding| findings.add(finding));
 }
 
 /// The names of payload ops that `op` mentions.
@@ -116,18 +124,12 @@ pub(super) fn find_unreachable(ir: &Ir, scripts: &[OpId], settings: &Settings, f
             })
         });
     }
-    for sequence in
-        scripts.iter().filter(|script| !reached.contains(script)).filter_map(|&script| ir.cast::<NamedSequence>(script))
-    {
-        let warning = Diagnostic::new(
-            Severity::Warning,
-            ir.loc(sequence.0),
-            format!("nothing runs the sequence @{}", sequence.sym_name(ir)),
-        );
-        findings.add(
-            warning
-                .with_code("unreachable-sequence")
-                .with_help("if it is run from outside, list it under `entry-points` in handhold.toml"),
-        );
+    let unreached = scripts.iter().filter(|script| !reached.contains(script));
+    for sequence in unreached.filter_map(|&script| ir.cast::<NamedSequence>(script)) {
+        let message = format!("nothing runs the sequence @{}", sequence.sym_name(ir));
+        let warning = Diagnostic::new(Severity::Warning, ir.loc(sequence.0), message)
+            .with_code("unreachable-sequence")
+            .with_help("if it is run from outside, list it under `entry-points` in handhold.toml");
+        findings.add(warning);
     }
 }

@@ -9,6 +9,7 @@ mod heap;
 mod kinds;
 mod lints;
 mod overlap;
+mod relatives;
 mod steps;
 
 use std::collections::BTreeMap;
@@ -82,7 +83,8 @@ pub fn check(ir: &Ir, module: OpId, syntax_errors: Vec<Diagnostic>, settings: &S
             let errors =
                 verify_ops(ir, &[op]).err().filter(|error| is_whole || error.code != Some("unresolved-symbol"));
             errors.into_iter().for_each(|error| findings.add_invalid(error));
-            lints::check_op(ir, op, settings, &mut findings, &mut report);
+            lints::count_unknown(ir, op, settings, &mut findings, &mut report);
+            lints::check_op(ir, op, &mut findings);
         }
         NamedSequence::all_in(ir, module)
             .into_iter()

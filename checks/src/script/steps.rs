@@ -1,6 +1,9 @@
 //! The abstract results of the steps that run no others.
 
+use handhold_dialects::builtin::Module;
+use handhold_dialects::func::Func;
 use handhold_dialects::linalg::Structured;
+use handhold_dialects::scf;
 use handhold_interp::ops::handles::{Cast, MergeHandles, Replicate, SplitHandle};
 use handhold_interp::ops::navigation::{
     GetConsumersOfResult, GetDefiningOp, GetOperand, GetParentOp, GetProducerOfOperand, GetResult, Select,
@@ -8,10 +11,12 @@ use handhold_interp::ops::navigation::{
 use handhold_interp::ops::pdl::PdlMatch;
 use handhold_interp::ops::search::{Interface, Match};
 use handhold_interp::{Derives, Origin};
-use handhold_ir::{FieldKind, Ir, OpId, Traits};
+use handhold_ir::{FieldKind, Ir, Op, OpId, Traits};
 
+use super::OpDeclaration;
 use super::heap::{Heap, Node, NodeId, Search};
 use super::kinds::Kinds;
+use super::relatives::MOST_CONTAINERS;
 
 /// Whether the op's targets are structured ops, as against the functions around them.
 pub(super) fn takes_structured_ops(ir: &Ir, op: OpId) -> bool {
@@ -30,9 +35,26 @@ pub(super) struct StepNodes<'a> {
     pub(super) may_fail_quietly: bool,
 }
 
+/// The entry for the result or field at `index`. The last goes for all further ones.
+fn origin_at(origins: &[Origin], index: usize) -> Option<Origin> {
+    origins.get(index).or(origins.last()).copied()
+}
+
 impl StepNodes<'_> {
+    /// `declaration` is what the settings say of an op that the registry lacks.
+    pub(super) fn results(mut self, declaration: Option<&OpDeclaration>) -> Vec<NodeId> {
+        if let Some(found) = self.navigate() {
+            return found;
+        }
+        let stated = |own: &OpDeclaration| {
+            let origin = |index| origin_at(&own.results, index).unwrap_or(Origin::Unknown);
+            (0..self.ir.results(self.op).len()).map(origin).collect()
+        };
+        self.derive(&declaration.map_or_else(|| self.declared_origins(), stated))
+    }
+
     /// The results of an op that finds or regroups ops and makes none.
-    pub(super) fn navigate(&mut self) -> Option<Vec<NodeId>> {
+    fn navigate(&mut self) -> Option<Vec<NodeId>> {
         let (ir, op, target) = (self.ir, self.op, *self.operands.first()?);
         let result = if ir.is::<GetResult>(op) && self.may_fail_quietly {
             self.heap.add(self.heap.subset(target, false))
@@ -104,15 +126,15 @@ impl StepNodes<'_> {
             std::iter::successors(Some(child), |&node| heap[node].container.filter(|_| is_settled(node))).skip(1);
         let mut fitting = wrappers
             .take_while(|_| !is_isolated)
-            .take(64)
+            .take(MOST_CONTAINERS)
             .filter(|&wrapper| named.as_ref().is_none_or(|named| heap[wrapper].kinds == *named));
         if let Some(wrapper) = fitting.nth(step.nth_parent(ir) as usize - 1) {
             return wrapper;
         }
         let is_function = heap[child].kinds.all(|def| def.traits.contains(Traits::FUNCTION));
         let kinds = named.unwrap_or_else(|| match (is_function, is_isolated) {
-            (true, _) => Kinds::named(ir.registry(), ["builtin.module"]),
-            (false, true) => Kinds::named(ir.registry(), ["func.func", "builtin.module"]),
+            (true, _) => Kinds::of([Module::def()]),
+            (false, true) => Kinds::of([Func::def(), Module::def()]),
             (false, false) => Kinds::Any,
         });
         let container = if is_isolated || is_function { heap.root_around(child) } else { heap.isolated_around(child) };
@@ -125,24 +147,24 @@ impl StepNodes<'_> {
     }
 
     /// The origin of each result of an op of the registry.
-    pub(super) fn declared_origins(&self) -> Vec<Origin> {
+    fn declared_origins(&self) -> Vec<Origin> {
         let default = if self.consumed.contains(&0) { Origin::Replaces(0) } else { Origin::Unknown };
         let declared = self.ir.interface(self.op).map_or(&[][..], |Derives(origins)| origins);
         let fields = self.ir.value_fields(self.op).filter(|(field, _)| matches!(field.kind, FieldKind::Result(_)));
-        let origin = |field: usize| declared.get(field).or(declared.last()).copied().unwrap_or(default);
+        let origin = |field: usize| origin_at(declared, field).unwrap_or(default);
         fields.enumerate().flat_map(|(field, (_, results))| std::iter::repeat_n(origin(field), results.len())).collect()
     }
 
     /// The results of an op that rewrites, after it has consumed its operands.
-    pub(super) fn derive(&mut self, origins: &[Origin]) -> Vec<NodeId> {
+    fn derive(&mut self, origins: &[Origin]) -> Vec<NodeId> {
         let mut results: Vec<Option<NodeId>> = vec![None; origins.len()];
         let (mut innermost, mut renewed) = (None, None);
         for (result, origin) in results.iter_mut().zip(origins) {
             if let (Origin::Loop(name), Some(&target)) = (origin, self.operands.first()) {
-                let kinds = Kinds::named(
-                    self.ir.registry(),
-                    if name.is_empty() { vec!["scf.for", "scf.forall"] } else { vec![*name] },
-                );
+                let kinds = match *name {
+                    "" => Kinds::of([scf::For::def(), scf::Forall::def()]),
+                    name => Kinds::named(self.ir.registry(), [name]),
+                };
                 innermost = Some(self.made(target, innermost, kinds));
                 *result = innermost;
             }
@@ -200,70 +222,5 @@ impl StepNodes<'_> {
             self.heap[made].nest.get_or_insert(made);
         }
         made
-    }
-}
-
-impl Heap {
-    pub(super) fn inside(&mut self, scope: NodeId, kinds: Kinds) -> NodeId {
-        self.add(Node { is_opaque: self[scope].is_opaque && kinds == Kinds::Any, ..Node::new(kinds, Some(scope)) })
-    }
-
-    pub(super) fn subset(&self, whole: NodeId, is_empty_only_with_it: bool) -> Node {
-        let Node { kinds, container, split, is_opaque, .. } = &self[whole];
-        Node {
-            subset_of: Some((whole, is_empty_only_with_it)),
-            split: *split,
-            is_opaque: *is_opaque,
-            ..Node::new(kinds.clone(), *container)
-        }
-    }
-
-    fn in_place_of(&self, old: NodeId, kinds: Kinds) -> Node {
-        let Node { container, is_wrapped, nest, split, is_opaque, made_from, born, .. } = self[old];
-        let is_wrapped = is_wrapped && born.moves == self.time.moves;
-        let nest = nest.filter(|&nest| nest != old);
-        Node { is_wrapped, nest, split, is_opaque, made_from: made_from.or(Some(old)), ..Node::new(kinds, container) }
-    }
-
-    /// A fresh handle to ops whose handles were all just invalidated, so that they are as good as new.
-    pub(super) fn renew(&mut self, old: NodeId) -> NodeId {
-        self.add(self.in_place_of(old, self[old].kinds.clone()))
-    }
-
-    /// A handle that is bound now to the ops of `old`, whatever has been consumed around them.
-    pub(super) fn rebind(&mut self, old: NodeId) -> NodeId {
-        let container =
-            self[old].container.into_iter().chain(self.around(old)).find(|&outer| self[outer].mark.is_none());
-        let is_in_place = container == self[old].container;
-        let node = if is_in_place {
-            self.in_place_of(old, self[old].kinds.clone())
-        } else {
-            Node::new(self[old].kinds.clone(), container)
-        };
-        self.add(Node { made_from: self[old].made_from, is_opaque: self[old].is_opaque, ..node })
-    }
-
-    pub(super) fn merge(&mut self, parts: &[NodeId]) -> NodeId {
-        let [first, rest @ ..] = parts else { return self.add(Node::opaque()) };
-        if rest.is_empty() {
-            return *first;
-        }
-        let kinds = rest.iter().fold(self[*first].kinds.clone(), |kinds, &part| kinds.union(&self[part].kinds));
-        let container =
-            self[*first].container.filter(|&shared| rest.iter().all(|&part| self[part].container == Some(shared)));
-        self.add(Node { parts: parts.to_vec(), ..Node::new(kinds, container.or(self.root_around(*first))) })
-    }
-
-    fn around(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        std::iter::successors(Some(node), |&node| self[self[node].nest.unwrap_or(node)].container).skip(1).take(64)
-    }
-
-    /// The nearest container that values cannot cross.
-    fn isolated_around(&self, node: NodeId) -> Option<NodeId> {
-        self.around(node).find(|&outer| self[outer].kinds.are_isolated())
-    }
-
-    pub(super) fn root_around(&self, node: NodeId) -> Option<NodeId> {
-        self.around(node).find(|&outer| self[outer].kinds == Kinds::Root)
     }
 }
