@@ -1,6 +1,16 @@
 //! An interpreter for MLIR's Transform dialect, with a sanitizer that tracks handles.
 //!
-//! [`Session`] runs scripts from a program; [`main`] is the whole command line, for a registry with your own ops in it.
+//! Everything starts from [`registry`], to which an extension may add its own ops.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Run a script on a payload | [`Session`] |
+//! | Try many scripts on one payload | [`Session::try_script`] |
+//! | Watch a run | [`Session::run_entry`] |
+//! | Build the command line with your own ops in it | [`main`] |
+//! | Declare ops, or work on the IR | [`ir`], [`dialects`], [`rewrites`], [`interp`] and [`checks`], each of which builds on those before it |
+
+#![warn(missing_docs)]
 
 mod commands;
 mod expectations;

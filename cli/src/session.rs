@@ -11,6 +11,7 @@ use handhold_rewrites::Limits;
 /// Why something failed: at least one error.
 pub type Errors = Vec<Diagnostic>;
 
+/// How much of the sanitizer watches a run.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug, clap::ValueEnum)]
 pub enum Checks {
     /// The generation check alone: nothing crashes or reads the wrong op, but aliases of a consumed handle go unnoticed
@@ -20,6 +21,7 @@ pub enum Checks {
     Full,
 }
 
+/// How to run a script. The default runs `@__transform_main` on the whole payload, under the whole sanitizer.
 #[derive(Clone, Debug)]
 pub struct RunOptions {
     /// The named sequence to run.
@@ -28,25 +30,26 @@ pub struct RunOptions {
     pub root_tag: Option<String>,
     /// For the entry point's arguments after the first.
     pub bindings: Vec<Binding>,
+    /// How much to check.
     pub checks: Checks,
     /// Warn of matches that find nothing and of steps on empty handles.
     pub warn_no_effect: bool,
     /// Evaluate the functions that each step touches, and fail if it changes what one computes.
     pub validate: bool,
+    /// Where a runaway script is stopped.
     pub limits: Limits,
 }
 
 impl Default for RunOptions {
     fn default() -> RunOptions {
-        let (root_tag, bindings, checks, limits) = Default::default();
         RunOptions {
             entry: DEFAULT_ENTRY.to_owned(),
-            root_tag,
-            bindings,
-            checks,
+            root_tag: None,
+            bindings: Vec::new(),
+            checks: Checks::default(),
             warn_no_effect: false,
             validate: false,
-            limits,
+            limits: Limits::default(),
         }
     }
 }
@@ -78,7 +81,7 @@ impl Output for Transcript {
 ///
 /// let registry = handhold::registry().build();
 /// let mut session = Session::new(&registry);
-/// let payload = session.load("payload.mlir", "func.func private @f()").unwrap();
+/// let payload = session.load("payload.mlir", "func.func private @f()")?;
 /// let script = session.load("script.mlir", r#"
 ///     module attributes {transform.with_named_sequence} {
 ///       transform.named_sequence @__transform_main(%root: !transform.any_op) {
@@ -86,40 +89,45 @@ impl Output for Transcript {
 ///         transform.annotate %f "seen" : !transform.any_op
 ///         transform.yield
 ///       }
-///     }"#).unwrap();
-/// session.apply(script, payload, &RunOptions::default(), &mut Transcript::default()).unwrap();
+///     }"#)?;
+/// session.apply(script, payload, &RunOptions::default(), &mut Transcript::default())?;
 /// assert!(session.print(payload).contains("@f() attributes {seen}"));
+/// # Ok::<(), handhold::Errors>(())
 /// ```
 pub struct Session {
+    /// All that is loaded, to read or to change.
     pub ir: Ir,
     /// Whether ops of unknown dialects may be loaded, in generic form. They may, unless this is cleared.
-    pub allow_unregistered: bool,
+    pub(crate) allow_unregistered: bool,
     library: Option<OpId>,
 }
 
 impl Session {
+    /// A session with nothing loaded.
     pub fn new(registry: &Registry) -> Session {
         Session { ir: Ir::new(registry), allow_unregistered: true, library: None }
     }
 
-    /// Parses and verifies `text`, and returns its module. Diagnostics call the file `name`.
+    /// Parses and verifies `text`, and returns its module. Diagnostics call the file `name`. Ops of unknown
+    /// dialects pass through, if they are in generic form.
     pub fn load(&mut self, name: &str, text: &str) -> Result<OpId, Errors> {
         self.load_source(Source { name, text, first_line: 1 })
     }
 
     /// As [`Session::load`], for a part of a file.
-    pub fn load_source(&mut self, source: Source) -> Result<OpId, Errors> {
+    pub(crate) fn load_source(&mut self, source: Source) -> Result<OpId, Errors> {
         let options = ParseOptions { allow_unregistered: self.allow_unregistered };
         let module = syntax::parse(&mut self.ir, source, &options).map_err(|error| vec![error])?;
         self.verify(module).map(|()| module)
     }
 
-    pub fn verify(&self, op: OpId) -> Result<(), Errors> {
-        Some(verify(&self.ir, op)).filter(|errors| !errors.is_empty()).map_or(Ok(()), Err)
+    pub(crate) fn verify(&self, op: OpId) -> Result<(), Errors> {
+        let errors = verify(&self.ir, op);
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 
     /// The verifier's warnings about the scripts in `module`.
-    pub fn warnings(&self, module: OpId) -> Vec<Diagnostic> {
+    pub(crate) fn warnings(&self, module: OpId) -> Vec<Diagnostic> {
         NamedSequence::all_in(&self.ir, module).into_iter().flat_map(|sequence| sequence.warnings(&self.ir)).collect()
     }
 
@@ -172,7 +180,8 @@ impl Session {
         }
     }
 
-    /// Runs the script in `script` on `payload`; the two may be one module. On success the payload is valid.
+    /// Runs the script in `script` on `payload`; the two may be one module. On success the payload is valid. After
+    /// a failure it has what the steps up to then did to it.
     pub fn apply(
         &mut self,
         script: OpId,
@@ -184,8 +193,87 @@ impl Session {
         self.run_entry(entry, payload, options, output, &mut [])
     }
 
+    /// Loads the text `script`, runs it on `payload`, lets `measure` look at the result, and takes it all back, whether
+    /// or not the script succeeded. That costs what the script changed, not the size of the payload, and the IDs from
+    /// before stay good. Remarks, warnings and prints are dropped.
+    ///
+    /// An autotuner:
+    ///
+    /// ```
+    /// use handhold::{RunOptions, Session};
+    ///
+    /// let mut session = Session::new(&handhold::registry().build());
+    /// let payload = session.load("payload.mlir", "
+    ///     func.func @clear(%buffer: memref<12xf32>, %zero: f32) {
+    ///       linalg.fill ins(%zero : f32) outs(%buffer : memref<12xf32>)
+    ///       return
+    ///     }")?;
+    /// let tiling = |size: i64| format!(r#"
+    ///     !op = !transform.any_op
+    ///     module attributes {{transform.with_named_sequence}} {{
+    ///       transform.named_sequence @__transform_main(%root: !op) {{
+    ///         %fill = transform.structured.match ops{{["linalg.fill"]}} in %root : (!op) -> !op
+    ///         transform.structured.tile_using_for %fill tile_sizes [{size}] : (!op) -> (!op, !op)
+    ///         transform.yield
+    ///       }}
+    ///     }}"#);
+    ///
+    /// let original = session.print(payload);
+    /// let op_count = |tiled: &Session| tiled.ir.pre_order(payload).len();
+    /// let costs = [5, -1, 4, 7].into_iter().filter_map(|size| {
+    ///     let cost = session.try_script(&tiling(size), payload, &RunOptions::default(), op_count);
+    ///     Some((cost.ok()?, size))
+    /// });
+    /// // Only 4 leaves no partial tile, and -1 fails.
+    /// assert_eq!(costs.min().map(|(_, size)| size), Some(4));
+    /// assert_eq!(session.print(payload), original);
+    /// # Ok::<(), handhold::Errors>(())
+    /// ```
+    pub fn try_script<T>(
+        &mut self,
+        script: &str,
+        payload: OpId,
+        options: &RunOptions,
+        measure: impl FnOnce(&Session) -> T,
+    ) -> Result<T, Errors> {
+        let transaction = self.ir.begin();
+        let outcome = self
+            .load("script", script)
+            .and_then(|script| self.apply(script, payload, options, &mut Transcript::default()))
+            .map(|()| measure(self));
+        self.ir.rollback(transaction);
+        outcome
+    }
+
     /// As [`Session::apply`], from an [`entry`](Session::entry) point, with further observers, which hear of each event
     /// first.
+    ///
+    /// ```
+    /// use handhold::interp::{Interpreter, Observer, PlannedStep};
+    /// use handhold::{RunOptions, Session, Transcript};
+    ///
+    /// struct Steps(Vec<&'static str>);
+    ///
+    /// impl Observer for Steps {
+    ///     fn before_step(&mut self, _: &mut Interpreter, step: &PlannedStep) -> handhold::ir::Result {
+    ///         self.0.push(step.name);
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// let mut session = Session::new(&handhold::registry().build());
+    /// let module = session.load("both.mlir", "
+    ///     module attributes {transform.with_named_sequence} {
+    ///       transform.named_sequence @show(%root: !transform.any_op {transform.readonly}) {
+    ///         transform.print %root : !transform.any_op
+    ///         transform.yield
+    ///       }
+    ///     }")?;
+    /// let (entry, mut steps) = (session.entry(module, "show")?, Steps(Vec::new()));
+    /// session.run_entry(entry, module, &RunOptions::default(), &mut Transcript::default(), &mut [&mut steps])?;
+    /// assert_eq!(steps.0, ["transform.print"]);
+    /// # Ok::<(), handhold::Errors>(())
+    /// ```
     pub fn run_entry(
         &mut self,
         entry: OpId,
@@ -229,6 +317,7 @@ impl Session {
         }
     }
 
+    /// The text of `op`, as `mlir-opt` prints it.
     pub fn print(&self, op: OpId) -> String {
         syntax::print(&self.ir, op, &PrintOptions::default())
     }

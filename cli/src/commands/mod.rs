@@ -104,7 +104,8 @@ fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
 }
 
-/// The whole `handhold` command line, over the ops, patterns and passes in `builder`.
+/// The whole `handhold` command line, over the ops, patterns and passes in `builder`. It reads the process's
+/// arguments.
 pub fn main(mut builder: RegistryBuilder) -> ExitCode {
     let mut command = CommandLine::parse().command;
     if let Some(tool) = command.pass_tool_flags().and_then(PassToolFlags::tool) {
