@@ -7,6 +7,7 @@ use handhold_ir::{Diagnostic, Loc, Severity};
 use regex_lite::Regex;
 
 use crate::files::Files;
+use crate::render::message_with_code;
 
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
@@ -91,8 +92,7 @@ impl Expectations {
         // A warning that only Handhold gives must not fail a test that was written for `mlir-opt`.
         let is_optional =
             diagnostic.severity == Severity::Warning && diagnostic.code.is_some_and(|code| code != "wrong-annotation");
-        let code = diagnostic.code.map(|code| format!(" [{code}]")).unwrap_or_default();
-        let headline = (diagnostic.loc, diagnostic.severity.to_string(), format!("{}{code}", diagnostic.message));
+        let headline = (diagnostic.loc, diagnostic.severity.to_string(), message_with_code(diagnostic));
         let notes = diagnostic.notes.iter().map(|note| (note.loc, "note".to_owned(), note.message.clone()));
         for (loc, kind, message) in std::iter::once(headline).chain(notes) {
             if !self.meet(loc, &kind, &message, files) && !is_optional && !self.only_expected {

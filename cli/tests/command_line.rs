@@ -139,3 +139,29 @@ fn two_outputs_may_not_be_one_file() {
         assert!(done.status == 2 && done.stderr.contains("another flag"), "{}", done.stderr);
     }
 }
+
+#[test]
+fn a_tried_script_leaves_nothing_behind() {
+    let mut session = handhold::Session::new(&handhold::registry().build());
+    let payload = session.load("payload", FUNCTION).unwrap();
+    let before = (session.print(payload), session.ir.op_count());
+    let failing = script(&format!("{MARK}\ntransform.match.operation_name %f [\"scf.for\"] : !op"));
+    let texts = [script(MARK), failing, script(&format!("{MARK}\n%cut = ")), script("transform.yield")];
+    let outcomes = texts.map(|text| {
+        let marked = session.try_script(&text, payload, &Default::default(), |it| it.print(payload).contains("marked"));
+        assert_eq!((session.print(payload), session.ir.op_count()), before, "{text}");
+        marked.ok()
+    });
+    assert_eq!(outcomes, [Some(true), None, None, None]);
+}
+
+#[test]
+fn a_story_quotes_a_line_once_for_all_that_it_says_there() {
+    let sum = "func.func @f(%a: i32) -> i32 {\n%sum = arith.addi %a, %a : i32\nreturn %sum : i32\n}\n";
+    let convert = r#"transform.apply_conversion_patterns to %f { transform.apply_conversion_patterns.dialect_to_llvm "arith" }
+      with type_converter { transform.apply_conversion_patterns.memref.memref_to_llvm_type_converter }
+      {illegal_ops = ["arith.addi", "llvm.add"], partial_conversion} : !op"#;
+    let folder = Folder::with(&[("in.mlir", &format!("{sum}{}", script(&format!("{MARK}\n{convert}"))))]);
+    let said = folder.handhold("run in.mlir").stderr;
+    assert!(said.contains("no pattern converts it") && said.matches("%sum = arith.addi").count() == 1, "{said}");
+}

@@ -166,6 +166,18 @@ fn run_settles_what_depends_on_the_payload() {
 }
 
 #[test]
+fn the_number_of_threads_does_not_show() {
+    let (names, text) = (Vec::from_iter((0..40).map(|number| format!("{number}.mlir"))), stale_file());
+    let folder = Folder::with(&Vec::from_iter(names.iter().map(|name| (name.as_str(), text.as_str()))));
+    let [alone, together] = ["1", "4"].map(|threads| {
+        let mut check = std::process::Command::new(env!("CARGO_BIN_EXE_handhold"));
+        check.arg("check").current_dir(folder.path("")).env("RAYON_NUM_THREADS", threads).output().unwrap()
+    });
+    assert_eq!(alone, together);
+    assert!(String::from_utf8_lossy(&alone.stderr).contains("40 errors"));
+}
+
+#[test]
 fn text_stays_text_in_each_format() {
     let name = "a\"<b>::c,%\n\u{1b}[31m.mlir";
     let folder = Folder::with(&[(name, &stale_file())]);

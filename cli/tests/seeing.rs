@@ -64,6 +64,15 @@ fn statistics_count_hits_and_say_why_a_matcher_never_hit() {
 }
 
 #[test]
+fn a_profile_names_each_span_after_its_op() {
+    let folder = folder_with(&[FIND, CLEAN]);
+    assert_eq!(folder.handhold("run in.mlir --profile profile.json").status, 0);
+    let events: Vec<serde_json::Value> = serde_json::from_str(&read(&folder, "profile.json")).unwrap();
+    let begun: Vec<_> = events.iter().filter(|event| event["ph"] == "B").map(|event| &event["name"]).collect();
+    assert_eq!(begun, ["transform.structured.match", "transform.apply_patterns"]);
+}
+
+#[test]
 fn a_report_never_replaces_an_input_and_is_refused_before_the_run() {
     let folder = folder_with(&["transform.print"]);
     for path in ["in.mlir", "missing/run.html"] {

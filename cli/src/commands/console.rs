@@ -38,6 +38,7 @@ impl From<Abort> for Stop {
     }
 }
 
+#[derive(Default)]
 pub struct Console {
     pub files: Files,
     pub print_options: PrintOptions,
@@ -53,17 +54,7 @@ pub struct Console {
 
 impl Console {
     pub fn new(format: Format) -> Console {
-        let (files, print_options, status) = Default::default();
-        Console {
-            files,
-            print_options,
-            expectations: None,
-            format,
-            held: Vec::new(),
-            holds_all: false,
-            status,
-            write_failure: None,
-        }
+        Console { format, ..Console::default() }
     }
 
     pub fn read(&mut self, path: &Path) -> Result<Arc<File>, Stop> {
@@ -99,8 +90,12 @@ impl Console {
     /// Writes what was held back.
     pub fn finish(&self) {
         if self.format.is_document() {
-            write_stderr(&self.format.render(&self.held, &self.files, &Coverage::default(), false));
+            self.write(&self.held);
         }
+    }
+
+    fn write(&self, diagnostics: &[Diagnostic]) {
+        write_stderr(&self.format.render(diagnostics, &self.files, &Coverage::default(), is_coloured(stderr())));
     }
 
     pub fn status(&self) -> Status {
@@ -110,26 +105,17 @@ impl Console {
 
 impl Output for Console {
     fn diagnostic(&mut self, diagnostic: Diagnostic) {
-        match &mut self.expectations {
-            // No expectation can make a pass of what is unsupported.
-            Some(expectations) if diagnostic.severity != Severity::Unsupported => {
-                expectations.observe(&diagnostic, &self.files)
-            }
-            _ => {
-                self.status = self.status.max(Status::of(&diagnostic));
-                if !self.format.is_document() {
-                    let diagnostics = std::slice::from_ref(&diagnostic);
-                    write_stderr(&self.format.render(
-                        diagnostics,
-                        &self.files,
-                        &Coverage::default(),
-                        is_coloured(stderr()),
-                    ));
-                }
-                if self.format.is_document() || self.holds_all {
-                    self.held.push(diagnostic);
-                }
-            }
+        // No expectation can make a pass of what is unsupported.
+        if let Some(expectations) = self.expectations.as_mut().filter(|_| diagnostic.severity != Severity::Unsupported)
+        {
+            return expectations.observe(&diagnostic, &self.files);
+        }
+        self.status = self.status.max(Status::of(&diagnostic));
+        if !self.format.is_document() {
+            self.write(std::slice::from_ref(&diagnostic));
+        }
+        if self.format.is_document() || self.holds_all {
+            self.held.push(diagnostic);
         }
     }
 

@@ -19,12 +19,15 @@ fn has<T: 'static>(registry: &Registry, def: &'static OpDef) -> bool {
 
 fn support(registry: &Registry, def: &'static OpDef) -> &'static str {
     let is_structural = def.traits.intersects(Traits::TERMINATOR | Traits::FUNCTION);
-    match def.dialect() == "transform" {
-        _ if has::<Step>(registry, def) || has::<Patterns>(registry, def) => "runs",
-        _ if has::<ConversionPatterns>(registry, def) || has::<ConvertedTypes>(registry, def) => "runs",
-        true if is_structural => "runs",
-        true => "parses only",
-        false => "payload",
+    let runs = has::<Step>(registry, def)
+        || has::<Patterns>(registry, def)
+        || has::<ConversionPatterns>(registry, def)
+        || has::<ConvertedTypes>(registry, def);
+    match def.dialect() {
+        _ if runs => "runs",
+        "transform" if is_structural => "runs",
+        "transform" => "parses only",
+        _ => "payload",
     }
 }
 

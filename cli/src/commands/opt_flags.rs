@@ -86,21 +86,20 @@ impl Flags {
                 || Pass::find(registry, name).is_some()
                 || registry.provided::<PassTool>().next().is_some() && !name.starts_with("mlir-") =>
             {
-                let options = PassOptions::parse(value.unwrap_or_default());
-                let (call, anchor) = (
-                    PassCall { name: name.to_owned(), options },
-                    Pass::find(registry, name).and_then(|pass| pass.anchor),
-                );
-                self.stages.push(match anchor.filter(|&(anchor, _)| anchor != "builtin.module") {
-                    Some((anchor, _)) => {
-                        Pipeline::Nested { anchor: anchor.to_owned(), stages: vec![Pipeline::Pass(call)] }
-                    }
-                    None => Pipeline::Pass(call),
-                });
+                self.add_pass(name, value.unwrap_or_default(), registry)
             }
             _ => return Err(Diagnostic::unsupported(Loc::UNKNOWN, format_args!("the flag or pass `--{name}`")).into()),
         }
         Ok(())
+    }
+
+    /// A pass that is for one kind of op runs on each such op.
+    fn add_pass(&mut self, name: &str, options: &str, registry: &Registry) {
+        let stage = Pipeline::Pass(PassCall { name: name.to_owned(), options: PassOptions::parse(options) });
+        self.stages.push(match Pass::find(registry, name).and_then(|pass| pass.anchor) {
+            None | Some(("builtin.module", _)) => stage,
+            Some((anchor, _)) => Pipeline::Nested { anchor: anchor.to_owned(), stages: vec![stage] },
+        });
     }
 
     fn add_pipeline(&mut self, text: &str) -> Result<(), Abort> {

@@ -4,13 +4,11 @@ use std::path::{Path, PathBuf};
 
 use handhold_interp::Observer;
 use handhold_ir::Loc;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 use super::console::Console;
 use crate::files::{write_output, write_stderr};
 use crate::status::Abort;
-use crate::trace::{Progress, Recorder, Statistics, StopAfter, Wanted, page};
+use crate::trace::{Progress, Recorder, Statistics, StopAfter, Wanted, export_spans, page};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Seeing what the script did")]
@@ -64,30 +62,6 @@ fn ensure_writable(path: &Path, inputs: &[&PathBuf]) -> Result<(), Abort> {
         .map_err(|error| Abort::io("write", path, error))
 }
 
-fn subscribe(profile: Option<&Path>) -> Result<Option<tracing_chrome::FlushGuard>, Abort> {
-    let filter = std::env::var("HANDHOLD_LOG").ok().map(|filter| filter.parse::<Targets>());
-    let filter = filter.transpose().map_err(|error| Abort::usage(format_args!("HANDHOLD_LOG: {error}")))?;
-    let spans = tracing_subscriber::fmt::format::FmtSpan::CLOSE;
-    let log = filter.map(|filter| {
-        tracing_subscriber::fmt::layer()
-            .with_writer(std::io::stderr)
-            .with_ansi(false)
-            .with_span_events(spans)
-            .with_filter(filter)
-    });
-    let file =
-        profile.map(|path| std::fs::File::create(path).map_err(|error| Abort::io("write", path, error))).transpose()?;
-    let (chrome, guard) = file
-        .map(|file| {
-            tracing_chrome::ChromeLayerBuilder::new().writer(file).include_args(true).include_locations(false).build()
-        })
-        .unzip();
-    if log.is_some() || chrome.is_some() {
-        tracing_subscriber::registry().with(log).with(chrome).try_init().map_err(Abort::usage)?;
-    }
-    Ok(guard)
-}
-
 impl<'a> Watchers<'a> {
     /// Fails at once if something could not be written at the end.
     pub fn new(flags: &'a WatchFlags, inputs: &[&PathBuf], output: Option<&PathBuf>) -> Result<Watchers<'a>, Abort> {
@@ -105,7 +79,7 @@ impl<'a> Watchers<'a> {
             statistics: (flags.stats || flags.stats_json.is_some()).then(Statistics::default),
             stop: None,
             progress: Progress::on_terminal().filter(|_| !wanted.trace),
-            _profile: subscribe(flags.profile.as_deref())?,
+            _profile: export_spans(flags.profile.as_deref())?,
         })
     }
 
@@ -128,7 +102,9 @@ impl<'a> Watchers<'a> {
 
     pub fn finish(self, console: &Console) -> Result<(), Abort> {
         if let Some(statistics) = &self.statistics {
-            self.flags.stats.then(|| write_stderr(&statistics.table()));
+            if self.flags.stats {
+                write_stderr(&statistics.table());
+            }
             self.flags.stats_json.iter().try_for_each(|path| write_output(Some(path), &statistics.json()))?;
         }
         let Some((path, recorder)) = self.flags.report.as_ref().zip(self.recorder) else { return Ok(()) };

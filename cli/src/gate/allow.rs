@@ -2,7 +2,7 @@
 
 use handhold_checks::codes::Code;
 use handhold_ir::{Diagnostic, Loc, Severity};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::files::File;
 
@@ -37,12 +37,11 @@ pub fn apply(file: &File, findings: &mut Vec<Diagnostic>, was_checked: impl Fn(&
         return;
     }
     let allows = allows(file);
-    let by_target: FxHashMap<(u32, &str), Loc> =
-        allows.iter().map(|allow| ((allow.line, allow.code), allow.written_at)).collect();
+    let allowed: FxHashSet<(u32, &str)> = allows.iter().map(|allow| (allow.line, allow.code)).collect();
     let mut used = FxHashSet::default();
     findings.retain(|finding| {
         let line = finding.loc.position().filter(|(name, ..)| name.as_str() == file.name).map(|(_, line, _)| line);
-        let target = line.zip(finding.code).filter(|target| by_target.contains_key(target));
+        let target = line.zip(finding.code).filter(|target| allowed.contains(target));
         used.extend(target);
         target.is_none()
     });

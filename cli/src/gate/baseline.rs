@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use handhold_ir::Diagnostic;
 use serde::{Deserialize, Serialize};
 
+use super::resolve;
 use crate::files::{File, Files, write_output};
 use crate::status::Abort;
 
@@ -28,7 +29,6 @@ struct Stored {
 }
 
 fn identify(finding: &Diagnostic, files: &Files, baseline: &Path) -> Known {
-    let resolve = |path: &Path| Path::new(".").join(path).canonicalize().unwrap_or_else(|_| path.to_owned());
     let file = resolve(Path::new(finding.loc.position().map_or("", |(file, ..)| file.as_str())));
     let folder = resolve(baseline.parent().unwrap_or(Path::new("")));
     let text = files.line_at(finding.loc).unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
@@ -49,11 +49,8 @@ pub fn drop_known(path: &Path, findings: &mut Vec<Diagnostic>, files: &Files) ->
     let text = File::read(path)?.map_err(Abort::usage)?.text;
     let stored: Stored = serde_json::from_str(&text).map_err(|error| Abort::io("read the baseline", path, error))?;
     if stored.version != VERSION {
-        return Err(Abort::io(
-            "read the baseline",
-            path,
-            format_args!("it has version {}, not {VERSION}", stored.version),
-        ));
+        let problem = format!("it has version {}, not {VERSION}", stored.version);
+        return Err(Abort::io("read the baseline", path, problem));
     }
     let mut left: BTreeMap<Known, usize> = BTreeMap::new();
     stored.findings.into_iter().for_each(|known| *left.entry(known).or_default() += 1);

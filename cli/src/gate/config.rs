@@ -10,7 +10,7 @@ use handhold_interp::Origin;
 use crate::files::File;
 use crate::status::Abort;
 
-pub const FILE_NAME: &str = "handhold.toml";
+const FILE_NAME: &str = "handhold.toml";
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]

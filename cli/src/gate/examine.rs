@@ -1,5 +1,8 @@
 //! Checks one file, and runs it if asked.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use handhold_checks::script::{self, Report, Settings};
 use handhold_interp::ops::callable::NamedSequence;
 use handhold_interp::{DEFAULT_ENTRY, find_entry, library};
@@ -9,40 +12,73 @@ use handhold_ir::{Diagnostic, Ir, Loc, OpId, Registry, Severity, Walk, verify_fi
 
 use super::allow;
 use crate::files::{File, SPLIT_MARKER};
+use crate::render::Coverage;
+use crate::status::Abort;
 use crate::{Errors, RunOptions, Session, Transcript};
 
 pub struct Examiner<'a> {
     pub registry: &'a Registry,
     pub settings: Settings,
-    pub libraries: Vec<std::sync::Arc<File>>,
+    pub libraries: Vec<Arc<File>>,
     /// If files with a payload are to be run.
     pub run: Option<RunOptions>,
 }
 
 #[derive(Default)]
 pub struct Examined {
-    pub report: Report,
-    /// How many of its parts ran.
-    pub ran: usize,
-    /// Why one of them could not.
-    pub not_run: Option<String>,
+    pub findings: Vec<Diagnostic>,
+    pub coverage: Coverage,
+    /// The file, if there are findings to quote it. Others are not kept in memory.
+    pub quoted: Option<File>,
+}
+
+/// What came of running one part of a file.
+enum Run {
+    NoPayload,
+    /// It needs something that Handhold lacks, as this says.
+    Lacking(Diagnostic),
+    Ended {
+        said: Vec<Diagnostic>,
+        errors: Errors,
+    },
 }
 
 impl Examiner<'_> {
-    pub fn examine(&self, file: &File) -> Examined {
+    pub fn examine(&self, path: &Path) -> Result<Examined, Abort> {
         let mut examined = Examined::default();
-        for chunk in file.chunks(SPLIT_MARKER).into_iter().filter(|chunk| chunk.text.contains("transform.")) {
-            let Report { mut findings, scripts, unknown } = self.check(chunk);
-            let is_sound = findings.iter().all(|finding| finding.severity < Severity::Error);
-            if let Some(options) = self.run.as_ref().filter(|_| is_sound && scripts > 0) {
-                self.run(chunk, options, &mut findings, &mut examined);
+        match File::read(path)? {
+            Err(not_text) => examined.findings.push(not_text.with_code("invalid-script")),
+            Ok(file) => {
+                let chunks = file.chunks(SPLIT_MARKER).into_iter().filter(|chunk| chunk.text.contains("transform."));
+                chunks.for_each(|chunk| self.examine_chunk(chunk, &mut examined));
+                allow::apply(&file, &mut examined.findings, |code| self.run.is_some() || !code.needs_run);
+                examined.coverage.files.extend((examined.coverage.scripts > 0).then(|| file.name.clone()));
+                // One reason is enough for a file.
+                examined.coverage.not_run.truncate(1);
+                examined.quoted = Some(file).filter(|_| !examined.findings.is_empty());
             }
-            examined.report.findings.append(&mut findings);
-            examined.report.scripts += scripts;
-            unknown.into_iter().for_each(|(name, uses)| *examined.report.unknown.entry(name).or_default() += uses);
         }
-        allow::apply(file, &mut examined.report.findings, |code| self.run.is_some() || !code.needs_run);
-        examined
+        Ok(examined)
+    }
+
+    fn examine_chunk(&self, chunk: Source, examined: &mut Examined) {
+        let Report { mut findings, scripts, unknown } = self.check(chunk);
+        let mut coverage = Coverage { scripts, unknown, ..Coverage::default() };
+        let can_run = scripts > 0 && findings.iter().all(|finding| finding.severity < Severity::Error);
+        match self.run.as_ref().filter(|_| can_run).map(|options| self.run(chunk, options)) {
+            None | Some(Run::NoPayload) => {}
+            Some(Run::Lacking(why)) => {
+                coverage.not_run.push((chunk.name.to_owned(), format!("line {}: {}", why.loc.line(), why.message)));
+            }
+            Some(Run::Ended { said, errors }) => {
+                coverage.ran = 1;
+                // The run has settled what the analysis could only suspect.
+                findings.retain(|doubt| errors.iter().all(|error| (error.loc, error.code) != (doubt.loc, doubt.code)));
+                findings.extend(said.into_iter().filter(|said| said.severity != Severity::Remark).chain(errors));
+            }
+        }
+        examined.findings.append(&mut findings);
+        examined.coverage.add(coverage);
     }
 
     fn check(&self, chunk: Source) -> Report {
@@ -79,41 +115,32 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    fn run(&self, chunk: Source, options: &RunOptions, findings: &mut Vec<Diagnostic>, examined: &mut Examined) {
-        let mut transcript = Transcript::default();
-        let errors = match self.try_run(chunk, options, &mut transcript) {
-            Ok(false) => return,
-            outcome => outcome.err().unwrap_or_default(),
+    fn run(&self, chunk: Source, options: &RunOptions) -> Run {
+        let (mut session, mut transcript) = (Session::new(self.registry), Transcript::default());
+        let outcome = match session.load_source(chunk) {
+            Ok(module) if !has_payload(&session.ir, module) => return Run::NoPayload,
+            Ok(module) => self
+                .entry(&mut session, module, chunk)
+                .and_then(|entry| session.run_entry(entry, module, options, &mut transcript, &mut [])),
+            Err(errors) => Err(errors),
         };
+        let errors = outcome.err().unwrap_or_default();
+        // An op that does not parse here may be one of the team's own.
         let is_lacking =
-            |error: &&Diagnostic| error.severity == Severity::Unsupported || error.message.ends_with("' is unknown");
-        if let Some(lacking) = errors.iter().find(is_lacking) {
-            examined.not_run.get_or_insert_with(|| format!("line {}: {}", lacking.loc.line(), lacking.message));
-            return;
+            |error: &&Diagnostic| error.severity == Severity::Unsupported || error.code == Some("unknown-op-name");
+        match errors.iter().find(is_lacking) {
+            Some(why) => Run::Lacking(why.clone()),
+            None => Run::Ended { said: transcript.diagnostics, errors },
         }
-        examined.ran += 1;
-        // The run has settled what the analysis could only suspect.
-        findings
-            .retain(|suspicion| errors.iter().all(|error| (error.loc, error.code) != (suspicion.loc, suspicion.code)));
-        findings
-            .extend(transcript.diagnostics.into_iter().filter(|said| said.severity != Severity::Remark).chain(errors));
     }
 
-    /// Returns false if there is no payload.
-    fn try_run(&self, chunk: Source, options: &RunOptions, transcript: &mut Transcript) -> Result<bool, Errors> {
-        let mut session = Session::new(self.registry);
-        let module = session.load_source(chunk)?;
-        let mut entries = std::iter::once(DEFAULT_ENTRY).chain(self.settings.entry_points.iter().map(String::as_str));
-        if !has_payload(&session.ir, module) {
-            return Ok(false);
-        }
-        let Some(name) = entries.find(|name| find_entry(&session.ir, module, name).is_some()) else {
+    /// The first of the entry points that `module` has, with the libraries linked in.
+    fn entry(&self, session: &mut Session, module: OpId, chunk: Source) -> Result<OpId, Errors> {
+        let mut names = std::iter::once(DEFAULT_ENTRY).chain(self.settings.entry_points.iter().map(String::as_str));
+        let Some(name) = names.find(|name| find_entry(&session.ir, module, name).is_some()) else {
+            let start = Loc::file(chunk.name).at(chunk.first_line, 1);
             let reason = format!("it has no @{DEFAULT_ENTRY}, nor any of the `entry-points` of handhold.toml");
-            return Err(vec![Diagnostic::new(
-                Severity::Unsupported,
-                Loc::file(chunk.name).at(chunk.first_line, 1),
-                reason,
-            )]);
+            return Err(vec![Diagnostic::new(Severity::Unsupported, start, reason)]);
         };
         for library in &self.libraries {
             let library = session.load_source(library.whole())?;
@@ -121,12 +148,10 @@ impl Examiner<'_> {
         }
         let entry = session.entry(module, name)?;
         if NamedSequence(entry).inputs(&session.ir).len() > 1 {
-            return Err(vec![Diagnostic::unsupported(
-                session.ir.loc(entry),
-                "checking a run whose entry point takes more than the root",
-            )]);
+            let what = "checking a run whose entry point takes more than the root";
+            return Err(vec![Diagnostic::unsupported(session.ir.loc(entry), what)]);
         }
-        session.run_entry(entry, module, options, transcript, &mut []).map(|()| true)
+        Ok(entry)
     }
 }
 

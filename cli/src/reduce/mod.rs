@@ -1,10 +1,12 @@
 //! Shrinks a module for as long as it stays valid and a judge still wants it.
 
+mod bench;
 mod edits;
 
 use handhold_ir::{Ir, OpId, Rewriter, verify};
 
 use crate::Session;
+pub use bench::{Bench, Goal};
 use edits::{EDITS, Edit};
 
 /// Says whether a text still shows what is being looked for.

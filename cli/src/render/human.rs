@@ -38,10 +38,14 @@ pub fn render(diagnostic: &Diagnostic, files: &Files, is_coloured: bool) -> Stri
     let title = if let Some(code) = diagnostic.code { title.id(code) } else { title };
     let mut parts = narrative(diagnostic).peekable();
     let label = parts.next_if(|part| part.loc == diagnostic.loc).map_or("", |part| &part.message);
-    let group = Group::with_title(title)
-        .elements(located(files, diagnostic.loc, AnnotationKind::Primary, label))
-        .elements(parts.flat_map(|Note { loc, message }| located(files, *loc, AnnotationKind::Context, message)))
-        .elements(diagnostic.help.iter().map(|help| Level::HELP.message(visible(help))));
+    let mut group = Group::with_title(title).elements(located(files, diagnostic.loc, AnnotationKind::Primary, label));
+    let mut last_quoted = diagnostic.loc;
+    for Note { loc, message } in parts {
+        // A part about the place that was just quoted does not quote it again.
+        let place = if std::mem::replace(&mut last_quoted, *loc) == *loc { Loc::UNKNOWN } else { *loc };
+        group = group.elements(located(files, place, AnnotationKind::Context, message));
+    }
+    let group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(visible(help))));
     let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() };
     renderer.render(&[group]) + "\n\n"
 }

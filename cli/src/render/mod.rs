@@ -17,6 +17,7 @@ pub enum Format {
     Human,
     /// `file:line:col: severity: text [code]`
     Short,
+    /// One object with all findings
     Json,
     /// SARIF 2.1.0, for code scanning
     Sarif,
@@ -40,6 +41,16 @@ pub struct Coverage {
     pub ran: usize,
     /// Under `--run`: the files that could not, each with the reason.
     pub not_run: Vec<(String, String)>,
+}
+
+impl Coverage {
+    pub fn add(&mut self, other: Coverage) {
+        self.files.extend(other.files);
+        self.scripts += other.scripts;
+        other.unknown.into_iter().for_each(|(name, uses)| *self.unknown.entry(name).or_default() += uses);
+        self.ran += other.ran;
+        self.not_run.extend(other.not_run);
+    }
 }
 
 impl Format {
@@ -71,6 +82,11 @@ fn narrative(diagnostic: &Diagnostic) -> impl Iterator<Item = &handhold_ir::Note
     // These findings have `mlir-opt`'s notes for the sake of lit tests, and a story that says the same and more.
     let is_retold = matches!(diagnostic.code, Some("use-after-consume" | "lost-replacement"));
     diagnostic.notes.iter().filter(move |_| !is_retold).chain(&diagnostic.story)
+}
+
+/// `text [code]`
+pub fn message_with_code(diagnostic: &Diagnostic) -> String {
+    diagnostic.code.map_or_else(|| diagnostic.message.clone(), |code| format!("{} [{code}]", diagnostic.message))
 }
 
 /// `text` with its control characters spelt out, so that no input can move the cursor or forge a line.

@@ -2,7 +2,7 @@
 
 use handhold_ir::{Diagnostic, Loc, Severity};
 
-use super::{narrative, visible};
+use super::{message_with_code, narrative, visible};
 use crate::files::Files;
 
 /// A longer line, such as one of dense weights, is not quoted.
@@ -16,8 +16,7 @@ fn line(loc: Loc, kind: impl std::fmt::Display, message: &str) -> String {
 
 /// One line: `file:line:col: severity: text [code]`.
 pub fn headline(diagnostic: &Diagnostic) -> String {
-    let code = diagnostic.code.map(|code| format!(" [{code}]")).unwrap_or_default();
-    line(diagnostic.loc, diagnostic.severity, &format!("{}{code}", diagnostic.message))
+    line(diagnostic.loc, diagnostic.severity, &message_with_code(diagnostic))
 }
 
 fn quote(files: &Files, loc: Loc) -> String {

@@ -5,11 +5,13 @@ mod listing;
 mod progress;
 mod recorder;
 mod report;
+mod spans;
 mod statistics;
 mod stop;
 
 pub use progress::Progress;
 pub use recorder::{Recorder, Wanted};
 pub use report::page;
+pub use spans::export_spans;
 pub use statistics::Statistics;
 pub use stop::StopAfter;

@@ -9,7 +9,6 @@ use serde::Serialize;
 use slotmap::Key;
 
 use super::history::Splice;
-
 use super::recorder::{Lifeline, Mention, Record, Recorder};
 use crate::files::Files;
 use crate::render::{Coverage, Format};
@@ -25,7 +24,6 @@ type Handle = (usize, usize, bool);
 struct Step<'a> {
     name: &'a str,
     place: Place,
-
     inputs: Vec<Handle>,
     outputs: Vec<Handle>,
     micros: u128,
@@ -77,7 +75,6 @@ fn step(record: &Record) -> Step<'_> {
     Step {
         name: short_name(record.name),
         place: record.loc.and_then(place),
-
         inputs: handles(&record.inputs),
         outputs: handles(&record.outputs),
         micros: record.time.as_micros(),

@@ -38,7 +38,7 @@ fn describe(run: &Interpreter, handle: &Handle) -> Option<(u32, String)> {
         .chain((size > LISTED_ENTRIES).then(|| "…".to_owned()));
     let contents =
         if handle.contents.stale.is_some() { "stale".to_owned() } else { Vec::from_iter(entries).join(", ") };
-    let text = visible(&format!("{}[{size}]: {contents}", bare_name(run.ir, value))).replace('\n', " ");
+    let text = visible(&format!("{}[{size}]: {contents}", bare_name(run.ir, value)));
     Some((run.ir.value_loc(value).line(), format!("// {text}\n")))
 }
 

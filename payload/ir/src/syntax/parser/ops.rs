@@ -207,7 +207,7 @@ impl<'a> OpParser<'a> {
         let Some(def) = self.custom_def(word) else {
             let error = match self.is_lacking(word) {
                 true => Diagnostic::unsupported(loc, format_args!("the custom syntax of the op `{word}`")),
-                false => Diagnostic::error(loc, format!("custom op '{word}' is unknown")),
+                false => Diagnostic::error(loc, format!("custom op '{word}' is unknown")).with_code("unknown-op-name"),
             };
             return Err(error.with_help(GENERIC_FORM_HELP));
         };
