@@ -1,10 +1,9 @@
 //! The constants that ops of most dialects fold to.
 
 use handhold_ir::interfaces::ConstantMaker;
-use handhold_ir::{Attr, Dict, OpId, Rewriter, Type};
+use handhold_ir::{Attr, OpId, Rewriter, Type};
 
-use crate::linalg::create_scalar_op;
-use crate::{arith, ub};
+use crate::{arith, complex, ub};
 
 pub(crate) static MAKERS: [ConstantMaker; 9] = [
     ConstantMaker { dialect: "affine", make },
@@ -19,11 +18,17 @@ pub(crate) static MAKERS: [ConstantMaker; 9] = [
 ];
 
 fn make(rewriter: &mut Rewriter, value: Attr, ty: Type) -> Option<OpId> {
-    let name = match () {
-        _ if ub::is_poison(value) => "ub.poison",
-        _ if arith::Constant::can_hold(value, ty) => "arith.constant",
-        _ => ty.is_complex().then_some("complex.constant")?,
-    };
-    let result = create_scalar_op(rewriter, name, &[], ty, Dict::EMPTY.with("value", value)).ok()?;
-    rewriter.defining_op(result)
+    Some(match () {
+        _ if ub::is_poison(value) => ub::Poison::build().value(value).result(ty).create(rewriter).0,
+        _ if arith::Constant::can_hold(value, ty) => {
+            arith::Constant::build().value(value).result(ty).create(rewriter).0
+        }
+        _ => {
+            complex::Constant::build()
+                .value(value.as_array().filter(|_| ty.is_complex())?)
+                .result(ty)
+                .create(rewriter)
+                .0
+        }
+    })
 }

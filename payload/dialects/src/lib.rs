@@ -1,4 +1,6 @@
 //! The payload dialects, one folder each: op definitions, verifiers and folders.
+//!
+//! A new op is one entry in an `ops!` block of its dialect, which registers and exports it.
 
 pub mod affine;
 pub mod arith;
@@ -24,34 +26,22 @@ use handhold_ir::RegistryBuilder;
 
 /// Adds every payload dialect.
 pub fn register(builder: &mut RegistryBuilder) {
-    builder.dialect(&affine::DIALECT);
-    builder.dialect(&arith::DIALECT);
+    affine::register(builder);
+    arith::register(builder);
     bufferization::register(builder);
     builder.dialect(&builtin::DIALECT);
     builder.dialect(&cf::DIALECT);
-    builder.dialect(&complex::DIALECT);
+    complex::register(builder);
     builder.dialect(&func::DIALECT);
-    builder.dialect(&index::DIALECT);
-    builder.dialect(&linalg::DIALECT);
+    index::register(builder);
+    linalg::register(builder);
     builder.dialect(&llvm::DIALECT);
-    builder.dialect(&math::DIALECT);
-    builder.dialect(&memref::DIALECT);
+    math::register(builder);
+    memref::register(builder);
     builder.dialect(&pdl::DIALECT);
-    builder.dialect(&scf::DIALECT);
-    builder.dialect(&tensor::DIALECT);
+    scf::register(builder);
+    tensor::register(builder);
     builder.dialect(&ub::DIALECT);
-    builder.dialect(&vector::DIALECT);
-    affine::fold::register(builder);
-    arith::fold::register(builder);
-    arith::fold_casts::register(builder);
-    arith::fold_floats::register(builder);
-    complex::fold::register(builder);
-    index::fold::register(builder);
-    linalg::fold::register(builder);
-    math::fold::register(builder);
-    memref::fold::register(builder);
-    scf::fold::register(builder);
-    tensor::fold::register(builder);
-    vector::fold::register(builder);
+    vector::register(builder);
     constants::MAKERS.iter().for_each(|maker| _ = builder.provide(maker));
 }

@@ -4,13 +4,11 @@ use handhold_ir::affine::AffineMap;
 use handhold_ir::attributes::codec::{Bool, I32, Map};
 use handhold_ir::interfaces::OpEffects;
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
-use handhold_ir::{ANY, Attr, Effects, INDEX, Ir, OpId, Result, Type, TypeRule, ValueId, bail, ensure, ops, require};
+use handhold_ir::{ANY, Attr, Effects, INDEX, Ir, Op, OpDef, OpId, Result, Type, ValueId, bail, ensure, ops, require};
 
 use super::scope::{is_valid_dim, verify_inputs};
-use crate::common::rules::{RANKED_MEMREF, element_of};
+use crate::common::rules::{LANES, RANKED_MEMREF, element_of};
 use crate::memref::PREFETCH_CHOICE;
-
-const VECTOR: TypeRule = TypeRule::new("vector of any type values", |ty| ty.is_vector() && ty.rank() > 0);
 
 ops! {
     Load = "affine.load" {
@@ -31,12 +29,12 @@ ops! {
         memref: operand(RANKED_MEMREF.read()),
         indices: operands(INDEX),
         map: attr(Map),
-        value: result(VECTOR),
+        value: result(LANES),
     } [.format(" $memref@subscripts($map) attrs : type($memref), type($value)").with(&SUBSCRIPTS)
         .verify(verify_vector_access)]
 
     VectorStore = "affine.vector_store" {
-        value: operand(VECTOR),
+        value: operand(LANES),
         memref: operand(RANKED_MEMREF.written()),
         indices: operands(INDEX),
         map: attr(Map),
@@ -101,8 +99,8 @@ fn verify_vector_access(ir: &Ir, op: OpId) -> Result {
 }
 
 /// The attribute with the map of each memref of a DMA op.
-fn dma_maps(op_name: &str) -> &'static [&'static str] {
-    if op_name == "affine.dma_start" { &["src_map", "dst_map", "tag_map"] } else { &["tag_map"] }
+fn dma_maps(def: &OpDef) -> &'static [&'static str] {
+    if def == DmaStart::def() { &["src_map", "dst_map", "tag_map"] } else { &["tag_map"] }
 }
 
 type DmaAccess<'ir> = (ValueId, AffineMap, &'ir [ValueId]);
@@ -110,7 +108,7 @@ type DmaAccess<'ir> = (ValueId, AffineMap, &'ir [ValueId]);
 /// Each memref with its map and subscripts, and the operands after them.
 fn dma_parts(ir: &Ir, op: OpId) -> Option<(Vec<DmaAccess<'_>>, &[ValueId])> {
     let mut rest = ir.operands(op);
-    let accesses = dma_maps(ir.name(op)).iter().map(|key| {
+    let accesses = dma_maps(ir.def(op)).iter().map(|key| {
         let map = ir.attr(op, key)?.as_map()?;
         Some((*rest.split_off_first()?, map, rest.split_off(..map.inputs())?))
     });
@@ -119,7 +117,7 @@ fn dma_parts(ir: &Ir, op: OpId) -> Option<(Vec<DmaAccess<'_>>, &[ValueId])> {
 
 fn parse_dma(parser: &mut OpParser, draft: &mut Draft) -> Result {
     let mut subscript_counts = Vec::new();
-    for key in dma_maps(draft.state.def.name) {
+    for key in dma_maps(draft.state.def) {
         let (memref, (map, subscripts)) = (parser.operand()?, parser.affine_map_of_operands("[", "]")?);
         draft.state.set_attr(key, Some(Attr::map(map)));
         subscript_counts.push(subscripts.len());

@@ -4,7 +4,8 @@ use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{Ir, OpId, ValueId};
 use smallvec::SmallVec;
 
-use super::{Apply, access_map, is_valid_dim, is_valid_symbol};
+use super::scope::{is_valid_dim, is_valid_symbol};
+use super::{Apply, access_map};
 use crate::common::Index;
 
 type Values = SmallVec<[ValueId; 4]>;

@@ -2,13 +2,14 @@
 
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp, IntegerSet};
 use handhold_ir::interfaces::Fold;
-use handhold_ir::{Attr, Folded, Ir, Mixed, OpId, RegistryBuilder, ValueId};
+use handhold_ir::{Attr, Folded, Ir, Mixed, OpId, OpState, RegistryBuilder, ValueId};
 
 use super::*;
 use crate::common::{Index, fold_memref_casts, yielded};
 use crate::memref::{GetGlobal, Global};
+use crate::vector::facts;
 
-pub(crate) fn register(builder: &mut RegistryBuilder) {
+pub(super) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<Apply>(&Fold(|ir, op| {
         let applied = AppliedMap::of(ir, op);
         applied.trivial_value(ir).map_or_else(|| poison_if_undefined(ir, &applied), Folded::to)
@@ -120,15 +121,15 @@ fn constant_load(ir: &Ir, op: Load) -> Option<Folded> {
     let name = ir.defined_by::<GetGlobal>(op.memref(ir))?.name(ir);
     let global = ir.cast::<Global>(ir.resolve_symbol(op.0, &[name])?).filter(|global| global.constant(ir))?;
     let dense = global.initial_value(ir)?.as_dense()?;
-    let mut indices = op.map(ir).results().iter().zip(dense.ty().shape());
-    let position = indices.try_fold(0, |position, (index, &size)| {
-        Some(position * size + index.as_constant().filter(|index| (0..size).contains(index))?)
-    });
-    Folded::to(dense.splat_value().or_else(|| dense.get(position? as usize))?)
+    let element = || {
+        let indices = op.map(ir).results().iter().map(|index| index.as_constant()).collect::<Option<Vec<_>>>()?;
+        dense.get(facts::linearize(&indices, dense.ty().shape())? as usize)
+    };
+    Folded::to(dense.splat_value().or_else(element)?)
 }
 
 /// Gives an op that linearizes or delinearizes another basis.
-pub fn set_basis(state: &mut handhold_ir::OpState, basis: &[Index]) {
+pub fn set_basis(state: &mut OpState, basis: &[Index]) {
     state.set_attr("static_basis", Some(Attr::i64_array(&Index::statics(basis))));
     state
         .def
@@ -140,7 +141,7 @@ pub fn set_basis(state: &mut handhold_ir::OpState, basis: &[Index]) {
 fn fold_basis(ir: &mut Ir, op: OpId) -> Option<Folded> {
     let old = basis(ir, op);
     let new = Some(old.iter().map(|size| size.folded_from(ir, 1)).collect::<Vec<_>>()).filter(|new| *new != old)?;
-    let mut state = handhold_ir::OpState::of(ir, op);
+    let mut state = OpState::of(ir, op);
     set_basis(&mut state, &new);
     state.update(ir, op).ok().map(|()| Folded::InPlace)
 }

@@ -11,7 +11,7 @@ use super::indices::{parse_inputs, print_inputs};
 use super::scope::verify_inputs;
 use crate::arith::AtomicKind;
 use crate::common::loops::{BRANCHES, index_arguments, parse_body, parse_carried, print_body, print_carried};
-use crate::common::loops::{print_result_list, verify_branches, verify_carried, verify_edge};
+use crate::common::loops::{print_result_list, verify_branches, verify_carried, verify_edge, verify_induction_vars};
 
 codecs! {
     /// How many results of a map belong to each dimension of a loop.
@@ -200,17 +200,13 @@ impl Parallel {
             );
             verify_inputs(ir, self.0, map, operands)?;
         }
-        let variables = ir.types(ir.arguments(self.body(ir)));
-        let fits = variables.len() == rank && variables.iter().all(|ty| ty.is_index());
-        require!(fits, ir, self, "expects {rank} induction variables of index type");
+        verify_induction_vars(ir, self.0, rank)?;
         let reductions = self.reductions(ir);
         require!(reductions.len() == self.results(ir).len(), ir, self, "a reduction must be specified for each output");
         let fits = reductions.into_iter().zip(ir.types(self.results(ir))).all(|(kind, ty)| match kind {
-            AtomicKind::Assign => true,
             AtomicKind::MaxS | AtomicKind::MinS => ty.is_int() && !ty.is_signless() && !ty.is_unsigned(),
             AtomicKind::MaxU | AtomicKind::MinU => ty.is_unsigned(),
-            _ if kind.keyword().ends_with('f') => ty.is_float(),
-            _ => ty.is_int(),
+            _ => kind.accepts(ty),
         });
         require!(fits, ir, self, "result type cannot match reduction attribute");
         Ok(())

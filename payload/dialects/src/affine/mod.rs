@@ -1,8 +1,8 @@
-//! The `affine` dialect.
+//! The `affine` dialect: loops, conditionals and accesses whose indices are affine maps.
 
 mod access;
 mod compose;
-pub(crate) mod fold;
+mod fold;
 mod indices;
 mod loops;
 mod ranges;
@@ -14,9 +14,13 @@ pub use fold::set_basis;
 use handhold_ir::Dialect;
 pub use indices::*;
 pub use loops::*;
-pub use scope::{is_valid_dim, is_valid_symbol};
 
 /// The ops of each module. It hides the lists that the re-exports above would bring.
 pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[access::OPS, indices::OPS, loops::OPS];
 
-pub(crate) static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("affine") };
+static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("affine") };
+
+pub(crate) fn register(builder: &mut handhold_ir::RegistryBuilder) {
+    builder.dialect(&DIALECT);
+    fold::register(builder);
+}

@@ -8,6 +8,7 @@ use handhold_ir::{DYNAMIC, Ir, OpId, Result, Traits, ValueId, require};
 use rustc_hash::FxHashSet;
 
 use super::{Apply, DelinearizeIndex, For, LinearizeIndex, Parallel};
+use crate::{memref, tensor};
 
 fn is_scope(ir: &Ir, op: OpId) -> bool {
     ir.has(op, Traits::AFFINE_SCOPE) || ir.parent_op(op).is_none()
@@ -26,27 +27,24 @@ fn symbol_premises(ir: &Ir, value: ValueId, scope: Option<OpId>) -> Option<&[Val
         return Some(&[]);
     }
     let op = ir.defining_op(value)?;
-    if !matches!(ir.name(op), "memref.dim" | "tensor.dim") {
+    if !ir.is::<memref::Dim>(op) && !ir.is::<tensor::Dim>(op) {
         return (ir.has_no_effects(op) && ir.is_speculatable(op)).then(|| ir.operands(op));
     }
     let (source, index) = (ir.operands(op)[0], ir.operands(op)[1]);
     if is_top_level(ir, source) {
         return Some(&[]);
     }
-    let is_cast = |&op: &OpId| ir.name(op) == "memref.cast";
-    let producers = std::iter::successors(ir.defining_op(source), |op| {
-        ir.defining_op(*ir.operands(Some(*op).filter(is_cast)?).first()?)
-    });
-    let producer = producers.take(1 << 12).last()?;
-    let field = match ir.name(producer) {
-        "memref.alloc" => "dynamic_sizes",
-        "memref.view" | "memref.subview" => "sizes",
-        _ => return None,
-    };
+    /// In a graph region, casts may form a cycle.
+    const MOST_CASTS: usize = 1 << 12;
+    let before_cast = |&op: &OpId| ir.defining_op(ir.cast::<memref::Cast>(op)?.source(ir));
+    let producer = std::iter::successors(ir.defining_op(source), before_cast).take(MOST_CASTS).last()?;
+    let sizes = (ir.cast::<memref::Alloc>(producer).map(|alloc| alloc.dynamic_sizes(ir)))
+        .or_else(|| Some(ir.cast::<memref::View>(producer)?.sizes(ir)))
+        .or_else(|| Some(ir.cast::<memref::SubView>(producer)?.sizes(ir)))?;
     let (before, rest) =
         ir.ty(ir.results(producer)[0]).shape().split_at_checked(ir.constant_int(index)?.try_into().ok()?)?;
     let position = before.iter().filter(|&&size| size == DYNAMIC).count();
-    if *rest.first()? == DYNAMIC { ir.field_values(producer, field).get(position..=position) } else { Some(&[]) }
+    if *rest.first()? == DYNAMIC { sizes.get(position..=position) } else { Some(&[]) }
 }
 
 /// What `value`, which is no symbol, needs in order to be a dimension.
@@ -72,13 +70,13 @@ fn holds<'ir>(value: ValueId, premises: impl Fn(ValueId) -> Option<&'ir [ValueId
 }
 
 /// Whether `value` may be a symbol of an op that stands where `user` does.
-pub fn is_valid_symbol(ir: &Ir, value: ValueId, user: OpId) -> bool {
+pub(super) fn is_valid_symbol(ir: &Ir, value: ValueId, user: OpId) -> bool {
     let scope = ir.ancestors(user).find(|&op| is_scope(ir, op));
     holds(value, |value| symbol_premises(ir, value, scope))
 }
 
 /// Whether `value` may be a dimension of an op that stands where `user` does.
-pub fn is_valid_dim(ir: &Ir, value: ValueId, user: OpId) -> bool {
+pub(super) fn is_valid_dim(ir: &Ir, value: ValueId, user: OpId) -> bool {
     holds(value, |value| match dim_premises(ir, value) {
         _ if is_top_level(ir, value) => ir.ty(value).is_index().then_some(&[]),
         None => is_valid_symbol(ir, value, user).then_some(&[]),

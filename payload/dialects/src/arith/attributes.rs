@@ -1,6 +1,8 @@
 //! The enumerations and flags of `arith`.
 
-use handhold_ir::{enum_attr, flags_attr};
+use std::cmp::Ordering;
+
+use handhold_ir::{Type, enum_attr, flags_attr};
 
 flags_attr! {
     pub struct FastMath: "arith.fastmath", "," {
@@ -44,9 +46,56 @@ enum_attr! {
     }
 }
 
+impl IntPredicate {
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::Slt | Self::Sle | Self::Sgt | Self::Sge)
+    }
+
+    /// Whether it holds of two numbers that compare so, read with its own signedness.
+    pub fn holds(self, order: Ordering) -> bool {
+        match self {
+            Self::Eq => order.is_eq(),
+            Self::Ne => order.is_ne(),
+            Self::Slt | Self::Ult => order.is_lt(),
+            Self::Sle | Self::Ule => order.is_le(),
+            Self::Sgt | Self::Ugt => order.is_gt(),
+            Self::Sge | Self::Uge => order.is_ge(),
+        }
+    }
+
+    /// The predicate that gives the same answer with its operands swapped.
+    pub(crate) fn mirrored(self) -> IntPredicate {
+        use IntPredicate::*;
+        [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
+    }
+
+    pub fn inverse(self) -> IntPredicate {
+        use IntPredicate::*;
+        [Ne, Eq, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult][self as usize]
+    }
+}
+
+impl FloatPredicate {
+    /// Whether it holds of two numbers that compare so; `None` is for a NaN.
+    pub fn holds(self, order: Option<Ordering>) -> bool {
+        use FloatPredicate::*;
+        let Some(order) = order else { return self as i64 >= Ueq as i64 };
+        match self {
+            False | Uno => false,
+            True | Ord => true,
+            Oeq | Ueq => order.is_eq(),
+            One | Une => order.is_ne(),
+            Ogt | Ugt => order.is_gt(),
+            Oge | Uge => order.is_ge(),
+            Olt | Ult => order.is_lt(),
+            Ole | Ule => order.is_le(),
+        }
+    }
+}
+
 impl AtomicKind {
     /// Whether it can combine values of the scalar type `ty`.
-    pub(crate) fn accepts(self, ty: handhold_ir::Type) -> bool {
+    pub(crate) fn accepts(self, ty: Type) -> bool {
         use AtomicKind::{AddF, Assign, MaxNumF, MaximumF, MinNumF, MinimumF, MulF};
         match self {
             Assign => true,

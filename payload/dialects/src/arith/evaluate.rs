@@ -6,6 +6,10 @@ use smallvec::SmallVec;
 
 use crate::ub;
 
+/// How an op reads the top bit of an integer.
+pub(crate) const SIGNED: bool = true;
+pub(crate) const UNSIGNED: bool = false;
+
 /// An integer constant, read as signed or as unsigned.
 pub struct Integer {
     pub signed: BigInt,
@@ -96,9 +100,14 @@ pub(crate) fn fold_to_number(ir: &Ir, op: OpId, number: i64) -> Option<Folded> {
     Folded::to(Attr::number(number, ir.ty(ir.results(op)[0]))?)
 }
 
-/// `a / b`, rounded toward positive infinity if `up`, and otherwise toward negative infinity.
-pub(crate) fn rounded_quotient(a: &BigInt, b: &BigInt, up: bool) -> Option<BigInt> {
+/// `a / b`, rounded toward negative infinity.
+pub(crate) fn floor_quotient(a: &BigInt, b: &BigInt) -> Option<BigInt> {
     let quotient = a.checked_div(b)?;
     let is_positive = (*a < BigInt::ZERO) == (*b < BigInt::ZERO);
-    Some(if &quotient * b == *a || is_positive != up { quotient } else { quotient + if up { 1 } else { -1 } })
+    Some(if is_positive || &quotient * b == *a { quotient } else { quotient - 1 })
+}
+
+/// `a / b`, rounded toward positive infinity.
+pub(crate) fn ceil_quotient(a: &BigInt, b: &BigInt) -> Option<BigInt> {
+    Some(-floor_quotient(&-a, b)?)
 }

@@ -1,16 +1,19 @@
 //! The folders of integer arithmetic, comparisons and `select`.
 
+use std::cmp::Ordering::{self, Greater, Less};
+
 use handhold_ir::interfaces::Fold;
 use handhold_ir::{Attr, Folded, Ir, Mixed, Op, OpId, RegistryBuilder, Type, ValueId};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
 use super::evaluate::{
-    Integer, fold_ints, fold_lanes, fold_to_number, is_int, is_poison, lanes, rounded_quotient, uniform,
+    Integer, SIGNED, UNSIGNED, ceil_quotient, floor_quotient, fold_ints, fold_lanes, fold_to_number, is_int, is_poison,
+    lanes, uniform,
 };
 use super::*;
 
-pub(crate) fn register(builder: &mut RegistryBuilder) {
+pub(super) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<AddI>(&Fold(|ir, op| {
         let (a, b) = pair(ir, op);
         let undone = |sum, term| operands_of::<SubI>(ir, sum).filter(|parts| parts.1 == term).map(|parts| parts.0);
@@ -37,16 +40,16 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
         quotient(ir, op, Overflow::NSW, |a, b| fitting(a, a.signed.checked_div(&b.signed)?))
     }));
     builder.attach::<CeilDivUI>(&Fold(|ir, op| {
-        with_identity(ir, op, 1, |a, b| rounded_quotient(&a.unsigned(), &b.unsigned(), true))
+        with_identity(ir, op, 1, |a, b| ceil_quotient(&a.unsigned(), &b.unsigned()))
     }));
     builder.attach::<CeilDivSI>(&Fold(|ir, op| {
-        with_identity(ir, op, 1, |a, b| fitting(a, rounded_quotient(&a.signed, &b.signed, true)?))
+        with_identity(ir, op, 1, |a, b| fitting(a, ceil_quotient(&a.signed, &b.signed)?))
     }));
     builder.attach::<FloorDivSI>(&Fold(|ir, op| {
-        with_identity(ir, op, 1, |a, b| fitting(a, rounded_quotient(&a.signed, &b.signed, false)?))
+        with_identity(ir, op, 1, |a, b| fitting(a, floor_quotient(&a.signed, &b.signed)?))
     }));
-    builder.attach::<RemUI>(&Fold(|ir, op| remainder(ir, op, false)));
-    builder.attach::<RemSI>(&Fold(|ir, op| remainder(ir, op, true)));
+    builder.attach::<RemUI>(&Fold(|ir, op| remainder(ir, op, UNSIGNED)));
+    builder.attach::<RemSI>(&Fold(|ir, op| remainder(ir, op, SIGNED)));
     builder.attach::<ShLI>(&Fold(|ir, op| with_identity(ir, op, 0, |a, b| Some(&a.signed << shift_amount(b)?))));
     builder.attach::<ShRUI>(&Fold(|ir, op| with_identity(ir, op, 0, |a, b| Some(a.unsigned() >> shift_amount(b)?))));
     builder.attach::<ShRSI>(&Fold(|ir, op| with_identity(ir, op, 0, |a, b| Some(&a.signed >> shift_amount(b)?))));
@@ -65,10 +68,10 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
             .or_else(undone)
             .or_else(|| fold_ints(ir, op, |a, b| Some(&a.signed ^ &b.signed)))
     }));
-    builder.attach::<MaxSI>(&Fold(|ir, op| extremum(ir, op, true, true)));
-    builder.attach::<MaxUI>(&Fold(|ir, op| extremum(ir, op, false, true)));
-    builder.attach::<MinSI>(&Fold(|ir, op| extremum(ir, op, true, false)));
-    builder.attach::<MinUI>(&Fold(|ir, op| extremum(ir, op, false, false)));
+    builder.attach::<MaxSI>(&Fold(|ir, op| extremum(ir, op, SIGNED, Greater)));
+    builder.attach::<MaxUI>(&Fold(|ir, op| extremum(ir, op, UNSIGNED, Greater)));
+    builder.attach::<MinSI>(&Fold(|ir, op| extremum(ir, op, SIGNED, Less)));
+    builder.attach::<MinUI>(&Fold(|ir, op| extremum(ir, op, UNSIGNED, Less)));
     builder.attach::<AddUIExtended>(&Fold(|ir, op| extended(ir, op, 0, |a, b| a.unsigned() + b.unsigned())));
     builder.attach::<MulUIExtended>(&Fold(|ir, op| extended(ir, op, 1, |a, b| a.unsigned() * b.unsigned())));
     builder.attach::<MulSIExtended>(&Fold(|ir, op| extended(ir, op, 0, |a, b| &a.signed * &b.signed)));
@@ -123,7 +126,7 @@ fn with_identity(ir: &Ir, op: OpId, neutral: i64, compute: Binary) -> Option<Fol
 
 /// A signed quotient, unless it overflows the width of `dividend`.
 fn fitting(dividend: &Integer, quotient: BigInt) -> Option<BigInt> {
-    Some(quotient).filter(|quotient| *quotient <= Integer::range(dividend.width, true).1)
+    Some(quotient).filter(|quotient| *quotient <= Integer::range(dividend.width, SIGNED).1)
 }
 
 fn shift_amount(amount: &Integer) -> Option<u32> {
@@ -157,7 +160,8 @@ fn bitwise(ir: &Ir, op: OpId, dominant: i64, compute: Binary) -> Option<Folded> 
     }
 }
 
-fn extremum(ir: &Ir, op: OpId, signed: bool, greatest: bool) -> Option<Folded> {
+/// `winner` is how the result compares with the other operand.
+fn extremum(ir: &Ir, op: OpId, signed: bool, winner: Ordering) -> Option<Folded> {
     let (a, b) = pair(ir, op);
     if a == b {
         return Folded::to(b);
@@ -165,10 +169,12 @@ fn extremum(ir: &Ir, op: OpId, signed: bool, greatest: bool) -> Option<Folded> {
     if let Some(bound) = uniform(ir, b).and_then(Integer::of) {
         let (value, (least, most)) = (bound.read(signed), Integer::range(bound.width, signed));
         if value == most || value == least {
-            return Folded::to(if (value == most) == greatest { b } else { a });
+            return Folded::to(if (value == most) == winner.is_gt() { b } else { a });
         }
     }
-    fold_ints(ir, op, |a, b| Some(if greatest { BigInt::max } else { BigInt::min }(a.read(signed), b.read(signed))))
+    fold_ints(ir, op, |a, b| {
+        Some(if winner.is_gt() { BigInt::max } else { BigInt::min }(a.read(signed), b.read(signed)))
+    })
 }
 
 /// An op whose results are the low bits of what `compute` gives, and the bits above those.
@@ -190,39 +196,10 @@ fn extended(ir: &Ir, op: OpId, neutral: i64, compute: fn(&Integer, &Integer) -> 
     Some(Folded::To([part(false)?.into(), part(true)?.into()].into()))
 }
 
-impl IntPredicate {
-    pub fn is_signed(self) -> bool {
-        matches!(self, Self::Slt | Self::Sle | Self::Sgt | Self::Sge)
-    }
-
-    /// Whether it holds of two numbers that compare so, read with its own signedness.
-    pub fn holds(self, order: std::cmp::Ordering) -> bool {
-        match self {
-            Self::Eq => order.is_eq(),
-            Self::Ne => order.is_ne(),
-            Self::Slt | Self::Ult => order.is_lt(),
-            Self::Sle | Self::Ule => order.is_le(),
-            Self::Sgt | Self::Ugt => order.is_gt(),
-            Self::Sge | Self::Uge => order.is_ge(),
-        }
-    }
-
-    /// The predicate that gives the same answer with its operands swapped.
-    pub(crate) fn mirrored(self) -> IntPredicate {
-        use IntPredicate::*;
-        [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
-    }
-
-    pub fn inverse(self) -> IntPredicate {
-        use IntPredicate::*;
-        [Ne, Eq, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult][self as usize]
-    }
-}
-
 fn compare(ir: &mut Ir, op: CmpI) -> Option<Folded> {
     let ((a, b), predicate) = (pair(ir, op.0), op.predicate(ir));
     if a == b {
-        return fold_to_number(ir, op.0, predicate.holds(std::cmp::Ordering::Equal).into());
+        return fold_to_number(ir, op.0, predicate.holds(Ordering::Equal).into());
     }
     let is_bool = |&value: &ValueId| ir.ty(value).element() == Type::i1();
     let widened = input_of::<ExtSI>(ir, a).or(input_of::<ExtUI>(ir, a)).filter(is_bool);

@@ -1,43 +1,44 @@
 //! The folders of casts.
 
 use handhold_ir::interfaces::Fold;
-use handhold_ir::{Attr, Folded, Ir, Op, OpId, RegistryBuilder, Use, ValueId};
+use handhold_ir::{Attr, Folded, Ir, Op, OpId, RegistryBuilder, ValueId};
 use num_bigint::BigInt;
 use num_traits::{FromPrimitive, ToPrimitive};
 
-use super::evaluate::{Integer, fold_lanes};
+use super::evaluate::{Integer, SIGNED, UNSIGNED, fold_lanes};
 use super::*;
+use crate::common::folds::{source, take_instead};
 use crate::common::result_type;
 
-pub(crate) fn register(builder: &mut RegistryBuilder) {
-    builder.attach::<ExtUI>(&Fold(|ir, op| skip::<ExtUI>(ir, op).or_else(|| resize(ir, op, false))));
-    builder.attach::<ExtSI>(&Fold(|ir, op| skip::<ExtSI>(ir, op).or_else(|| resize(ir, op, true))));
-    builder.attach::<IndexCastUI>(&Fold(|ir, op| resize(ir, op, false)));
-    builder.attach::<IndexCast>(&Fold(|ir, op| resize(ir, op, true)));
+pub(super) fn register(builder: &mut RegistryBuilder) {
+    builder.attach::<ExtUI>(&Fold(|ir, op| skip::<ExtUI>(ir, op).or_else(|| resize(ir, op, UNSIGNED))));
+    builder.attach::<ExtSI>(&Fold(|ir, op| skip::<ExtSI>(ir, op).or_else(|| resize(ir, op, SIGNED))));
+    builder.attach::<IndexCastUI>(&Fold(|ir, op| resize(ir, op, UNSIGNED)));
+    builder.attach::<IndexCast>(&Fold(|ir, op| resize(ir, op, SIGNED)));
     builder.attach::<TruncI>(&Fold(|ir, op| {
-        let narrow = input_of::<ExtUI>(ir, input(ir, op)).or(input_of::<ExtSI>(ir, input(ir, op)));
+        let narrow = input_of::<ExtUI>(ir, source(ir, op)).or(input_of::<ExtSI>(ir, source(ir, op)));
         narrow
             .and_then(|narrow| truncate_instead(ir, op, narrow))
             .or_else(|| skip::<TruncI>(ir, op))
-            .or_else(|| resize(ir, op, true))
+            .or_else(|| resize(ir, op, SIGNED))
     }));
     builder.attach::<TruncF>(&Fold(|ir, op| {
-        let narrow = input_of::<ExtF>(ir, input(ir, op));
+        let narrow = input_of::<ExtF>(ir, source(ir, op));
         narrow.and_then(|narrow| truncate_instead(ir, op, narrow)).or_else(|| convert_exactly(ir, op))
     }));
     builder.attach::<ExtF>(&Fold(|ir, op| {
         let contracts = |flags: Option<FastMath>| flags.is_some_and(|flags| flags.contains(FastMath::CONTRACT));
-        let undone = ir.defined_by::<TruncF>(input(ir, op)).filter(|earlier| {
+        let undone = ir.defined_by::<TruncF>(source(ir, op)).filter(|earlier| {
             ir.ty(earlier.input(ir)) == result_type(ir, op)
                 && contracts(earlier.fastmath(ir))
                 && contracts(ExtF(op).fastmath(ir))
         });
         undone.map_or_else(|| convert_exactly(ir, op), |earlier| Folded::to(earlier.input(ir)))
     }));
-    builder.attach::<UIToFp>(&Fold(|ir, op| to_float(ir, op, false)));
-    builder.attach::<SIToFp>(&Fold(|ir, op| to_float(ir, op, true)));
-    builder.attach::<FpToUI>(&Fold(|ir, op| to_int(ir, op, false)));
-    builder.attach::<FpToSI>(&Fold(|ir, op| to_int(ir, op, true)));
+    builder.attach::<UIToFp>(&Fold(|ir, op| to_float(ir, op, UNSIGNED)));
+    builder.attach::<SIToFp>(&Fold(|ir, op| to_float(ir, op, SIGNED)));
+    builder.attach::<FpToUI>(&Fold(|ir, op| to_int(ir, op, UNSIGNED)));
+    builder.attach::<FpToSI>(&Fold(|ir, op| to_int(ir, op, SIGNED)));
     builder.attach::<Bitcast>(&Fold(|ir, op| {
         fold_lanes(ir, op, |inputs, ty| {
             let bits =
@@ -47,21 +48,15 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     }));
 }
 
-fn input(ir: &Ir, op: OpId) -> ValueId {
-    ir.operands(op)[0]
-}
-
 /// Has `op` take the input of the `T` that defines its own.
 fn skip<T: Op>(ir: &mut Ir, op: OpId) -> Option<Folded> {
-    ir.set_operand(Use::new(op, 0), input_of::<T>(ir, input(ir, op))?);
-    Some(Folded::InPlace)
+    take_instead(ir, op, 0, input_of::<T>(ir, source(ir, op))?)
 }
 
 /// For a truncation of what was extended from `narrow`.
 fn truncate_instead(ir: &mut Ir, op: OpId, narrow: ValueId) -> Option<Folded> {
     if ir.ty(narrow).element().width() > result_type(ir, op).element().width() {
-        ir.set_operand(Use::new(op, 0), narrow);
-        return Some(Folded::InPlace);
+        return take_instead(ir, op, 0, narrow);
     }
     Folded::to(Some(narrow).filter(|&narrow| ir.ty(narrow) == result_type(ir, op))?)
 }

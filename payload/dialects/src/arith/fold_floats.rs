@@ -1,5 +1,7 @@
 //! The folders of float arithmetic and comparisons.
 
+use std::cmp::Ordering::{self, Greater, Less};
+
 use handhold_ir::interfaces::Fold;
 use handhold_ir::types::FloatOp;
 use handhold_ir::{Attr, Folded, Ir, OpId, RegistryBuilder, Type};
@@ -8,7 +10,7 @@ use super::evaluate::{fold_lanes, fold_to_number, is_float, uniform};
 use super::fold::pair;
 use super::*;
 
-pub(crate) fn register(builder: &mut RegistryBuilder) {
+pub(super) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<NegF>(&Fold(|ir, op| match input_of::<NegF>(ir, NegF(op).input(ir)) {
         Some(original) => Folded::to(original),
         None => fold_lanes(ir, op, |inputs, ty| Some(Attr::float_bits(inputs[0].as_float_bits()? ^ sign_bit(ty)?, ty))),
@@ -23,10 +25,10 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
             && uniform(ir, factor).and_then(Attr::as_float) == Some(0.0);
         if absorbs { Folded::to(factor) } else { arithmetic(ir, op, Some(1.0), FloatOp::Mul) }
     }));
-    builder.attach::<MaximumF>(&Fold(|ir, op| extremum(ir, op, true, f64::NEG_INFINITY)));
-    builder.attach::<MinimumF>(&Fold(|ir, op| extremum(ir, op, false, f64::INFINITY)));
-    builder.attach::<MaxNumF>(&Fold(|ir, op| extremum(ir, op, true, f64::NAN)));
-    builder.attach::<MinNumF>(&Fold(|ir, op| extremum(ir, op, false, f64::NAN)));
+    builder.attach::<MaximumF>(&Fold(|ir, op| extremum(ir, op, Greater, f64::NEG_INFINITY)));
+    builder.attach::<MinimumF>(&Fold(|ir, op| extremum(ir, op, Less, f64::INFINITY)));
+    builder.attach::<MaxNumF>(&Fold(|ir, op| extremum(ir, op, Greater, f64::NAN)));
+    builder.attach::<MinNumF>(&Fold(|ir, op| extremum(ir, op, Less, f64::NAN)));
     builder.attach::<CmpF>(&Fold(|ir, op| compare(ir, CmpF(op))));
 }
 
@@ -54,8 +56,9 @@ fn arithmetic(ir: &Ir, op: OpId, neutral: Option<f64>, operation: FloatOp) -> Op
     })
 }
 
+/// `winner` is how the result compares with the other operand.
 /// A NaN as `neutral` says that NaNs are passed over; otherwise they win.
-fn extremum(ir: &Ir, op: OpId, greatest: bool, neutral: f64) -> Option<Folded> {
+fn extremum(ir: &Ir, op: OpId, winner: Ordering, neutral: f64) -> Option<Folded> {
     let (a, b) = pair(ir, op);
     let is_neutral = |value: f64| value == neutral || value.is_nan() && neutral.is_nan();
     if a == b || uniform(ir, b).and_then(exact_float).is_some_and(is_neutral) {
@@ -64,27 +67,9 @@ fn extremum(ir: &Ir, op: OpId, greatest: bool, neutral: f64) -> Option<Folded> {
     fold_lanes(ir, op, |inputs, _| {
         let (a, b) = (exact_float(inputs[0])?, exact_float(inputs[1])?);
         let takes_first =
-            if a.is_nan() || b.is_nan() { a.is_nan() != neutral.is_nan() } else { a.total_cmp(&b).is_gt() == greatest };
+            if a.is_nan() || b.is_nan() { a.is_nan() != neutral.is_nan() } else { a.total_cmp(&b) == winner };
         Some(inputs[usize::from(!takes_first)])
     })
-}
-
-impl FloatPredicate {
-    /// Whether it holds of two numbers that compare so; `None` is for a NaN.
-    pub fn holds(self, order: Option<std::cmp::Ordering>) -> bool {
-        use FloatPredicate::*;
-        let Some(order) = order else { return self as i64 >= Ueq as i64 };
-        match self {
-            False | Uno => false,
-            True | Ord => true,
-            Oeq | Ueq => order.is_eq(),
-            One | Une => order.is_ne(),
-            Ogt | Ugt => order.is_gt(),
-            Oge | Uge => order.is_ge(),
-            Olt | Ult => order.is_lt(),
-            Ole | Ule => order.is_le(),
-        }
-    }
 }
 
 fn compare(ir: &Ir, op: CmpF) -> Option<Folded> {

@@ -127,11 +127,8 @@ fn constant_name(ir: &Ir, op: OpId) -> String {
 
 fn vscale_multiple_name(ir: &Ir, op: OpId) -> String {
     let (lhs, rhs) = (MulI(op).lhs(ir), MulI(op).rhs(ir));
-    let factor = |(constant, other)| {
-        ir.defining_op(other)
-            .filter(|&source| ir.name(source) == "vector.vscale")
-            .and_then(|_| ir.constant_int(constant))
-    };
+    let factor =
+        |(constant, other)| ir.defined_by::<crate::vector::VScale>(other).and_then(|_| ir.constant_int(constant));
     [(lhs, rhs), (rhs, lhs)].into_iter().find_map(factor).map_or(String::new(), |factor| format!("c{factor}_vscale"))
 }
 

@@ -6,7 +6,7 @@ use handhold_ir::{Attr, AttrKind, RegistryBuilder, bail, ensure};
 use handhold_ir::{BOOL, Dialect, Effects, INDEX, Ir, OpId, Result, Traits, Type, TypeKind, TypeRule, ops, require};
 
 use crate::common::rules::{MEMREF, SHAPED, TENSOR};
-use crate::common::{verify_dynamic_sizes, verify_types};
+use crate::common::{end_types, verify_dynamic_sizes, verify_types};
 use crate::func::ArgumentAttrVerifier;
 
 static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("bufferization") };
@@ -109,7 +109,7 @@ fn is_opaque(ty: Type) -> bool {
 }
 
 fn verify_border(ir: &Ir, op: OpId) -> Result {
-    let (from, to) = (ir.ty(ir.operands(op)[0]), ir.ty(ir.results(op)[0]));
+    let (from, to) = end_types(ir, op);
     let fits = is_opaque(from) && is_opaque(to) || from.element() == to.element() && from.shape() == to.shape();
     require!(fits, ir, op, "requires the same shape and element type in '{from}' and '{to}'");
     Ok(())

@@ -9,13 +9,13 @@ codecs! {
 }
 
 /// Whether the two are both scalars, or containers of one kind that may have the same shape.
-pub fn have_same_container(a: Type, b: Type) -> bool {
+pub(crate) fn have_same_container(a: Type, b: Type) -> bool {
     (a.is_tensor(), a.is_memref(), a.scalable_dims()) == (b.is_tensor(), b.is_memref(), b.scalable_dims())
         && a.shape_is_compatible(b)
 }
 
 /// Checks that all operands and results are alike but for their element types.
-pub fn verify_same_shape(ir: &Ir, op: OpId) -> Result {
+pub(crate) fn verify_same_shape(ir: &Ir, op: OpId) -> Result {
     let mut types = ir.operands(op).iter().chain(ir.results(op)).map(|&value| ir.ty(value));
     let same = types.next().is_none_or(|first| types.all(|ty| have_same_container(first, ty)));
     require!(same, ir, op, "requires the same shape for all operands and results");
@@ -23,15 +23,15 @@ pub fn verify_same_shape(ir: &Ir, op: OpId) -> Result {
 }
 
 /// Checks that there is an index for each dimension of `source`.
-pub fn verify_indices(ir: &Ir, op: OpId, source: ValueId, indices: &[ValueId]) -> Result {
+pub(crate) fn verify_indices(ir: &Ir, op: OpId, source: ValueId, indices: &[ValueId]) -> Result {
     let (rank, found) = (ir.ty(source).rank(), indices.len());
     require!(rank == found, ir, op, "requires {rank} indices, but has {found}");
     Ok(())
 }
 
 /// Checks an op whose first operand and only result must pass `compatible`.
-pub fn verify_cast(ir: &Ir, op: OpId, compatible: impl Fn(Type, Type) -> bool) -> Result {
-    let (from, to) = (ir.ty(ir.operands(op)[0]), ir.ty(ir.results(op)[0]));
+pub(crate) fn verify_cast(ir: &Ir, op: OpId, compatible: impl Fn(Type, Type) -> bool) -> Result {
+    let (from, to) = super::end_types(ir, op);
     require!(compatible(from, to), ir, op, "operand type '{from}' and result type '{to}' are cast incompatible");
     Ok(())
 }

@@ -119,7 +119,7 @@ pub fn verify_mixed_list(ir: &Ir, op: OpId, what: &str, length: usize, statics: 
 }
 
 /// Checks that there is one of `sizes` for each dynamic dimension of `ty`.
-pub fn verify_dynamic_sizes(ir: &Ir, op: OpId, ty: Type, sizes: &[ValueId]) -> Result {
+pub(crate) fn verify_dynamic_sizes(ir: &Ir, op: OpId, ty: Type, sizes: &[ValueId]) -> Result {
     let (found, expected) = (sizes.len(), ty.dynamic_dim_count());
     require!(found == expected, ir, op, "incorrect number of dynamic sizes, has {found}, expected {expected}");
     Ok(())

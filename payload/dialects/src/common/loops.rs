@@ -1,6 +1,6 @@
 //! Syntax and checks that the loops and conditionals of `scf` and `affine` share.
 
-use handhold_ir::syntax::{Argument, Draft, OpParser, OpPrinter, Operand, RegionStyle};
+use handhold_ir::syntax::{Argument, Draft, Hook, OpParser, OpPrinter, Operand, RegionStyle};
 use handhold_ir::{Ir, OpId, Result, Type, ValueId, ensure, require};
 
 /// Reads `keyword(%a = %x, …) -> types`, if it is next, into the fields `inits` and `results`. Gives the arguments.
@@ -58,7 +58,7 @@ pub(crate) fn print_body(printer: &mut OpPrinter, op: OpId, region: usize) {
 }
 
 /// `-> (types) { … } else { … }`
-pub(crate) const BRANCHES: handhold_ir::syntax::Hook = handhold_ir::syntax::Hook {
+pub(crate) const BRANCHES: Hook = Hook {
     name: "branches",
     parse: |parser, draft| {
         draft.add_types("results", parser.optional_arrow_types()?);
@@ -68,7 +68,7 @@ pub(crate) const BRANCHES: handhold_ir::syntax::Hook = handhold_ir::syntax::Hook
     print: |printer, op| {
         let ir = printer.ir;
         match ir.results(op) {
-            results if ir.name(op) == "affine.if" => printer.optional_arrow_types(ir.types(results)),
+            results if ir.is::<crate::affine::If>(op) => printer.optional_arrow_types(ir.types(results)),
             _ => print_result_list(printer, op),
         }
         print_body(printer, op, 0);
@@ -86,6 +86,14 @@ pub(crate) fn verify_edge(ir: &Ir, op: OpId, edge: &str, from: &[ValueId], to: &
     for (index, (given, needed)) in ir.types(from).into_iter().zip(ir.types(to)).enumerate() {
         require!(given == needed, ir, op, "passes type '{given}' as value #{index} {edge}, but '{needed}' is needed");
     }
+    Ok(())
+}
+
+/// Checks that the body of a loop which carries nothing takes `rank` indices.
+pub(crate) fn verify_induction_vars(ir: &Ir, op: OpId, rank: usize) -> Result {
+    let variables = ir.types(ir.arguments(ir.body(op)));
+    let fits = variables.len() == rank && variables.iter().all(|ty| ty.is_index());
+    require!(fits, ir, op, "expects {rank} induction variables of index type");
     Ok(())
 }
 

@@ -11,3 +11,8 @@ pub fn result_type(ir: &Ir, op: OpId) -> Type {
 pub fn yielded(ir: &Ir, block: BlockId) -> &[ValueId] {
     ir.last_op(block).map_or(&[], |terminator| ir.operands(terminator))
 }
+
+/// The types of the first operand and of the first result.
+pub(crate) fn end_types(ir: &Ir, op: OpId) -> (Type, Type) {
+    (ir.ty(ir.operands(op)[0]), result_type(ir, op))
+}

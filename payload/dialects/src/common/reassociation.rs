@@ -23,7 +23,7 @@ pub fn collapse_shape(expanded: &[i64], groups: &[Vec<usize>]) -> Vec<i64> {
 }
 
 /// Checks that `groups` collapse the shape `expanded` to `collapsed`.
-pub fn verify_reshape(ir: &Ir, op: OpId, expanded: &[i64], collapsed: &[i64], groups: &[Vec<usize>]) -> Result {
+pub(crate) fn verify_reshape(ir: &Ir, op: OpId, expanded: &[i64], collapsed: &[i64], groups: &[Vec<usize>]) -> Result {
     let (high, low) = (expanded.len(), collapsed.len());
     require!(high >= low, ir, op, "expected the expanded type to have a rank ({high}) of at least {low}");
     require!(groups.len() == low, ir, op, "expected collapsed rank ({low}) to equal the number of reassociation maps");

@@ -148,7 +148,7 @@ pub fn dropped_dims(sizes: &[i64], reduced: &[i64]) -> Vec<bool> {
 }
 
 /// Checks that `part` has `element` and the sizes `full`, but for unit ones that it may drop.
-pub fn verify_rank_reduction(ir: &Ir, op: OpId, full: &[i64], element: Type, part: Type) -> Result {
+fn verify_rank_reduction(ir: &Ir, op: OpId, full: &[i64], element: Type, part: Type) -> Result {
     let loc = ir.loc(op);
     ensure!(part.rank() <= full.len(), loc, "expected rank to be smaller or equal to the other rank");
     if full != part.shape() && rank_reduction_mask(full, part.shape()).is_none() {

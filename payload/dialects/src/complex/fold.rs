@@ -5,8 +5,9 @@ use handhold_ir::{Folded, Ir, Op, OpId, RegistryBuilder, ValueId};
 
 use super::*;
 use crate::arith::{exact_float, input_of, operands_of};
+use crate::common::folds::unchanged;
 
-pub(crate) fn register(builder: &mut RegistryBuilder) {
+pub(super) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<Create>(&Fold(|ir, op| {
         let whole = input_of::<Re>(ir, Create(op).real(ir));
         Folded::to(whole.filter(|_| whole == input_of::<Im>(ir, Create(op).imaginary(ir)))?)
@@ -26,9 +27,7 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<Conj>(&Fold(inverse_of::<Conj>));
     builder.attach::<Log>(&Fold(inverse_of::<Exp>));
     builder.attach::<Exp>(&Fold(inverse_of::<Log>));
-    builder.attach::<Bitcast>(&Fold(|ir, op| {
-        Folded::to(Some(Bitcast(op).input(ir)).filter(|&input| ir.ty(input) == ir.ty(Bitcast(op).result(ir)))?)
-    }));
+    builder.attach::<Bitcast>(&Fold(|ir, op| unchanged(ir, op)));
 }
 
 fn part(ir: &Ir, op: OpId, position: usize) -> Option<Folded> {

@@ -1,6 +1,6 @@
-//! The `complex` dialect.
+//! The `complex` dialect: arithmetic on complex numbers.
 
-pub(crate) mod fold;
+mod fold;
 
 use handhold_ir::attributes::AttrDef;
 use handhold_ir::attributes::codec::Array;
@@ -11,7 +11,12 @@ use crate::arith::{FastMath, PURE_ELEMENTWISE};
 use crate::common::rules::FLOAT;
 use crate::common::verify_cast;
 
-pub(crate) static DIALECT: Dialect = Dialect { ops: &[OPS], attrs: &[&NUMBER], ..Dialect::new("complex") };
+static DIALECT: Dialect = Dialect { ops: &[OPS], attrs: &[&NUMBER], ..Dialect::new("complex") };
+
+pub(crate) fn register(builder: &mut handhold_ir::RegistryBuilder) {
+    builder.dialect(&DIALECT);
+    fold::register(builder);
+}
 
 /// `#complex.number<:f64 1.0, 2.0>`, whose parameters are the two parts and its type.
 pub(crate) static NUMBER: AttrDef =

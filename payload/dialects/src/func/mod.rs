@@ -10,7 +10,7 @@ use crate::common::verify_types;
 pub(crate) static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("func") };
 
 /// Provided to the registry: checks a dialect's attributes on the arguments of functions.
-pub struct ArgumentAttrVerifier(pub DialectAttrVerifier);
+pub(crate) struct ArgumentAttrVerifier(pub DialectAttrVerifier);
 
 const FUNCTION: TypeRule = TypeRule::new("function type", |ty| ty.as_function().is_some());
 

@@ -1,41 +1,41 @@
 //! The folders of `index` ops. An index may have 32 bits or 64, so a fold must be right for both.
 
 use handhold_ir::interfaces::{ConstantMaker, Fold};
-use handhold_ir::{Attr, Folded, Ir, OpId, RegistryBuilder, Type};
+use handhold_ir::{Attr, Folded, Ir, OpId, RegistryBuilder, Type, ValueId};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
 use super::*;
-use crate::arith::evaluate::{Integer, rounded_quotient};
+use crate::arith::evaluate::{Integer, SIGNED, UNSIGNED, ceil_quotient, floor_quotient};
 
 const WIDTHS: [u32; 2] = [64, 32];
 
-pub(crate) fn register(builder: &mut RegistryBuilder) {
-    builder.attach::<Add>(&Fold(|ir, op| binary(ir, op, true, |a, b| Some(a + b)).or_else(|| identity(ir, op, 0))));
-    builder.attach::<Sub>(&Fold(|ir, op| binary(ir, op, true, |a, b| Some(a - b)).or_else(|| identity(ir, op, 0))));
+pub(super) fn register(builder: &mut RegistryBuilder) {
+    builder.attach::<Add>(&Fold(|ir, op| binary(ir, op, SIGNED, |a, b| Some(a + b)).or_else(|| identity(ir, op, 0))));
+    builder.attach::<Sub>(&Fold(|ir, op| binary(ir, op, SIGNED, |a, b| Some(a - b)).or_else(|| identity(ir, op, 0))));
     builder.attach::<Mul>(&Fold(|ir, op| {
         let zero = || Folded::to(Some(Mul(op).rhs(ir)).filter(|&factor| ir.constant_int(factor) == Some(0))?);
-        binary(ir, op, true, |a, b| Some(a * b)).or_else(|| identity(ir, op, 1)).or_else(zero)
+        binary(ir, op, SIGNED, |a, b| Some(a * b)).or_else(|| identity(ir, op, 1)).or_else(zero)
     }));
-    builder.attach::<DivS>(&Fold(|ir, op| binary(ir, op, true, BigInt::checked_div)));
-    builder.attach::<DivU>(&Fold(|ir, op| binary(ir, op, false, BigInt::checked_div)));
-    builder.attach::<CeilDivS>(&Fold(|ir, op| binary(ir, op, true, |a, b| rounded_quotient(a, b, true))));
-    builder.attach::<CeilDivU>(&Fold(|ir, op| binary(ir, op, false, |a, b| rounded_quotient(a, b, true))));
-    builder.attach::<FloorDivS>(&Fold(|ir, op| binary(ir, op, true, |a, b| rounded_quotient(a, b, false))));
-    builder.attach::<RemS>(&Fold(|ir, op| binary(ir, op, true, |a, b| Some(a - a.checked_div(b)? * b))));
-    builder.attach::<RemU>(&Fold(|ir, op| binary(ir, op, false, |a, b| Some(a - a.checked_div(b)? * b))));
-    builder.attach::<MaxS>(&Fold(|ir, op| binary(ir, op, true, |a, b| Some(a.max(b).clone()))));
-    builder.attach::<MaxU>(&Fold(|ir, op| binary(ir, op, false, |a, b| Some(a.max(b).clone()))));
-    builder.attach::<MinS>(&Fold(|ir, op| binary(ir, op, true, |a, b| Some(a.min(b).clone()))));
-    builder.attach::<MinU>(&Fold(|ir, op| binary(ir, op, false, |a, b| Some(a.min(b).clone()))));
-    builder.attach::<Shl>(&Fold(|ir, op| binary(ir, op, true, |a, b| Some(a << shift_amount(b)?))));
-    builder.attach::<ShrS>(&Fold(|ir, op| binary(ir, op, true, |a, b| Some(a >> shift_amount(b)?))));
-    builder.attach::<ShrU>(&Fold(|ir, op| binary(ir, op, false, |a, b| Some(a >> shift_amount(b)?))));
-    builder.attach::<And>(&Fold(|ir, op| binary(ir, op, true, |a, b| Some(a & b))));
-    builder.attach::<Or>(&Fold(|ir, op| binary(ir, op, true, |a, b| Some(a | b))));
-    builder.attach::<Xor>(&Fold(|ir, op| binary(ir, op, true, |a, b| Some(a ^ b))));
-    builder.attach::<CastS>(&Fold(|ir, op| cast(ir, op, true)));
-    builder.attach::<CastU>(&Fold(|ir, op| cast(ir, op, false)));
+    builder.attach::<DivS>(&Fold(|ir, op| binary(ir, op, SIGNED, BigInt::checked_div)));
+    builder.attach::<DivU>(&Fold(|ir, op| binary(ir, op, UNSIGNED, BigInt::checked_div)));
+    builder.attach::<CeilDivS>(&Fold(|ir, op| binary(ir, op, SIGNED, ceil_quotient)));
+    builder.attach::<CeilDivU>(&Fold(|ir, op| binary(ir, op, UNSIGNED, ceil_quotient)));
+    builder.attach::<FloorDivS>(&Fold(|ir, op| binary(ir, op, SIGNED, floor_quotient)));
+    builder.attach::<RemS>(&Fold(|ir, op| binary(ir, op, SIGNED, |a, b| Some(a - a.checked_div(b)? * b))));
+    builder.attach::<RemU>(&Fold(|ir, op| binary(ir, op, UNSIGNED, |a, b| Some(a - a.checked_div(b)? * b))));
+    builder.attach::<MaxS>(&Fold(|ir, op| binary(ir, op, SIGNED, |a, b| Some(a.max(b).clone()))));
+    builder.attach::<MaxU>(&Fold(|ir, op| binary(ir, op, UNSIGNED, |a, b| Some(a.max(b).clone()))));
+    builder.attach::<MinS>(&Fold(|ir, op| binary(ir, op, SIGNED, |a, b| Some(a.min(b).clone()))));
+    builder.attach::<MinU>(&Fold(|ir, op| binary(ir, op, UNSIGNED, |a, b| Some(a.min(b).clone()))));
+    builder.attach::<Shl>(&Fold(|ir, op| binary(ir, op, SIGNED, |a, b| Some(a << shift_amount(b)?))));
+    builder.attach::<ShrS>(&Fold(|ir, op| binary(ir, op, SIGNED, |a, b| Some(a >> shift_amount(b)?))));
+    builder.attach::<ShrU>(&Fold(|ir, op| binary(ir, op, UNSIGNED, |a, b| Some(a >> shift_amount(b)?))));
+    builder.attach::<And>(&Fold(|ir, op| binary(ir, op, SIGNED, |a, b| Some(a & b))));
+    builder.attach::<Or>(&Fold(|ir, op| binary(ir, op, SIGNED, |a, b| Some(a | b))));
+    builder.attach::<Xor>(&Fold(|ir, op| binary(ir, op, SIGNED, |a, b| Some(a ^ b))));
+    builder.attach::<CastS>(&Fold(|ir, op| cast(ir, op, SIGNED)));
+    builder.attach::<CastU>(&Fold(|ir, op| cast(ir, op, UNSIGNED)));
     builder.attach::<Cmp>(&Fold(|ir, op| compare(ir, Cmp(op))));
     builder.provide(&ConstantMaker {
         dialect: "index",
@@ -72,7 +72,7 @@ fn cast(ir: &Ir, op: OpId, signed: bool) -> Option<Folded> {
 }
 
 /// The least and the greatest value that `value` can have, if it is a constant, or a minimum or maximum with one.
-fn bounds(ir: &Ir, value: handhold_ir::ValueId, width: u32, signed: bool) -> Option<(BigInt, BigInt)> {
+fn bounds(ir: &Ir, value: ValueId, width: u32, signed: bool) -> Option<(BigInt, BigInt)> {
     if let Some(constant) = ir.constant_int(value) {
         return at_width(constant, width, signed).map(|number| (number.clone(), number));
     }
@@ -97,6 +97,6 @@ fn compare(ir: &Ir, op: Cmp) -> Option<Folded> {
         answers.iter().all(|&answer| answer == answers[0]).then_some(answers[0])
     };
     let [wide, narrow] = WIDTHS
-        .map(|width| decide(width, predicate.is_signed()).or_else(|| is_equality.then(|| decide(width, true))?));
+        .map(|width| decide(width, predicate.is_signed()).or_else(|| is_equality.then(|| decide(width, SIGNED))?));
     Folded::to(Attr::bool(wide.filter(|_| wide == narrow)?))
 }

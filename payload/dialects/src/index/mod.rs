@@ -1,6 +1,6 @@
 //! The `index` dialect: arithmetic on integers of the target's pointer width.
 
-pub(crate) mod fold;
+mod fold;
 
 use handhold_ir::attributes::codec::{Bool, IndexAttr};
 use handhold_ir::attributes::{AttrDef, enums};
@@ -10,7 +10,12 @@ use handhold_ir::{Attr, BOOL, Dialect, INDEX, Traits, Type, TypeRule, codecs, op
 use crate::arith::IntPredicate;
 use crate::common::verify_cast;
 
-pub(crate) static DIALECT: Dialect = Dialect { ops: &[OPS], attrs: &[&PREDICATE], ..Dialect::new("index") };
+static DIALECT: Dialect = Dialect { ops: &[OPS], attrs: &[&PREDICATE], ..Dialect::new("index") };
+
+pub(crate) fn register(builder: &mut handhold_ir::RegistryBuilder) {
+    builder.dialect(&DIALECT);
+    fold::register(builder);
+}
 
 /// `#index<cmp_predicate eq>`
 static PREDICATE: AttrDef = AttrDef::new(

@@ -2,10 +2,12 @@
 
 use handhold_ir::attributes::codec::AttrCodec;
 use handhold_ir::{
-    Arity, Attr, Diagnostic, Dict, FieldKind, OpState, Point, RegionId, Result, Rewriter, Type, ValueId,
+    Arity, Attr, Diagnostic, Dict, FieldKind, Op, OpDef, OpState, Point, RegionId, Result, Rewriter, Type, ValueId,
 };
 use handhold_ir::{bail, ensure, enum_attr};
 use smallvec::SmallVec;
+
+use crate::{arith, complex, math};
 
 enum_attr! {
     pub enum TypeFn: "linalg.type_fn" { Signed => "cast_signed", Unsigned => "cast_unsigned" }
@@ -41,37 +43,50 @@ scalar_functions! {
 
 impl ElementwiseKind {
     /// The op that computes the function on `ty`, if there is one.
-    pub(crate) fn scalar_op(self, ty: Type) -> Option<&'static str> {
+    fn scalar_op(self, ty: Type) -> Option<&'static OpDef> {
         use ElementwiseKind::*;
-        let [float, integer, boolean, complex] = match self {
-            Select => return Some("arith.select"),
-            Add => ["arith.addf", "arith.addi", "arith.ori", "complex.add"],
-            Sub => ["arith.subf", "arith.subi", "", "complex.sub"],
-            Mul => ["arith.mulf", "arith.muli", "arith.andi", "complex.mul"],
-            Div => ["arith.divf", "arith.divsi", "", "complex.div"],
-            DivUnsigned => ["", "arith.divui", "", ""],
-            MaxSigned => ["arith.maximumf", "arith.maxsi", "arith.maxsi", ""],
-            MinSigned => ["arith.minimumf", "arith.minsi", "arith.minsi", ""],
-            MaxUnsigned => ["", "arith.maxui", "arith.maxui", ""],
-            MinUnsigned => ["", "arith.minui", "arith.minui", ""],
-            PowF => ["math.powf", "", "", ""],
-            Exp => ["math.exp", "", "", ""],
-            Log => ["math.log", "", "", ""],
-            Abs => ["math.absf", "", "", ""],
-            Ceil => ["math.ceil", "", "", ""],
-            Floor => ["math.floor", "", "", ""],
-            NegF => ["arith.negf", "", "", ""],
-            Reciprocal => ["arith.divf", "", "", ""],
-            Round => ["math.round", "", "", ""],
-            Sqrt => ["math.sqrt", "", "", ""],
-            Rsqrt => ["math.rsqrt", "", "", ""],
-            Square => ["arith.mulf", "", "", ""],
-            Tanh => ["math.tanh", "", "", ""],
-            Erf => ["math.erf", "", "", ""],
-        };
-        let choices =
-            [(ty.is_float(), float), (ty.is_bool(), boolean), (ty.is_int(), integer), (ty.is_complex(), complex)];
-        choices.into_iter().find(|choice| choice.0).map(|choice| choice.1).filter(|name| !name.is_empty())
+        Some(match self {
+            Select => arith::Select::def(),
+            _ if ty.is_float() => match self {
+                Add => arith::AddF::def(),
+                Sub => arith::SubF::def(),
+                Mul | Square => arith::MulF::def(),
+                Div | Reciprocal => arith::DivF::def(),
+                MaxSigned => arith::MaximumF::def(),
+                MinSigned => arith::MinimumF::def(),
+                NegF => arith::NegF::def(),
+                PowF => math::PowF::def(),
+                Exp => math::Exp::def(),
+                Log => math::Log::def(),
+                Abs => math::AbsF::def(),
+                Ceil => math::Ceil::def(),
+                Floor => math::Floor::def(),
+                Round => math::Round::def(),
+                Sqrt => math::Sqrt::def(),
+                Rsqrt => math::Rsqrt::def(),
+                Tanh => math::Tanh::def(),
+                Erf => math::Erf::def(),
+                Select | DivUnsigned | MaxUnsigned | MinUnsigned => return None,
+            },
+            Add if ty.is_complex() => complex::Add::def(),
+            Sub if ty.is_complex() => complex::Sub::def(),
+            Mul if ty.is_complex() => complex::Mul::def(),
+            Div if ty.is_complex() => complex::Div::def(),
+            Add if ty.is_bool() => arith::OrI::def(),
+            Mul if ty.is_bool() => arith::AndI::def(),
+            Sub | Div | DivUnsigned if ty.is_bool() => return None,
+            _ if !ty.is_int() => return None,
+            Add => arith::AddI::def(),
+            Sub => arith::SubI::def(),
+            Mul => arith::MulI::def(),
+            Div => arith::DivSI::def(),
+            DivUnsigned => arith::DivUI::def(),
+            MaxSigned => arith::MaxSI::def(),
+            MinSigned => arith::MinSI::def(),
+            MaxUnsigned => arith::MaxUI::def(),
+            MinUnsigned => arith::MinUI::def(),
+            _ => return None,
+        })
     }
 }
 
@@ -103,15 +118,23 @@ pub(super) fn element_type(operand: Type) -> Type {
 pub fn create_scalar_op(
     rewriter: &mut Rewriter,
     name: &str,
+    operands: &[ValueId],
+    ty: Type,
+    attrs: Dict,
+) -> Result<ValueId> {
+    let unknown = || Diagnostic::unsupported(rewriter.new_loc, format_args!("the op `{name}` as a body"));
+    let def = rewriter.registry().op(name).ok_or_else(unknown)?;
+    create_from_operands(rewriter, def, operands, ty, attrs)
+}
+
+fn create_from_operands(
+    rewriter: &mut Rewriter,
+    def: &'static OpDef,
     mut operands: &[ValueId],
     ty: Type,
     attrs: Dict,
 ) -> Result<ValueId> {
-    let loc = rewriter.new_loc;
-    let def = rewriter
-        .registry()
-        .op(name)
-        .ok_or_else(|| Diagnostic::unsupported(loc, format_args!("the op `{name}` as a body")))?;
+    let (name, loc) = (def.name, rewriter.new_loc);
     let mut state = OpState::new(def, loc);
     state.attrs.extend_from_slice(attrs.entries());
     for (index, field) in def.fields.iter().enumerate() {
@@ -135,27 +158,27 @@ struct Scalars<'a, 'ir> {
 }
 
 impl Scalars<'_, '_> {
-    fn op(&mut self, name: &str, operands: &[ValueId], ty: Type) -> Result<ValueId> {
-        create_scalar_op(self.rewriter, name, operands, ty, Dict::EMPTY)
+    fn op(&mut self, def: &'static OpDef, operands: &[ValueId], ty: Type) -> Result<ValueId> {
+        create_from_operands(self.rewriter, def, operands, ty, Dict::EMPTY)
     }
 
     fn constant(&mut self, value: Attr, ty: Type) -> Result<ValueId> {
-        create_scalar_op(self.rewriter, "arith.constant", &[], ty, Dict::EMPTY.with("value", value))
+        create_from_operands(self.rewriter, arith::Constant::def(), &[], ty, Dict::EMPTY.with("value", value))
     }
 
     fn apply(&mut self, kind: ElementwiseKind, operands: &[ValueId]) -> Result<ValueId> {
         let (types, loc) = (self.rewriter.types(operands), self.rewriter.new_loc);
         let ty = types[types.len() - 1];
-        let fits = |name: &&str| types.iter().all(|&other| kind.scalar_op(other) == Some(name));
-        let Some(name) = kind.scalar_op(ty).filter(fits) else {
+        let fits = |&def: &&OpDef| types.iter().all(|&other| kind.scalar_op(other) == Some(def));
+        let Some(def) = kind.scalar_op(ty).filter(fits) else {
             bail!(loc, "cannot compute `{}` on '{}' and '{ty}'", kind.keyword(), types[0])
         };
         let first = match kind {
             ElementwiseKind::Reciprocal => self.constant(Attr::float(1.0, ty), ty)?,
             ElementwiseKind::Square => operands[0],
-            _ => return self.op(name, operands, ty),
+            _ => return self.op(def, operands, ty),
         };
-        self.op(name, &[first, operands[0]], ty)
+        self.op(def, &[first, operands[0]], ty)
     }
 
     /// A value that no cast turns into a `to` stays as it is, for the verifier to refuse.
@@ -163,24 +186,24 @@ impl Scalars<'_, '_> {
         let from = self.rewriter.ty(value);
         if let Some(part) = to.complex_part().filter(|part| from != to && part.is_float()) {
             let parts = match from.complex_part() {
-                Some(own) => [self.op("complex.re", &[value], own)?, self.op("complex.im", &[value], own)?],
+                Some(own) => [self.op(complex::Re::def(), &[value], own)?, self.op(complex::Im::def(), &[value], own)?],
                 None => [self.convert(value, part)?, self.constant(Attr::float(0.0, part), part)?],
             };
             let parts = [self.convert(parts[0], part)?, self.convert(parts[1], part)?];
-            return self.op("complex.create", &parts, to);
+            return self.op(complex::Create::def(), &parts, to);
         }
         let signed = |signed, unsigned| if self.cast == TypeFn::Signed { signed } else { unsigned };
-        let name = match () {
-            _ if from.is_float() && to.is_int() => signed("arith.fptosi", "arith.fptoui"),
-            _ if from.is_index() && to.is_int() => "arith.index_cast",
-            _ if from.is_int() && to.is_float() => signed("arith.sitofp", "arith.uitofp"),
+        let def = match () {
+            _ if from.is_float() && to.is_int() => signed(arith::FpToSI::def(), arith::FpToUI::def()),
+            _ if from.is_index() && to.is_int() => arith::IndexCast::def(),
+            _ if from.is_int() && to.is_float() => signed(arith::SIToFp::def(), arith::UIToFp::def()),
             _ if !from.is_int_or_float() || !to.is_int_or_float() || from.width() == to.width() => return Ok(value),
-            _ if from.width() < to.width() && to.is_int() => signed("arith.extsi", "arith.extui"),
-            _ if from.width() < to.width() => "arith.extf",
-            _ if to.is_int() => "arith.trunci",
-            _ => "arith.truncf",
+            _ if from.width() < to.width() && to.is_int() => signed(arith::ExtSI::def(), arith::ExtUI::def()),
+            _ if from.width() < to.width() => arith::ExtF::def(),
+            _ if to.is_int() => arith::TruncI::def(),
+            _ => arith::TruncF::def(),
         };
-        self.op(name, &[value], to)
+        self.op(def, &[value], to)
     }
 
     fn random(&mut self, low: ValueId, high: ValueId, seed: ValueId) -> Result<ValueId> {

@@ -5,9 +5,9 @@ use handhold_ir::{Attr, Folded, Ir, OpId, RegistryBuilder};
 
 use super::{LoopIndex, OPS, Pack, Softmax, Structured, Transpose, Unpack};
 use crate::common::fold_memref_casts;
-use crate::tensor::fold::resized_splat;
+use crate::common::folds::resized_splat;
 
-pub(crate) fn register(builder: &mut RegistryBuilder) {
+pub(super) fn register(builder: &mut RegistryBuilder) {
     for def in OPS.iter().copied().flatten().map(|def| def()).filter(|def| Structured::includes(def)) {
         builder.attach_to(def, &Fold(structured));
     }

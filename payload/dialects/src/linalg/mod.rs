@@ -3,7 +3,7 @@
 mod aggregates;
 mod body;
 mod contraction;
-pub(crate) mod fold;
+mod fold;
 mod generic;
 mod named;
 mod primitives;
@@ -24,7 +24,7 @@ pub use structured::{IteratorType, Maps, Structured};
 pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] =
     &[aggregates::OPS, generic::OPS, named::OPS, primitives::OPS, relayout::OPS];
 
-pub(crate) static DIALECT: Dialect = Dialect {
+static DIALECT: Dialect = Dialect {
     ops: OPS,
     attrs: &[
         IteratorType::DEF,
@@ -36,3 +36,8 @@ pub(crate) static DIALECT: Dialect = Dialect {
     ],
     ..Dialect::new("linalg")
 };
+
+pub(crate) fn register(builder: &mut handhold_ir::RegistryBuilder) {
+    builder.dialect(&DIALECT);
+    fold::register(builder);
+}

@@ -286,7 +286,7 @@ impl Fill {
 
 fn verify_elementwise(ir: &Ir, op: OpId) -> Result {
     let rank = ir.inits(op).first().map_or(0, |&init| ir.ty(init).rank());
-    let fits = super::Structured(op).maps(ir).iter().all(|map| map.dims() == rank);
+    let fits = Structured(op).maps(ir).iter().all(|map| map.dims() == rank);
     require!(fits, ir, op, "expected indexing maps to have {rank} dim(s) to match the number of loops");
     Ok(())
 }

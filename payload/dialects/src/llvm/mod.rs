@@ -9,16 +9,14 @@ pub mod types;
 
 use handhold_ir::{Attr, AttrKind, Dialect, codecs};
 
-pub use control::{Branch, Call, CondBranch, Func, Return, Switch, Unreachable};
-pub use memory::{ElementPointer, Global};
+pub use control::*;
+pub use memory::*;
 pub use scalars::{AddressOf, Constant, ExtractValue, InsertValue, Poison, VALUE};
 
-pub(crate) static DIALECT: Dialect = Dialect {
-    ops: &[scalars::OPS, control::OPS, memory::OPS],
-    missing: &["llvm."],
-    is_open: true,
-    ..Dialect::new("llvm")
-};
+/// The ops of each module. It hides the lists that the re-exports above would bring.
+pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[scalars::OPS, control::OPS, memory::OPS];
+
+pub(crate) static DIALECT: Dialect = Dialect { ops: OPS, missing: &["llvm."], is_open: true, ..Dialect::new("llvm") };
 
 /// `#llvm.name<case>`.
 pub fn attribute(name: &str, case: &str) -> Attr {

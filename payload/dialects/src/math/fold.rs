@@ -18,7 +18,7 @@ macro_rules! methods {
     )*};
 }
 
-pub(crate) fn register(builder: &mut RegistryBuilder) {
+pub(super) fn register(builder: &mut RegistryBuilder) {
     methods!(builder: Acos acos, Acosh acosh, Asin asin, Asinh asinh, Atan atan, Atanh atanh, Cos cos, Cosh cosh,
         Exp exp, Exp2 exp2, ExpM1 exp_m1, Log ln from 0.0, Log10 log10 from 0.0, Log1p ln_1p from -1.0,
         Log2 log2 from 0.0, Round round, RoundEven round_ties_even, Sin sin, Sinh sinh, Sqrt sqrt from 0.0, Tan tan,

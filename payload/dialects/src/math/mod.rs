@@ -1,6 +1,6 @@
 //! The `math` dialect: elementary functions.
 
-pub(crate) mod fold;
+mod fold;
 
 use handhold_ir::{Dialect, TypeRule, ops};
 
@@ -8,7 +8,12 @@ use crate::arith::{FastMath, PURE_ELEMENTWISE};
 use crate::common::rules::{FLOAT_LIKE, INT_LIKE, bools_like};
 use crate::common::verify_same_shape;
 
-pub(crate) static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("math") };
+static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::new("math") };
+
+pub(crate) fn register(builder: &mut handhold_ir::RegistryBuilder) {
+    builder.dialect(&DIALECT);
+    fold::register(builder);
+}
 
 const LIKE_INPUT: TypeRule = FLOAT_LIKE.same_as("input");
 const LIKE_LHS: TypeRule = FLOAT_LIKE.same_as("lhs");

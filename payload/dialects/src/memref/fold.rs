@@ -1,13 +1,15 @@
 //! The folders of `memref` ops.
 
 use handhold_ir::interfaces::Fold;
-use handhold_ir::{Attr, DYNAMIC, Folded, Ir, Op, OpId, RegistryBuilder, Type, Use, ValueId};
+use handhold_ir::{Attr, DYNAMIC, Folded, Ir, Op, OpId, RegistryBuilder, Type, ValueId};
 
+use super::layout::subview_dropped_dims;
 use super::*;
 use crate::arith::input_of;
+use crate::common::folds::{rank, regroup, source, take_instead, unchanged};
 use crate::common::{Index, Slice, fold_memref_casts};
 
-pub(crate) fn register(builder: &mut RegistryBuilder) {
+pub(super) fn register(builder: &mut RegistryBuilder) {
     for def in [Cast::def, Dealloc::def, Load::def, Prefetch::def, AtomicRmw::def, DmaStart::def, DmaWait::def] {
         builder.attach_to(def(), &Fold(fold_memref_casts));
     }
@@ -19,9 +21,7 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
         (0..2).find_map(|index| take_instead(ir, op, index, Cast::more_static_source(ir, ir.operands(op)[index])?))
     }));
     builder.attach::<Dim>(&Fold(|ir, op| dim(ir, Dim(op))));
-    builder.attach::<Rank>(&Fold(|ir, op| {
-        Folded::to(Attr::index(Some(ir.ty(Rank(op).memref(ir))).filter(|ty| ty.is_ranked())?.rank() as i64))
-    }));
+    builder.attach::<Rank>(&Fold(rank));
     builder.attach::<AssumeAlignment>(&Fold(|ir, op| {
         let earlier = ir.defined_by::<AssumeAlignment>(source(ir, op))?;
         (earlier.alignment(ir) == AssumeAlignment(op).alignment(ir)).then(|| Folded::to(source(ir, op)))?
@@ -31,12 +31,12 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     }));
     builder.attach::<ReinterpretCast>(&Fold(reinterpret_cast));
     builder.attach::<SubView>(&Fold(|ir, op| subview(ir, op)));
-    builder.attach::<ExpandShape>(&Fold(|ir, op| crate::tensor::fold::regroup(ir, op, "memref.collapse_shape")));
-    builder.attach::<CollapseShape>(&Fold(|ir, op| crate::tensor::fold::regroup(ir, op, "memref.expand_shape")));
+    builder.attach::<ExpandShape>(&Fold(|ir, op| regroup::<CollapseShape>(ir, op)));
+    builder.attach::<CollapseShape>(&Fold(|ir, op| regroup::<ExpandShape>(ir, op)));
     builder.attach::<Transpose>(&Fold(|ir, op| {
         let order = Transpose(op).permutation(ir);
-        if order.is_identity() && keeps_type(ir, op) {
-            return Folded::to(source(ir, op));
+        if let Some(same) = unchanged(ir, op).filter(|_| order.is_identity()) {
+            return Some(same);
         }
         let earlier = ir.defined_by::<Transpose>(source(ir, op))?;
         Transpose(op)
@@ -46,23 +46,7 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
             .update(ir);
         Some(Folded::InPlace)
     }));
-    builder.attach::<View>(&Fold(|ir, op| {
-        let is_whole = keeps_type(ir, op) && ir.ty(source(ir, op)).has_static_shape();
-        is_whole.then(|| Folded::to(source(ir, op)))?
-    }));
-}
-
-fn source(ir: &Ir, op: OpId) -> ValueId {
-    ir.operands(op)[0]
-}
-
-fn keeps_type(ir: &Ir, op: OpId) -> bool {
-    ir.ty(source(ir, op)) == ir.ty(ir.results(op)[0])
-}
-
-fn take_instead(ir: &mut Ir, op: OpId, index: usize, value: ValueId) -> Option<Folded> {
-    ir.set_operand(Use::new(op, index), value);
-    Some(Folded::InPlace)
+    builder.attach::<View>(&Fold(|ir, op| unchanged(ir, op).filter(|_| ir.ty(source(ir, op)).has_static_shape())));
 }
 
 /// The sizes, strides and offset of a strided memref, in one list.
@@ -127,9 +111,8 @@ fn reinterpret_cast(ir: &mut Ir, op: OpId) -> Option<Folded> {
     if let Some(earlier) = ir.defining_op(source(ir, op)).filter(keeps_base) {
         return take_instead(ir, op, 0, source(ir, earlier));
     }
-    let is_same =
-        keeps_type(ir, op) && ir.ty(source(ir, op)).has_static_shape() && ReinterpretCast(op).static_offsets(ir) == [0];
-    is_same.then(|| Folded::to(source(ir, op)))?
+    let is_same = ir.ty(source(ir, op)).has_static_shape() && ReinterpretCast(op).static_offsets(ir) == [0];
+    unchanged(ir, op).filter(|_| is_same)
 }
 
 fn subview(ir: &Ir, op: OpId) -> Option<Folded> {
@@ -138,6 +121,6 @@ fn subview(ir: &Ir, op: OpId) -> Option<Folded> {
     let repeats = |earlier: SubView| {
         slice.has_zero_offsets(ir) && slice.has_unit_strides(ir) && slice.sizes == Slice::of(ir, earlier).sizes
     };
-    let is_same = keeps_type(ir, op) && (is_static || ir.defined_by::<SubView>(source(ir, op)).is_some_and(repeats));
-    is_same.then(|| Folded::to(source(ir, op)))?
+    let is_same = is_static || ir.defined_by::<SubView>(source(ir, op)).is_some_and(repeats);
+    unchanged(ir, op).filter(|_| is_same)
 }

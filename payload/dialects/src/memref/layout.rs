@@ -21,7 +21,7 @@ pub fn subview_type(source: Type, slice: &Slice) -> Option<Type> {
 }
 
 /// Which unit dimensions of the subview type `full` are gone in `reduced`. Where sizes leave a choice, strides decide.
-pub fn subview_dropped_dims(full: Type, reduced: Type) -> Option<Vec<bool>> {
+pub(super) fn subview_dropped_dims(full: Type, reduced: Type) -> Option<Vec<bool>> {
     let excess = full.rank().checked_sub(reduced.rank())?;
     let mut dropped: Vec<bool> = full.shape().iter().map(|&size| size == 1 && excess > 0).collect();
     let count = |dropped: &[bool]| dropped.iter().filter(|&&gone| gone).count();
@@ -80,7 +80,7 @@ pub fn collapsed_type(source: Type, groups: &[Vec<usize>], strict: bool) -> Opti
 }
 
 /// The type of `source` with its dimensions permuted, if it is strided and the map is a permutation of them.
-pub fn transposed_type(source: Type, permutation: AffineMap) -> Option<Type> {
+pub(super) fn transposed_type(source: Type, permutation: AffineMap) -> Option<Type> {
     let (strides, offset) = source.strides_and_offset()?;
     let order =
         permutation.dim_positions().filter(|order| permutation.is_permutation() && order.len() == strides.len())?;

@@ -1,21 +1,23 @@
 //! The `memref` dialect: allocating, reading, writing and viewing buffers.
 
 mod access;
-pub(crate) mod fold;
+mod fold;
 mod layout;
 mod storage;
 mod views;
 
-pub(crate) use access::PREFETCH_CHOICE;
-pub use access::{AtomicRmw, AtomicYield, Copy, DmaStart, DmaWait, GenericAtomicRmw, Load, Prefetch, Store};
-pub use layout::{cast_is_valid, collapsed_type, expanded_type, subview_dropped_dims, subview_type, transposed_type};
-pub use storage::{Alloc, Alloca, AllocaScope, AllocaScopeReturn, Dealloc, GetGlobal, Global, Realloc};
-pub use views::{
-    AssumeAlignment, Cast, CollapseShape, Dim, DistinctObjects, ExpandShape, ExtractAlignedPointerAsIndex,
-};
-pub use views::{ExtractStridedMetadata, MemorySpaceCast, Rank, ReinterpretCast, Reshape, SubView, Transpose, View};
-
+pub use access::*;
 use handhold_ir::Dialect;
+pub use layout::{cast_is_valid, collapsed_type, expanded_type, subview_type};
+pub use storage::*;
+pub use views::*;
 
-pub(crate) static DIALECT: Dialect =
-    Dialect { ops: &[access::OPS, storage::OPS, views::OPS], ..Dialect::new("memref") };
+/// The ops of each module. It hides the lists that the re-exports above would bring.
+pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[access::OPS, storage::OPS, views::OPS];
+
+static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("memref") };
+
+pub(crate) fn register(builder: &mut handhold_ir::RegistryBuilder) {
+    builder.dialect(&DIALECT);
+    fold::register(builder);
+}

@@ -5,14 +5,13 @@ use handhold_ir::interfaces::SymbolUser;
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter, RegionStyle, ResultNames};
 use handhold_ir::{ANY, Attr, INDEX, Ir, OpId, Result, Traits, Type, TypeRule, ensure, ops, require};
 
-use crate::common::rules::{MEMREF, RANKED_MEMREF};
+use crate::common::loops::parse_body;
+use crate::common::rules::{MEMREF, RANKED_MEMREF, STATIC_MEMREF};
 use crate::common::{Alignment, verify_dynamic_sizes, verify_types, yielded};
 
 const LINEAR: TypeRule = TypeRule::new("1D memref with the identity layout", |ty| {
     ty.is_memref() && ty.rank() == 1 && ty.has_identity_layout()
 });
-const STATIC: TypeRule =
-    TypeRule::new("statically shaped memref of any type values", |ty| ty.is_memref() && ty.has_static_shape());
 
 ops! {
     Alloc = "memref.alloc" [.with(&ResultNames::Fields(&["alloc"])).verify(verify_alloc)],
@@ -35,7 +34,7 @@ ops! {
     AllocaScope = "memref.alloca_scope" { results: results(ANY), body: block() }
     [.traits(Traits::ALLOCATION_SCOPE.union(Traits::RECURSIVE_EFFECTS)).terminator("memref.alloca_scope.return")
         .format("~{? -> (type($results))?} @body attrs")
-        .with(&Hook { name: "body", parse: parse_scope, print: print_scope })
+        .with(&Hook { name: "body", parse: |parser, draft| parse_body(parser, draft, "body", &[]), print: print_scope })
         .verify(|ir, op| {
             let body = AllocaScope(op).body(ir);
             require!(ir.arguments(body).is_empty(), ir, op, "region should have no arguments");
@@ -53,7 +52,7 @@ ops! {
         .format(" {?$sym_visibility?} {?constant$constant?} $sym_name : $ty {?= @value($initial_value)?} attrs")
         .with(&Hook { name: "value", parse: parse_initial_value, print: print_initial_value })]
 
-    GetGlobal = "memref.get_global" { name: attr(FlatSymbolRef), result: result(STATIC) }
+    GetGlobal = "memref.get_global" { name: attr(FlatSymbolRef), result: result(STATIC_MEMREF) }
     [.traits(Traits::PURE).format(" $name : type($result) attrs").with(&SymbolUser(|ir, op| {
         let name = GetGlobal(op).name(ir);
         match ir.resolve_symbol(op, &[name]).and_then(|symbol| ir.cast::<Global>(symbol)) {
@@ -89,12 +88,6 @@ fn verify_alloca(ir: &Ir, op: OpId) -> Result {
     verify_alloc(ir, op)
 }
 
-fn parse_scope(parser: &mut OpParser, draft: &mut Draft) -> Result {
-    let body = parser.region(&[])?;
-    draft.add_region("body", body);
-    parser.ensure_terminator(body, draft)
-}
-
 fn print_scope(printer: &mut OpPrinter, op: OpId) {
     let ir = printer.ir;
     printer.region(ir.regions(op)[0], RegionStyle { entry_arguments: false, terminator: !ir.results(op).is_empty() });
@@ -102,7 +95,7 @@ fn print_scope(printer: &mut OpPrinter, op: OpId) {
 
 fn verify_global(ir: &Ir, op: OpId) -> Result {
     let ty = Global(op).ty(ir);
-    require!((STATIC.accepts)(ty), ir, op, "type should be static shaped memref, but got '{ty}'");
+    require!((STATIC_MEMREF.accepts)(ty), ir, op, "type should be static shaped memref, but got '{ty}'");
     let Some(value) = Global(op).initial_value(ir).filter(|value| !value.is_unit()) else { return Ok(()) };
     let fits =
         value.is_elements() && value.ty().is_some_and(|own| (own.shape(), own.element()) == (ty.shape(), ty.element()));
@@ -112,7 +105,7 @@ fn verify_global(ir: &Ir, op: OpId) -> Result {
 
 fn parse_initial_value(parser: &mut OpParser, draft: &mut Draft) -> Result {
     let (loc, ty) = (parser.loc(), draft.attr("ty").and_then(Attr::as_type).unwrap_or_else(Type::none));
-    ensure!((STATIC.accepts)(ty), loc, "type should be static shaped memref, but got '{ty}'");
+    ensure!((STATIC_MEMREF.accepts)(ty), loc, "type should be static shaped memref, but got '{ty}'");
     let value = match parser.eat("uninitialized") {
         true => Attr::unit(),
         false => parser.attr_of_type(Type::tensor(ty.shape(), ty.element()))?,

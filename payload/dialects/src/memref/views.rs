@@ -5,10 +5,13 @@ use handhold_ir::interfaces::Speculation;
 use handhold_ir::syntax::{Hook, ResultNames};
 use handhold_ir::{Attr, DYNAMIC, INDEX, Ir, OpId, OpState, Result, Traits, Type, TypeRule, ops, require, verify_form};
 
-use super::{cast_is_valid, collapsed_type, expanded_type, subview_dropped_dims, subview_type, transposed_type};
+use super::layout::{
+    cast_is_valid, collapsed_type, expanded_type, subview_dropped_dims, subview_type, transposed_type,
+};
 use crate::common::rules::{MEMREF, RANKED_MEMREF};
 use crate::common::{
-    Index, Reassociation, Slice, verify_cast, verify_dynamic_sizes, verify_mixed_list, verify_reshape, verify_types,
+    Index, Reassociation, Slice, end_types, verify_cast, verify_dynamic_sizes, verify_mixed_list, verify_reshape,
+    verify_types,
 };
 
 const STRIDED: TypeRule = TypeRule::new("strided memref of any type values", |ty| ty.strides_and_offset().is_some());
@@ -128,13 +131,8 @@ fn metadata_types(source: Type) -> Vec<Type> {
     std::iter::once(base).chain(std::iter::repeat_n(Type::index(), 1 + 2 * source.rank())).collect()
 }
 
-/// The types of the source and of the result.
-fn ends(ir: &Ir, op: OpId) -> (Type, Type) {
-    (ir.ty(ir.operands(op)[0]), ir.ty(ir.results(op)[0]))
-}
-
 fn verify_same_space(ir: &Ir, op: OpId) -> Result {
-    let (source, result) = ends(ir, op);
+    let (source, result) = end_types(ir, op);
     require!(
         source.memory_space() == result.memory_space(),
         ir,
@@ -145,7 +143,7 @@ fn verify_same_space(ir: &Ir, op: OpId) -> Result {
 }
 
 fn verify_reinterpret_cast(ir: &Ir, op: OpId) -> Result {
-    let ((source, result), cast) = (ends(ir, op), ReinterpretCast(op));
+    let ((source, result), cast) = (end_types(ir, op), ReinterpretCast(op));
     Slice::verify_lists(ir, op, [1, result.rank(), result.rank()])?;
     verify_same_space(ir, op)?;
     require!(source.element() == result.element(), ir, op, "has different element types in '{source}' and '{result}'");
@@ -175,7 +173,7 @@ fn infer_subview(ir: &Ir, state: &OpState) -> Result<Vec<Type>> {
 }
 
 fn verify_subview(ir: &Ir, op: OpId) -> Result {
-    let (source, result) = ends(ir, op);
+    let (source, result) = end_types(ir, op);
     Slice::verify(ir, op, source, result)?;
     verify_same_space(ir, op)?;
     let Some(full) = subview_type(source, &Slice::of(ir, op)) else {
@@ -196,7 +194,7 @@ fn verify_subview(ir: &Ir, op: OpId) -> Result {
 }
 
 fn verify_dynamic_reshape(ir: &Ir, op: OpId) -> Result {
-    let (source, result) = ends(ir, op);
+    let (source, result) = end_types(ir, op);
     require!(source.element() == result.element(), ir, op, "has different element types in '{source}' and '{result}'");
     require!(source.has_identity_layout() && result.has_identity_layout(), ir, op, "needs identity layouts");
     let length = ir.ty(Reshape(op).shape(ir)).shape()[0];
@@ -211,7 +209,7 @@ fn verify_result(ir: &Ir, op: OpId, expected: Option<Type>) -> Result {
 }
 
 fn verify_expand(ir: &Ir, op: OpId) -> Result {
-    let ((source, result), expand) = (ends(ir, op), ExpandShape(op));
+    let ((source, result), expand) = (end_types(ir, op), ExpandShape(op));
     let (groups, sizes) = (expand.reassociation(ir), expand.static_output_shape(ir));
     verify_reshape(ir, op, result.shape(), source.shape(), &groups)?;
     verify_result(ir, op, expanded_type(source, result.shape(), &groups))?;
@@ -222,13 +220,13 @@ fn verify_expand(ir: &Ir, op: OpId) -> Result {
 }
 
 fn verify_collapse(ir: &Ir, op: OpId) -> Result {
-    let ((source, result), groups) = (ends(ir, op), CollapseShape(op).reassociation(ir));
+    let ((source, result), groups) = (end_types(ir, op), CollapseShape(op).reassociation(ir));
     verify_reshape(ir, op, source.shape(), result.shape(), &groups)?;
     verify_result(ir, op, collapsed_type(source, &groups, false))
 }
 
 fn verify_transpose(ir: &Ir, op: OpId) -> Result {
-    let (source, result) = ends(ir, op);
+    let (source, result) = end_types(ir, op);
     let Some(expected) = transposed_type(source, Transpose(op).permutation(ir)) else {
         return Err(ir.op_error(op, "expected a permutation map of same rank as the input"));
     };
@@ -238,7 +236,7 @@ fn verify_transpose(ir: &Ir, op: OpId) -> Result {
 }
 
 fn verify_view(ir: &Ir, op: OpId) -> Result {
-    let (source, result) = ends(ir, op);
+    let (source, result) = end_types(ir, op);
     require!(source.has_identity_layout() && result.has_identity_layout(), ir, op, "needs identity layouts");
     verify_same_space(ir, op)?;
     verify_dynamic_sizes(ir, op, result, View(op).sizes(ir))

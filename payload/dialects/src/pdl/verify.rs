@@ -4,7 +4,7 @@ use handhold_ir::{Field, FieldKind, Ir, OpId, Result, TypeOrigin, require};
 use rustc_hash::FxHashSet;
 
 use super::{Attribute, OPERATION, OneResult, Operand, Operands, Operation, Pattern, Replace, Results, Rewrite};
-use super::{RANGE, element_or_self};
+use super::{OneType, RANGE, Types, element_or_self};
 
 fn is_in_rewrite(ir: &Ir, op: OpId) -> bool {
     ir.parent_op(op).is_some_and(|parent| ir.is::<Rewrite>(parent))
@@ -12,6 +12,11 @@ fn is_in_rewrite(ir: &Ir, op: OpId) -> bool {
 
 fn is_result(ir: &Ir, op: OpId) -> bool {
     ir.is::<OneResult>(op) || ir.is::<Results>(op)
+}
+
+fn is_constant_type(ir: &Ir, op: OpId) -> bool {
+    ir.cast::<OneType>(op).is_some_and(|one| one.constant(ir).is_some())
+        || ir.cast::<Types>(op).is_some_and(|many| many.constants(ir).is_some())
 }
 
 fn users(ir: &Ir, op: OpId) -> impl Iterator<Item = OpId> {
@@ -31,9 +36,8 @@ pub(super) fn has_binding_use(ir: &Ir, op: OpId) -> Result {
 }
 
 pub(super) fn has_binding_use_in_matcher(ir: &Ir, op: OpId) -> Result {
-    let is_constant = ir.attr(op, "constantType").or(ir.attr(op, "constantTypes")).is_some();
     let in_matcher = ir.parent_op(op).is_some_and(|parent| ir.is::<Pattern>(parent));
-    if in_matcher && !is_constant { has_binding_use(ir, op) } else { Ok(()) }
+    if in_matcher && !is_constant_type(ir, op) { has_binding_use(ir, op) } else { Ok(()) }
 }
 
 pub(super) fn native_constraint(ir: &Ir, op: OpId) -> Result {
@@ -68,8 +72,8 @@ fn has_known_result_types(ir: &Ir, op: OpId) -> bool {
         let constrains = |user| {
             !is_in_rewrite(ir, user) && (ir.is::<Operand>(user) || ir.is::<Operands>(user) || ir.is::<Operation>(user))
         };
-        !matches!(ir.name(source), "pdl.type" | "pdl.types")
-            || ir.attr(source, "constantType").or(ir.attr(source, "constantTypes")).is_some()
+        !(ir.is::<OneType>(source) || ir.is::<Types>(source))
+            || is_constant_type(ir, source)
             || users(ir, source).any(constrains)
     };
     let types = Operation(op).type_values(ir);

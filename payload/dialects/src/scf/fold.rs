@@ -6,7 +6,7 @@ use handhold_ir::{Attr, Folded, Ir, RegistryBuilder, Use};
 use super::If;
 use crate::arith::XOrI;
 
-pub(crate) fn register(builder: &mut RegistryBuilder) {
+pub(super) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<If>(&Fold(|ir, op| swap_negated_branches(ir, If(op))));
 }
 

@@ -1,7 +1,7 @@
 //! The `scf` dialect: structured loops and conditionals.
 
 mod branches;
-pub(crate) mod fold;
+mod fold;
 mod loops;
 mod parallel;
 
@@ -13,4 +13,9 @@ pub use parallel::*;
 /// The ops of each module. It hides the lists that the re-exports above would bring.
 pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[branches::OPS, loops::OPS, parallel::OPS];
 
-pub(crate) static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("scf") };
+static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("scf") };
+
+pub(crate) fn register(builder: &mut handhold_ir::RegistryBuilder) {
+    builder.dialect(&DIALECT);
+    fold::register(builder);
+}

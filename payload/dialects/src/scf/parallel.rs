@@ -6,7 +6,7 @@ use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter, Parser, RegionStyle}
 use handhold_ir::{ANY, Attr, Blocks, INDEX, Ir, OpId, Point, Result, Rewriter, Traits, Type, ValueId, ops, require};
 
 use crate::common::loops::{index_arguments, parse_body, parse_carried, print_body, print_carried};
-use crate::common::loops::{verify_carried, verify_edge};
+use crate::common::loops::{verify_carried, verify_edge, verify_induction_vars};
 use crate::common::rules::RANKED_TENSOR;
 use crate::common::{Index, verify_mixed_list};
 
@@ -193,9 +193,7 @@ impl Parallel {
         );
         let is_positive = |&step: &ValueId| ir.constant_int(step).is_none_or(|step| step > 0);
         require!(self.step(ir).iter().all(is_positive), ir, self, "constant step operand must be positive");
-        let variables = ir.types(ir.arguments(self.body(ir)));
-        let fits = variables.len() == rank && variables.iter().all(|ty| ty.is_index());
-        require!(fits, ir, self, "expects {rank} induction variables of index type");
+        verify_induction_vars(ir, self.0, rank)?;
         let Some(reduce) = ir.last_op(self.body(ir)).filter(|&last| ir.is::<Reduce>(last)) else {
             return Err(ir.op_error(self, "expects body to terminate with 'scf.reduce'"));
         };

@@ -1,16 +1,16 @@
 //! The folders of `tensor` ops.
 
 use handhold_ir::interfaces::Fold;
-use handhold_ir::{Attr, DYNAMIC, Folded, Ir, OpId, RegistryBuilder, Use, ValueId};
+use handhold_ir::{Attr, DYNAMIC, Folded, Ir, RegistryBuilder, ValueId};
 
 use super::*;
+use crate::common::folds::{rank, regroup, resized_splat, take_instead, unchanged};
 use crate::common::{Index, Slice, result_type};
+use crate::vector::facts::linearize;
 
-pub(crate) fn register(builder: &mut RegistryBuilder) {
+pub(super) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<Dim>(&Fold(|ir, op| dim(ir, Dim(op))));
-    builder.attach::<Rank>(&Fold(|ir, op| {
-        Folded::to(Attr::index(Some(ir.ty(Rank(op).tensor(ir))).filter(|ty| ty.is_ranked())?.rank() as i64))
-    }));
+    builder.attach::<Rank>(&Fold(rank));
     builder.attach::<Extract>(&Fold(|ir, op| extract(ir, Extract(op))));
     builder.attach::<Insert>(&Fold(|ir, op| {
         let (scalar, dest) = (ir.constant(Insert(op).scalar(ir))?, ir.constant(Insert(op).dest(ir))?);
@@ -25,13 +25,13 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
         Folded::to(Attr::splat(ty, dense_element(ir, Splat(op).input(ir))?))
     }));
     builder.attach::<Gather>(&Fold(|ir, op| resized_splat(ir, op)));
-    builder.attach::<Concat>(&Fold(|ir, op| (ir.operands(op).len() == 1).then(|| unchanged_source(ir, op))?));
+    builder.attach::<Concat>(&Fold(|ir, op| (ir.operands(op).len() == 1).then(|| unchanged(ir, op))?));
     builder.attach::<Pad>(&Fold(|ir, op| {
-        (!Pad(op).nofold(ir) && result_type(ir, op).has_static_shape()).then(|| unchanged_source(ir, op))?
+        (!Pad(op).nofold(ir) && result_type(ir, op).has_static_shape()).then(|| unchanged(ir, op))?
     }));
     builder.attach::<Reshape>(&Fold(|ir, op| resized_splat(ir, op).or_else(|| reshape(ir, Reshape(op)))));
-    builder.attach::<ExpandShape>(&Fold(|ir, op| regroup(ir, op, "tensor.collapse_shape")));
-    builder.attach::<CollapseShape>(&Fold(|ir, op| regroup(ir, op, "tensor.expand_shape")));
+    builder.attach::<ExpandShape>(&Fold(|ir, op| regroup::<CollapseShape>(ir, op)));
+    builder.attach::<CollapseShape>(&Fold(|ir, op| regroup::<ExpandShape>(ir, op)));
     builder
         .attach::<ExtractSlice>(&Fold(|ir, op| resized_splat(ir, op).or_else(|| extract_slice(ir, ExtractSlice(op)))));
     builder.attach::<InsertSlice>(&Fold(|ir, op| insert_slice(ir, InsertSlice(op))));
@@ -41,16 +41,6 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
 fn dense_element(ir: &Ir, value: ValueId) -> Option<Attr> {
     ir.constant(value)
         .filter(|&constant| !crate::ub::is_poison(constant) && (ir.ty(value).is_scalar() || ir.ty(value).is_complex()))
-}
-
-fn unchanged_source(ir: &Ir, op: OpId) -> Option<Folded> {
-    Folded::to(Some(ir.operands(op)[0]).filter(|&source| ir.ty(source) == result_type(ir, op))?)
-}
-
-/// For an op that only rearranges the elements of its first operand.
-pub(crate) fn resized_splat(ir: &Ir, op: OpId) -> Option<Folded> {
-    let element = ir.constant(ir.operands(op)[0])?.as_splat()?;
-    Folded::to(Attr::splat(Some(result_type(ir, op)).filter(|ty| ty.has_static_shape())?, element))
 }
 
 fn dim(ir: &mut Ir, op: Dim) -> Option<Folded> {
@@ -67,8 +57,7 @@ fn dim(ir: &mut Ir, op: Dim) -> Option<Folded> {
     {
         return Folded::to(Slice::of(ir, slice).sizes[dim]);
     }
-    ir.set_operand(Use::new(op.0, 0), Cast::more_static_source(ir, source)?);
-    Some(Folded::InPlace)
+    take_instead(ir, op.0, 0, Cast::more_static_source(ir, source)?)
 }
 
 fn extract(ir: &Ir, op: Extract) -> Option<Folded> {
@@ -82,9 +71,8 @@ fn extract(ir: &Ir, op: Extract) -> Option<Folded> {
     {
         return Folded::to(insert.scalar(ir));
     }
-    let position = indices.iter().zip(ir.ty(tensor).shape()).try_fold(0i64, |position, (&index, &size)| {
-        position.checked_mul(size)?.checked_add(ir.constant_int(index).filter(|index| (0..size).contains(index))?)
-    })? as usize;
+    let numbers = indices.iter().map(|&index| ir.constant_int(index)).collect::<Option<Vec<_>>>()?;
+    let position = linearize(&numbers, ir.ty(tensor).shape())? as usize;
     match ir.defined_by::<FromElements>(tensor) {
         Some(list) => Folded::to(list.elements(ir)[position]),
         None => Folded::to(ir.constant(tensor)?.as_dense()?.get(position)?),
@@ -94,8 +82,7 @@ fn extract(ir: &Ir, op: Extract) -> Option<Folded> {
 fn reshape(ir: &mut Ir, op: Reshape) -> Option<Folded> {
     let (source, ty) = (op.source(ir), result_type(ir, op.0));
     if let Some(earlier) = ir.defined_by::<Reshape>(source) {
-        ir.set_operand(Use::new(op.0, 0), earlier.source(ir));
-        return Some(Folded::InPlace);
+        return take_instead(ir, op.0, 0, earlier.source(ir));
     }
     let is_own_size = |(dim, &size): (usize, &ValueId)| match ir.constant_int(size) {
         Some(size) => size == ty.shape()[dim],
@@ -105,25 +92,7 @@ fn reshape(ir: &mut Ir, op: Reshape) -> Option<Folded> {
     };
     let keeps_sizes = |sizes: FromElements| sizes.elements(ir).iter().enumerate().all(is_own_size);
     (ty.is_ranked() && (ty.rank() <= 1 || ir.defined_by(op.shape(ir)).is_some_and(keeps_sizes)))
-        .then(|| unchanged_source(ir, op.0))?
-}
-
-pub(crate) fn regroup(ir: &Ir, op: OpId, inverse: &str) -> Option<Folded> {
-    let (source, ty) = (ir.operands(op)[0], result_type(ir, op));
-    if let Some(same) = unchanged_source(ir, op) {
-        return Some(same);
-    }
-    if let Some(dense) = ir.constant(source).and_then(Attr::as_dense).filter(|_| ty.has_static_shape()) {
-        return Folded::to(dense.reshaped(ty));
-    }
-    let earlier = ir.defining_op(source).filter(|&earlier| ir.name(earlier) == inverse)?;
-    let original = Some(ir.operands(earlier)[0]).filter(|&original| ir.ty(original) == ty)?;
-    // Two dynamic sizes in one group may be divided differently by the two ops.
-    let is_decided = |group: &Vec<usize>| group.iter().filter(|&&dim| ty.shape()[dim] == DYNAMIC).count() < 2;
-    let groups = CollapseShape(op).reassociation(ir);
-    let undoes = groups == CollapseShape(earlier).reassociation(ir)
-        && (inverse.ends_with("expand_shape") || groups.iter().all(is_decided));
-    (ty.dynamic_dim_count() < 2 || undoes).then(|| Folded::to(original))?
+        .then(|| unchanged(ir, op.0))?
 }
 
 fn extract_slice(ir: &Ir, op: ExtractSlice) -> Option<Folded> {
@@ -143,8 +112,7 @@ fn insert_slice(ir: &mut Ir, op: InsertSlice) -> Option<Folded> {
     let is_overwritten =
         |earlier: &InsertSlice| ir.ty(earlier.source(ir)) == ir.ty(source) && Slice::of(ir, *earlier) == slice;
     if let Some(earlier) = ir.defined_by(dest).filter(is_overwritten) {
-        ir.set_operand(Use::new(op.0, 1), earlier.dest(ir));
-        return Some(Folded::InPlace);
+        return take_instead(ir, op.0, 1, earlier.dest(ir));
     }
     let is_read_back = |read: ExtractSlice| read.source(ir) == dest && Slice::of(ir, read) == slice;
     (ir.defined_by(source).is_some_and(is_read_back) || slice.sizes.iter().any(|size| size.is(ir, 0)))

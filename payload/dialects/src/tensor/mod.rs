@@ -1,6 +1,6 @@
-//! The `tensor` dialect.
+//! The `tensor` dialect: arrays as values.
 
-pub(crate) mod fold;
+mod fold;
 mod ops;
 mod reshapes;
 mod slices;
@@ -13,4 +13,9 @@ pub use slices::*;
 /// The ops of each module. It hides the lists that the re-exports above would bring.
 pub const OPS: &[&[fn() -> &'static handhold_ir::OpDef]] = &[ops::OPS, reshapes::OPS, slices::OPS];
 
-pub(crate) static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("tensor") };
+static DIALECT: Dialect = Dialect { ops: OPS, ..Dialect::new("tensor") };
+
+pub(crate) fn register(builder: &mut handhold_ir::RegistryBuilder) {
+    builder.dialect(&DIALECT);
+    fold::register(builder);
+}

@@ -123,7 +123,7 @@ impl Dim {
 
 impl Cast {
     /// Whether the cast only forgets static sizes, so that a user may take its source instead.
-    pub(crate) fn only_forgets(self, ir: &Ir) -> bool {
+    fn only_forgets(self, ir: &Ir) -> bool {
         is_at_least_as_static(ir.ty(self.source(ir)), ir.ty(self.dest(ir)))
     }
 

@@ -14,7 +14,7 @@ const SHAPE: TypeRule = TypeRule::new("1D tensor of signless integer or index va
 });
 
 /// A handle to a replaced op looks through this op, to its first operand.
-pub(super) const REPACKAGES: ReplacementSources = ReplacementSources(|ir, op| ir.operands(op)[..1].into());
+const REPACKAGES: ReplacementSources = ReplacementSources(|ir, op| ir.operands(op)[..1].into());
 
 ops! {
     Reshape = "tensor.reshape" { source: operand(TENSOR), shape: operand(SHAPE), result: result(TENSOR) }
@@ -140,7 +140,7 @@ impl Pad {
         source.iter().zip(low).zip(high).map(|((&size, &low), &high)| total([size, low, high])).collect()
     }
 
-    pub(crate) fn yielded(self, ir: &Ir) -> Option<ValueId> {
+    fn yielded(self, ir: &Ir) -> Option<ValueId> {
         Some(ir.cast::<Yield>(ir.last_op(self.body(ir))?)?.value(ir))
     }
 

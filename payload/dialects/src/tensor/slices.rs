@@ -117,7 +117,7 @@ impl ExtractSlice {
     }
 
     /// Whether the result has all of the source's elements.
-    pub(crate) fn only_drops_dims(self, ir: &Ir) -> bool {
+    fn only_drops_dims(self, ir: &Ir) -> bool {
         covers(ir, self.0, self.source(ir))
     }
 }

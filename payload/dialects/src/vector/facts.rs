@@ -1,7 +1,6 @@
 //! What folders and patterns ask about vectors: positions, masks, splats and transfers.
 
 use handhold_ir::affine::AffineMap;
-
 use handhold_ir::{Attr, Ir, OpId, Type, ValueId};
 
 use super::*;

@@ -2,13 +2,15 @@
 
 use handhold_ir::attributes::codec::{AttrCodec, BoolList};
 use handhold_ir::interfaces::Fold;
-use handhold_ir::{Attr, Folded, Ir, Mixed, Op, OpId, OpState, RegistryBuilder, Type, Use, ValueId};
+use handhold_ir::{Attr, Folded, Ir, Mixed, Op, OpId, OpState, RegistryBuilder, Type, ValueId};
 
 use super::facts::*;
 use super::fold_extract::{extract, fold_position};
+use super::shapes::POISON_INDEX;
 use super::*;
 use crate::arith::evaluate::{is_int, is_poison};
 use crate::arith::input_of;
+use crate::common::folds::{source, take_instead, unchanged};
 use crate::common::{fold_memref_casts, result_type};
 use crate::{tensor, ub};
 
@@ -17,7 +19,7 @@ const MOST_LANES_COPIED: i64 = 256;
 /// And a splat larger than this is never written out.
 const MOST_LANES_EXPANDED: i64 = 1 << 20;
 
-pub(crate) fn register(builder: &mut RegistryBuilder) {
+pub(super) fn register(builder: &mut RegistryBuilder) {
     for def in [Load::def, Store::def, MaskedLoad::def, MaskedStore::def] {
         builder.attach_to(def(), &Fold(fold_memref_casts));
     }
@@ -48,19 +50,6 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<Mask>(&Fold(|ir, op| mask(ir, Mask(op))));
     builder.attach::<TransferRead>(&Fold(|ir, op| read_after_write(ir, op).or_else(|| simplify_transfer(ir, op))));
     builder.attach::<TransferWrite>(&Fold(|ir, op| write_after_read(ir, op).or_else(|| simplify_transfer(ir, op))));
-}
-
-fn source(ir: &Ir, op: OpId) -> ValueId {
-    ir.operands(op)[0]
-}
-
-fn unchanged(ir: &Ir, op: OpId) -> Option<Folded> {
-    Folded::to(Some(source(ir, op)).filter(|&source| ir.ty(source) == result_type(ir, op))?)
-}
-
-fn take_instead(ir: &mut Ir, op: OpId, index: usize, value: ValueId) -> Option<Folded> {
-    ir.set_operand(Use::new(op, index), value);
-    Some(Folded::InPlace)
 }
 
 /// For an op that only moves the lanes of a source in which all are the same.

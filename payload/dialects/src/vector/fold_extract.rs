@@ -1,8 +1,10 @@
 //! The folder of `vector.extract`, which looks through whatever made its source.
 
+use handhold_ir::affine::{invert_permutation, permute};
 use handhold_ir::{Attr, Folded, Ir, OpId, ValueId};
 
 use super::facts::{broadcast_source, delinearize, linearize, position, static_position};
+use super::shapes::POISON_INDEX;
 use super::*;
 use crate::arith::evaluate::is_poison;
 use crate::common::Index;
@@ -93,10 +95,7 @@ fn through_inserts(ir: &Ir, op: Extract) -> Elsewhere {
     let (mut source, mut position) = (op.source(ir), [wanted, &kept].concat());
     for _ in 0..ir.op_count() {
         if let Some(transpose) = ir.defined_by::<Transpose>(source) {
-            position = handhold_ir::affine::permute(
-                &position,
-                &handhold_ir::affine::invert_permutation(transpose.permutation(ir)),
-            );
+            position = permute(&position, &invert_permutation(transpose.permutation(ir)));
             source = transpose.source(ir);
             continue;
         }

@@ -4,15 +4,13 @@ use handhold_ir::attributes::codec::Bool;
 use handhold_ir::{INDEX, Ir, OpId, Result, Traits, Type, TypeRule, ops, require};
 
 use super::{LANES, MASK};
-use crate::common::rules::{RANKED_MEMREF, RANKED_TENSOR, TENSOR_OR_MEMREF, VECTOR};
+use crate::common::rules::{RANKED_MEMREF, RANKED_TENSOR, STATIC_MEMREF, TENSOR_OR_MEMREF, VECTOR};
 use crate::common::{Alignment, verify_indices, verify_types};
 
 const FIXED_MASK: TypeRule =
     TypeRule::new("fixed-length vector of 1-bit signless integer values", |ty| (MASK.accepts)(ty) && !ty.is_scalable());
 const OFFSETS: TypeRule =
     TypeRule::new("vector of integer or index values", |ty| (LANES.accepts)(ty) && ty.element().is_int_or_index());
-const STATIC_MEMREF: TypeRule =
-    TypeRule::new("statically shaped memref of any type values", |ty| ty.is_memref() && ty.has_static_shape());
 const MASKED_LOAD: &str =
     " $base[$indices], $mask, $value attrs : type($base), type($mask), type($value) into type($result)";
 const MASKED_STORE: &str = " $base[$indices], $mask, $value attrs : type($base), type($mask), type($value)";

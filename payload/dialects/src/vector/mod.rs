@@ -1,7 +1,7 @@
 //! The `vector` dialect: values of many lanes, and their way to and from memory.
 
 pub mod facts;
-pub(crate) mod fold;
+mod fold;
 mod fold_extract;
 mod masks;
 mod memory;
@@ -10,27 +10,31 @@ mod shapes;
 mod transfer;
 
 pub use fold::inserted_constant;
-pub use masks::{ConstantMask, CreateMask, Mask, Yield, expected_mask_type};
-pub use memory::{CompressStore, ExpandLoad, Gather, Load, MaskedLoad, MaskedStore, Scatter, Store, TypeCast};
-pub use reductions::{CombiningKind, Contract, Fma, IteratorType, MultiReduction, OuterProduct, Reduction, Scan};
-pub use shapes::{BitCast, Broadcast, Deinterleave, Extract, ExtractStridedSlice, FromElements, Insert};
-pub use shapes::{InsertStridedSlice, Interleave, POISON_INDEX, ScalableExtract, ScalableInsert, ShapeCast, Shuffle};
-pub use shapes::{ToElements, Transpose, can_broadcast};
-pub use transfer::{TransferRead, TransferWrite, default_transfer_map, transfer_mask_type};
+pub use masks::*;
+pub use memory::*;
+pub use reductions::*;
+pub use shapes::*;
+pub use transfer::*;
 
 use handhold_ir::attributes::codec::Str;
 use handhold_ir::interfaces::OpEffects;
 use handhold_ir::syntax::ResultNames;
 use handhold_ir::{Dialect, Effects, INDEX, Ir, OpId, Result, Traits, Type, TypeRule, enum_attr, ops, require};
 
-pub(crate) static DIALECT: Dialect = Dialect {
+use crate::common::end_types;
+use crate::common::rules::LANES;
+
+static DIALECT: Dialect = Dialect {
     ops: &[OPS, masks::OPS, memory::OPS, reductions::OPS, shapes::OPS, transfer::OPS],
     attrs: &[CombiningKind::DEF, IteratorType::DEF, Punctuation::DEF],
     ..Dialect::new("vector")
 };
 
-/// A vector of at least one dimension.
-const LANES: TypeRule = TypeRule::new("vector of any type values", |ty| ty.is_vector() && ty.rank() > 0);
+pub(crate) fn register(builder: &mut handhold_ir::RegistryBuilder) {
+    builder.dialect(&DIALECT);
+    fold::register(builder);
+}
+
 const MASK: TypeRule =
     TypeRule::new("vector of 1-bit signless integer values", |ty| (LANES.accepts)(ty) && ty.element().is_bool());
 
@@ -80,7 +84,7 @@ pub(crate) fn with_dims_or_scalar(dims: impl IntoIterator<Item = (i64, bool)>, e
 
 /// The types of the first operand and of the first result, which must have one element type.
 fn ends(ir: &Ir, op: OpId) -> Result<(Type, Type)> {
-    let (source, result) = (ir.ty(ir.operands(op)[0]), ir.ty(ir.results(op)[0]));
+    let (source, result) = end_types(ir, op);
     let element = |ty: Type| if ty.is_vector() { ty.element() } else { ty };
     require!(element(source) == element(result), ir, op, "requires one element type in '{source}' and '{result}'");
     Ok((source, result))

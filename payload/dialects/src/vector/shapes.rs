@@ -10,7 +10,7 @@ use crate::common::rules::{VECTOR, element_of};
 use crate::common::{verify_mixed_list, verify_types};
 
 /// The position, or the entry of a shuffle mask, that yields poison.
-pub const POISON_INDEX: i64 = -1;
+pub(super) const POISON_INDEX: i64 = -1;
 
 /// `vector.to_elements` has a result for each lane, so a longer vector is taken for a mistake.
 const MAX_ELEMENT_RESULTS: i64 = 1 << 20;

@@ -41,7 +41,7 @@ fn base(ir: &Ir, op: OpId) -> ValueId {
 }
 
 /// The map of a transfer that states none: the innermost dimensions of `base`, if it has enough.
-pub fn default_transfer_map(base: Type, vector: Type) -> Option<AffineMap> {
+fn default_transfer_map(base: Type, vector: Type) -> Option<AffineMap> {
     if base.rank() == 0 && vector.shape() == [1] {
         return Some(AffineMap::new(0, 0, [AffineExpr::constant(0)]));
     }
