@@ -54,6 +54,7 @@ fn swap_within(rewriter: &mut Rewriter, target: OpId, replace: fn(&mut Rewriter,
 
 static DIALECT: Dialect = Dialect { ops: &[OPS, faulty::OPS], ..Dialect::new("demo") };
 
+/// Adds the ops, their faulty twins and the pass.
 pub fn register(builder: &mut RegistryBuilder) {
     builder.dialect(&DIALECT).provide(&DROP_IDENTITIES);
 }

@@ -1,10 +1,10 @@
 //! Ops that break tracking on purpose, and the target that injects one.
 
+use handhold::Checks;
 use handhold::dialects::arith;
-
 use handhold::interp::types::OP_HANDLE;
 use handhold::interp::{Interpreter, Observer, Outcome, PlannedStep, Produced, Step, nothing};
-use handhold::ir::{Attr, Dialect, Ir, Loc, Mapping, Op, OpId, OpState, Point, Result, Rewriter, Traits, ops};
+use handhold::ir::{Attr, Dialect, Ir, Loc, Mapping, Op, OpId, OpState, Point, Result, Rewriter, Traits, ValueId, ops};
 
 use crate::case::Case;
 use crate::choices::Choices;
@@ -65,7 +65,7 @@ fn refill(rewriter: &mut Rewriter, op: OpId) {
 /// Notes whether the step at `fault` began with something in the watched handle.
 struct Trigger {
     fault: Loc,
-    watched: handhold::ir::ValueId,
+    watched: ValueId,
     is_hit: bool,
 }
 
@@ -77,17 +77,17 @@ impl Observer for Trigger {
 }
 
 pub(crate) fn check(fuzzer: &Fuzzer, choices: &mut Choices) -> Result<(), Counterexample> {
-    let (fault, reuses_slots, is_own) = (
-        choices.one_of([DropNotice::def(), FalseEffect::def(), Rename::def()]),
-        choices.chance(50),
-        choices.chance(30),
-    );
-    let (mut trigger, basic) = (None, choices.chance(25) && fault != FalseEffect::def());
+    let fault = choices.one_of([DropNotice::def(), FalseEffect::def(), Rename::def()]);
+    let reuses_slots = choices.chance(50);
+    // Whether the watched handle is the faulty step's own operand.
+    let is_own = choices.chance(30);
+    let checks = if choices.chance(25) && fault != FalseEffect::def() { Checks::Basic } else { Checks::Full };
+    let mut trigger = None;
     let generated = Case::generate(fuzzer, choices, Style::default(), |writer| {
         let count = writer.choices.below(4);
         writer.main_steps(count);
         let victim = writer.choices.one_of(VICTIMS);
-        let (functions, watched) = (writer.find(Some("func.func"), false), writer.find(Some(victim), false));
+        let (functions, watched) = (writer.find(Some("func.func")), writer.find(Some(victim)));
         let mut add = |def, target| {
             let (mut state, loc) = (OpState::new(def, Loc::UNKNOWN), writer.next_line());
             state.set_operands(0, &[target]);
@@ -100,13 +100,13 @@ pub(crate) fn check(fuzzer: &Fuzzer, choices: &mut Choices) -> Result<(), Counte
         writer.make_use_of(watched);
     });
     let Some((mut case, mut trigger)) = generated.zip(trigger) else { return Ok(()) };
-    case.checks = if basic { handhold::Checks::Basic } else { handhold::Checks::Full };
+    case.checks = checks;
     let said = case.run(&mut trigger)?;
     let expected = match () {
         () if !trigger.is_hit => return Ok(()),
         () if fault == FalseEffect::def() => "undeclared-write",
         () if fault == Rename::def() => "op-name-mismatch",
-        () if basic => "dangling-handle",
+        () if checks == Checks::Basic => "dangling-handle",
         () if is_own => "undeclared-consume",
         () => "untracked-erase",
     };

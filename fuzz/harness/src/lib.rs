@@ -27,6 +27,7 @@ use handhold::ir::{Registry, RegistryBuilder};
 
 pub use statistics::Statistics;
 
+/// A claim to hold cases to.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Target {
     /// Any bytes give IR or an error; what parses prints, and parses back to the same.
@@ -78,6 +79,7 @@ pub struct Counterexample {
     pub text: String,
 }
 
+/// Makes and tries cases, over the ops of one registry.
 pub struct Fuzzer {
     registry: Registry,
     menu: scripts::Menu,

@@ -4,7 +4,7 @@ use crate::choices::Choices;
 
 const FLOAT_OPS: [&str; 4] = ["arith.addf", "arith.mulf", "arith.subf", "arith.maximumf"];
 
-/// One function of structured ops, and mostly one of loops or scalars.
+/// One function of structured ops, and one of loops, scalars or vectors.
 pub(crate) fn generate(choices: &mut Choices) -> String {
     let structured = choices.one_of([
         dense_layer,
@@ -138,7 +138,7 @@ fn buffer_matmul(choices: &mut Choices) -> String {
 }
 
 fn convolution(choices: &mut Choices) -> String {
-    let ([height, width], [window]) = (sizes(choices), [choices.one_of([1, 2])]);
+    let ([height, width], window) = (sizes(choices), choices.one_of([1, 2]));
     let image = format!("tensor<1x{}x{}x2xf32>", height + window - 1, width + window - 1);
     let (filter, out) = (format!("tensor<{window}x{window}x2x2xf32>"), format!("tensor<1x{height}x{width}x2xf32>"));
     format!(

@@ -38,12 +38,12 @@ proptest! {
     }
 
     #[test]
-fn semantics(bytes in bytes()) {
-holds(Target::Semantics, &bytes)?;
-}
+    fn semantics(bytes in bytes()) {
+        holds(Target::Semantics, &bytes)?;
+    }
 
-#[test]
-fn certain_uses(bytes in bytes()) {
+    #[test]
+    fn certain_uses(bytes in bytes()) {
         holds(Target::Static, &bytes)?;
     }
 }

@@ -9,7 +9,7 @@ use handhold::interp::ops::structured::matchers::{MatchStructured, MatchYield};
 use handhold::ir::{Name, OpId, Point, ValueId};
 
 use super::menu::PAYLOAD_OPS;
-use super::{Writer, any_op};
+use super::{Sees, Writer, any_op};
 
 /// What the op around a block has to know of it.
 #[derive(Clone, Copy)]
@@ -42,11 +42,11 @@ impl Writer<'_, '_> {
     }
 
     fn foreach(&mut self, Shape { subject, yields, .. }: Shape) -> OpId {
-        let targets = self.find(Some(subject), false);
+        let targets = self.find(Some(subject));
         self.next_line();
         let op =
             Foreach::build().targets(&[targets]).results(yields.then(any_op).as_slice()).create(&mut self.rewriter);
-        self.block(op.0, false, yields, |writer| {
+        self.block(op.0, Sees::OuterHandles, yields, |writer| {
             // An earlier iteration may have erased this one's element.
             if writer.choices.chance(50) {
                 writer.make_use_of(writer.handles[writer.handles.len() - 1]);
@@ -59,7 +59,7 @@ impl Writer<'_, '_> {
     fn sequence(&mut self, Shape { yields, mode, .. }: Shape) -> OpId {
         let build = Sequence::build().failure_propagation_mode(mode).root(Some(self.function()));
         let op = build.results(yields.then(any_op).as_slice()).create(&mut self.rewriter);
-        self.block(op.0, false, yields, Self::few_steps);
+        self.block(op.0, Sees::OuterHandles, yields, Self::few_steps);
         op.0
     }
 
@@ -67,7 +67,9 @@ impl Writer<'_, '_> {
         let (scope, regions) = (self.function(), [(); 2].map(|()| self.rewriter.create_region()));
         let build = Alternatives::build().scope(Some(scope)).results(yields.then(any_op).as_slice());
         let op = build.alternatives(&regions).create(&mut self.rewriter);
-        regions.iter().for_each(|_| _ = self.block(op.0, true, yields, Self::few_steps));
+        for _ in regions {
+            self.block(op.0, Sees::OnlyItsArgument, yields, Self::few_steps);
+        }
         op.0
     }
 
@@ -89,7 +91,7 @@ impl Writer<'_, '_> {
     }
 
     fn match_structured(&mut self, Shape { mode, .. }: Shape) -> OpId {
-        let all = self.find(None, false);
+        let all = self.find(None);
         self.each(all, |writer, target| writer.predicates(target, mode))
     }
 
@@ -97,7 +99,7 @@ impl Writer<'_, '_> {
     pub(super) fn each(&mut self, targets: ValueId, body: impl FnOnce(&mut Self, ValueId)) -> OpId {
         self.next_line();
         let op = Foreach::build().targets(&[targets]).create(&mut self.rewriter).0;
-        self.block(op, false, false, |writer| body(writer, writer.handles[writer.handles.len() - 1]));
+        self.block(op, Sees::OuterHandles, false, |writer| body(writer, writer.handles[writer.handles.len() - 1]));
         op
     }
 
@@ -133,7 +135,7 @@ impl Writer<'_, '_> {
 
     /// Mostly one function, as a match needs a single scope. The next op gets a line of its own.
     fn function(&mut self) -> ValueId {
-        let all = self.find(Some("func.func"), false);
+        let all = self.find(Some("func.func"));
         let chosen = if self.choices.chance(3) { all } else { self.one_of_them(all) };
         self.next_line();
         chosen

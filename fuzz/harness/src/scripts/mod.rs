@@ -26,6 +26,14 @@ pub(crate) struct Style {
     pub(crate) has_faults: bool,
 }
 
+/// Which handles the steps of a block may name.
+#[derive(Clone, Copy, PartialEq)]
+enum Sees {
+    OuterHandles,
+    OnlyItsArgument,
+}
+
+/// Writes one script, op by op.
 pub(crate) struct Writer<'a, 'b> {
     pub(crate) rewriter: Rewriter<'a>,
     pub(crate) choices: &'a mut Choices<'b>,
@@ -92,14 +100,14 @@ impl<'a, 'b> Writer<'a, 'b> {
             |rewriter: &mut Rewriter| NamedSequence::build().sym_name(name).function_type(signature).create(rewriter);
         self.next_line();
         let sequence = self.rewriter.at(Point::End(self.table), build);
-        let argument = self.block(sequence.0, true, yields, body);
+        let argument = self.block(sequence.0, Sees::OnlyItsArgument, yields, body);
         let effect = if is_consumed(&self.rewriter, argument) { Effect::Consumed } else { Effect::ReadOnly };
         sequence.set_effect(&mut self.rewriter, 0, effect);
         sequence
     }
 
     /// Fills the op's first empty region with a block that takes one handle. Returns that.
-    fn block(&mut self, op: OpId, is_isolated: bool, yields: bool, body: impl FnOnce(&mut Self)) -> ValueId {
+    fn block(&mut self, op: OpId, sees: Sees, yields: bool, body: impl FnOnce(&mut Self)) -> ValueId {
         let region = self.rewriter.regions(op).iter().copied().find(|&region| self.rewriter.blocks(region).is_empty());
         self.next_line();
         let block = self.rewriter.add_block(region.expect("the op has a region left"), &[any_op()]);
@@ -108,7 +116,7 @@ impl<'a, 'b> Writer<'a, 'b> {
             (self.handles.clone(), self.suspect, self.is_at_root),
             self.rewriter.point,
         );
-        if is_isolated {
+        if sees == Sees::OnlyItsArgument {
             (self.handles, self.suspect, self.is_at_root) = (Vec::new(), 0, self.depth == 0);
         }
         self.handles.push(argument);
@@ -132,7 +140,7 @@ impl<'a, 'b> Writer<'a, 'b> {
             .failure_propagation_mode(FailureMode::Suppress)
             .root(Some(root))
             .create(&mut self.rewriter);
-        self.block(sequence.0, false, false, |writer| writer.steps(count));
+        self.block(sequence.0, Sees::OuterHandles, false, |writer| writer.steps(count));
     }
 
     fn steps(&mut self, count: usize) {
@@ -161,8 +169,16 @@ impl<'a, 'b> Writer<'a, 'b> {
     }
 
     /// Matches ops by name, or all structured ops, in the block's scope.
-    pub(crate) fn find(&mut self, name: Option<&str>, is_typed: bool) -> ValueId {
-        let ty = name.filter(|_| is_typed).map_or(any_op(), |name| Type::dialect(&OP_TYPE, [Attr::string(name)]));
+    pub(crate) fn find(&mut self, name: Option<&str>) -> ValueId {
+        self.find_as(name, any_op())
+    }
+
+    /// As [`Writer::find`], with a handle whose type promises the name.
+    fn find_typed(&mut self, name: &str) -> ValueId {
+        self.find_as(Some(name), Type::dialect(&OP_TYPE, [Attr::string(name)]))
+    }
+
+    fn find_as(&mut self, name: Option<&str>, ty: Type) -> ValueId {
         let (names, interface) = (Vec::from_iter(name), name.is_none().then_some(Interface::Linalg));
         self.next_line();
         let search =
@@ -180,7 +196,7 @@ impl<'a, 'b> Writer<'a, 'b> {
     /// Any step, while a handle to other ops has a later use.
     fn watched_step(&mut self) {
         let name = Some(self.choices.one_of(menu::PAYLOAD_OPS)).filter(|&name| name != "func.func");
-        let watched = self.find(name, false);
+        let watched = self.find(name);
         self.step();
         self.make_use_of(watched);
     }
@@ -189,7 +205,7 @@ impl<'a, 'b> Writer<'a, 'b> {
     fn watched_cleanup(&mut self) {
         let Some(cleanup) = self.rewriter.registry().op("transform.apply_patterns") else { return };
         let victim = self.choices.one_of(["arith.addi", "arith.muli", "arith.constant"]);
-        let watched = self.find(Some(victim), false);
+        let watched = self.find(Some(victim));
         if self.choices.chance(50) {
             self.step_of(cleanup);
             return self.make_use_of(watched);
@@ -203,7 +219,7 @@ impl<'a, 'b> Writer<'a, 'b> {
     /// A step that breaks tracking, often while another handle watches its victims.
     fn fault(&mut self) {
         let victim = self.choices.one_of(faults::VICTIMS);
-        let watched = self.choices.chance(40).then(|| self.find(Some(victim), false));
+        let watched = self.choices.chance(40).then(|| self.find(Some(victim)));
         self.choices.pick(faults::OPS).into_iter().for_each(|def| self.step_of(def()));
         watched.into_iter().for_each(|watched| self.make_use_of(watched));
     }

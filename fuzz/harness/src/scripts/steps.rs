@@ -93,7 +93,7 @@ impl Writer<'_, '_> {
             return self.choices.pick(&fitting);
         }
         Some(match (handle_kind(ty)?, promised_op(ty)) {
-            (HandleKind::Op, Some(name)) => self.find(Some(name), true),
+            (HandleKind::Op, Some(name)) => self.find_typed(name),
             (HandleKind::Op, None) => self.target_for(def),
             (HandleKind::Value, _) => self.new_value_handle(def, ty),
             (HandleKind::Param, _) => self.new_param(ty),
@@ -112,8 +112,14 @@ impl Writer<'_, '_> {
         // A step that has several handles mostly wants one op in each.
         let (is_typed, is_single) =
             (self.choices.chance(15), self.choices.chance(if def.operand_groups.count > 1 { 30 } else { 5 }));
-        let found = self.find(name, is_typed && !is_single);
-        if is_single { self.one_of_them(found) } else { found }
+        match name {
+            _ if is_single => {
+                let all = self.find(name);
+                self.one_of_them(all)
+            }
+            Some(name) if is_typed => self.find_typed(name),
+            _ => self.find(name),
+        }
     }
 
     fn new_value_handle(&mut self, def: &OpDef, ty: Type) -> ValueId {
