@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use handhold_ir::syntax::Source;
 use handhold_ir::{Diagnostic, Loc, Severity};
 use regex_lite::Regex;
+use rustc_hash::FxHashMap;
 
 use crate::files::Files;
 use crate::render::message_with_code;
@@ -15,10 +16,11 @@ static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// A file and a line; none for a location that has neither, which `@unknown` is for.
+type Place = Option<(String, u32)>;
+
 struct Expectation {
     written_at: Loc,
-    /// The file and line that it is for; none for `@unknown`.
-    place: Option<(String, u32)>,
     kind: String,
     text: String,
     /// For `-re`: the text, with each `{{…}}` in it as a regular expression.
@@ -26,9 +28,18 @@ struct Expectation {
     is_met: bool,
 }
 
+impl Expectation {
+    fn fits(&self, kind: &str, message: &str) -> bool {
+        self.kind == kind
+            && self.pattern.as_ref().map_or_else(|| message.contains(&self.text), |it| it.is_match(message))
+    }
+}
+
 #[derive(Default)]
 pub struct Expectations {
     all: Vec<Expectation>,
+    /// Positions in `all`, by the place that each is for.
+    by_place: FxHashMap<Place, Vec<usize>>,
     scanned: Vec<String>,
     errors: Vec<Diagnostic>,
     /// Diagnostics that no comment mentions are let through.
@@ -53,39 +64,31 @@ impl Expectations {
 
     fn scan(&mut self, source: Source) {
         self.scanned.push(source.name.to_owned());
+        // `@above` and `@below` are for the nearest lines that have no expectation themselves.
         let (file, mut last_plain_line, mut awaiting) = (Loc::file(source.name), 0, Vec::new());
+        let place = |line: u32| (source.name.to_owned(), line);
         for (line, text) in (source.first_line..).zip(source.text.lines()) {
             let Some(found) = text.contains("expected-").then(|| COMMENT.captures(text)).flatten() else {
                 last_plain_line = line;
-                awaiting
-                    .drain(..)
-                    .for_each(|index: usize| self.all[index].place = Some((source.name.to_owned(), line)));
+                awaiting.drain(..).for_each(|index| self.aim(index, Some(place(line))));
                 continue;
             };
-            let target = match found.get(3).map_or("+0", |designator| designator.as_str()) {
-                "above" => Some(last_plain_line),
-                "below" => {
-                    awaiting.push(self.all.len());
-                    Some(u32::MAX)
-                }
-                offset => offset.parse().ok().map(|offset| line.saturating_add_signed(offset)),
-            };
+            let index = self.all.len();
+            match found.get(3).map_or("+0", |designator| designator.as_str()) {
+                "above" => self.aim(index, Some(place(last_plain_line))),
+                "below" => awaiting.push(index),
+                offset => self.aim(index, offset.parse().ok().map(|offset| place(line.saturating_add_signed(offset)))),
+            }
             let written_at = file.at(line, found.get(0).map_or(0, |all| all.start()) as u32 + 1);
-            let pattern = found.get(2).and_then(|_| {
-                let invalid =
-                    |error| self.errors.push(Diagnostic::error(written_at, format!("invalid regex: {error}")));
-                compile(&found[4]).map_err(invalid).ok()
-            });
-            let place = target.map(|line| (source.name.to_owned(), line));
-            self.all.push(Expectation {
-                written_at,
-                place,
-                kind: found[1].to_owned(),
-                text: found[4].to_owned(),
-                pattern,
-                is_met: false,
-            });
+            let invalid = |error| self.errors.push(Diagnostic::error(written_at, format!("invalid regex: {error}")));
+            let pattern = found.get(2).and_then(|_| compile(&found[4]).map_err(invalid).ok());
+            let (kind, text) = (found[1].to_owned(), found[4].to_owned());
+            self.all.push(Expectation { written_at, kind, text, pattern, is_met: false });
         }
+    }
+
+    fn aim(&mut self, index: usize, place: Place) {
+        self.by_place.entry(place).or_default().push(index);
     }
 
     pub fn observe(&mut self, diagnostic: &Diagnostic, files: &Files) {
@@ -101,6 +104,7 @@ impl Expectations {
         }
     }
 
+    /// Whether the diagnostic was expected. A file is scanned when the first diagnostic points into it.
     fn meet(&mut self, loc: Loc, kind: &str, message: &str, files: &Files) -> bool {
         let place = loc.position().map(|(file, line, _)| (file.to_string(), line));
         if let Some(file) =
@@ -108,15 +112,12 @@ impl Expectations {
         {
             self.scan(file.whole());
         }
-        let fits = |expected: &&mut Expectation| {
-            let has_text = || {
-                expected.pattern.as_ref().map_or(message.contains(&expected.text), |pattern| pattern.is_match(message))
-            };
-            expected.place == place && expected.kind == kind && has_text()
-        };
-        let mut fitting: Vec<&mut Expectation> = self.all.iter_mut().filter(fits).collect();
-        fitting.iter_mut().filter(|expected| !expected.is_met).take(1).for_each(|expected| expected.is_met = true);
-        !fitting.is_empty()
+        let here = self.by_place.get(&place).into_iter().flatten().copied();
+        // Of several that fit, the first that is still unmet.
+        let fitting = here.filter(|&index| self.all[index].fits(kind, message));
+        let Some(index) = fitting.min_by_key(|&index| (self.all[index].is_met, index)) else { return false };
+        self.all[index].is_met = true;
+        true
     }
 
     /// The diagnostics that were not expected, then the expectations that were not met.

@@ -105,6 +105,13 @@ fn wrong_expectations_fail() {
 }
 
 #[test]
+fn an_expectation_at_the_end_of_a_file_is_for_no_line() {
+    let folder = Folder::with(&[("last.mlir", "func.func @f()\n// expected-error @below {{public visibility}}")]);
+    let said = folder.handhold("opt -verify-diagnostics last.mlir").stderr;
+    assert!(said.contains("unexpected error") && said.contains("was not produced"), "{said}");
+}
+
+#[test]
 fn each_limit_has_a_flag() {
     let folder = Folder::with(&[("both.mlir", &format!("{FUNCTION}{}", script(MARK)))]);
     for flag in ["--max-steps", "--max-handle-entries"] {
