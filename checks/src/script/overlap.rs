@@ -12,6 +12,12 @@ const WINDOW: usize = 24;
 /// How many containers a question about nesting goes up through.
 const DEEPEST: usize = 6;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    Inside,
+    InsideOrSame,
+}
+
 impl Heap {
     /// The consumption that makes `node` stale, or may.
     pub(super) fn staleness(&self, node: NodeId) -> Option<(&Event, Doubt)> {
@@ -24,13 +30,18 @@ impl Heap {
         let mut window = early.iter().chain(&late[late.len().saturating_sub(WINDOW)..]);
         let covering = window.clone().find(|event| self.covers(event, node)).map(|event| (event, event.doubt));
         covering.or(marked).or_else(|| {
-            let event = window.find(|event| self.may_be_within(node, event.node, true, DEEPEST))?;
+            let event = window.find(|event| self.may_be_within(node, event.node, Reach::InsideOrSame, DEEPEST))?;
             Some((event, Some("whether its ops are among, or nested in, the consumed ones")))
         })
     }
 
     fn containers(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(Some(node), |&node| self[node].container).take(4 * DEEPEST)
+    }
+
+    /// Whether `outer` is `inner` or one of its containers.
+    fn is_inside(&self, inner: NodeId, outer: NodeId) -> bool {
+        self.containers(inner).any(|container| container == outer)
     }
 
     /// The match that found the node's ops.
@@ -49,8 +60,7 @@ impl Heap {
                 held.kinds.are_among(&consumed.kinds) || (!search.is_by_name && search.attrs != Dict::EMPTY);
             let has_attrs =
                 search.attrs == Dict::EMPTY || (search.attrs == attrs && held.born.writes == consumed.born.writes);
-            let is_in_scope = self.containers(inner).any(|outer| outer == search.scope)
-                || self.root_around(inner) == Some(search.scope);
+            let is_in_scope = self.is_inside(inner, search.scope) || self.root_around(inner) == Some(search.scope);
             let is_unmoved = held.kinds.are_isolated()
                 || (held.born.moves == event.time.moves && self[node].born.moves == event.time.moves);
             inner < event.horizon
@@ -63,8 +73,8 @@ impl Heap {
         self.containers(node).any(is_found)
     }
 
-    /// Whether an op of `inner` can be nested in an op of `outer` or, with `or_same`, be one.
-    fn may_be_within(&self, inner: NodeId, outer: NodeId, or_same: bool, depth: usize) -> bool {
+    /// Whether an op of `inner` can be nested in an op of `outer` or, if `reach` allows, be one.
+    fn may_be_within(&self, inner: NodeId, outer: NodeId, reach: Reach, depth: usize) -> bool {
         let (held, holder) = (&self[inner], &self[outer]);
         if inner == outer || depth == 0 {
             return true;
@@ -76,7 +86,7 @@ impl Heap {
             let (inners, outers) = (self.parts_of(inner), self.parts_of(outer));
             return inners
                 .iter()
-                .any(|&inner| outers.iter().any(|&outer| self.may_be_within(inner, outer, or_same, depth / 2)));
+                .any(|&inner| outers.iter().any(|&outer| self.may_be_within(inner, outer, reach, depth / 2)));
         }
         let (inner_source, outer_source) = (self.found_by(inner), self.found_by(outer));
         // Ops that a step made are new, and hold nothing that was there before.
@@ -84,28 +94,32 @@ impl Heap {
             return false;
         }
         if let Some(old) = self[inner_source].made_from.filter(|_| outer_source < inner_source) {
-            let is_container = self.containers(inner).any(|container| container == outer);
-            return is_container || (old != outer_source && self.may_be_within(old, outer, false, depth - 1));
+            return self.is_inside(inner, outer)
+                || (old != outer_source && self.may_be_within(old, outer, Reach::Inside, depth - 1));
         }
-        let may_be_same = or_same && held.kinds.meet(&holder.kinds) && !self.are_told_apart(inner, outer);
-        let is_around = self.containers(outer).any(|container| container == inner)
-            && (held.kinds == Kinds::Any || !held.kinds.meet(&holder.kinds));
-        let are_strangers =
-            self.root_around(inner).zip(self.root_around(outer)).is_some_and(|(ours, theirs)| ours != theirs);
-        let shares_a_scope = held.container.filter(|&scope| self[scope].kinds != Kinds::Root).is_none_or(|scope| {
-            self.containers(outer).any(|container| container == scope)
-                || self.may_be_within(scope, outer, true, depth / 2)
-                || self.may_be_within(outer, scope, true, depth / 2)
-        });
+        let may_be_same =
+            reach == Reach::InsideOrSame && held.kinds.meet(&holder.kinds) && !self.are_told_apart(inner, outer);
         // A match lists an op after all that is nested in it.
         let comes_later = held
             .split
             .zip(holder.split)
             .is_some_and(|(ours, theirs)| ours.0 == theirs.0 && ours.1 > theirs.1 && self[ours.0].search.is_some());
         (may_be_same || (holder.kinds.can_hold(&held.kinds) && !comes_later))
-            && !is_around
-            && !are_strangers
-            && shares_a_scope
+            && !self.lies_elsewhere(inner, outer, depth)
+    }
+
+    /// Whether the containers of the two rule out that `inner` is within `outer`.
+    fn lies_elsewhere(&self, inner: NodeId, outer: NodeId, depth: usize) -> bool {
+        let (held, holder) = (&self[inner], &self[outer]);
+        let is_around = self.is_inside(outer, inner) && (held.kinds == Kinds::Any || !held.kinds.meet(&holder.kinds));
+        let are_strangers =
+            self.root_around(inner).zip(self.root_around(outer)).is_some_and(|(ours, theirs)| ours != theirs);
+        let shares_a_scope = held.container.filter(|&scope| self[scope].kinds != Kinds::Root).is_none_or(|scope| {
+            self.is_inside(outer, scope)
+                || self.may_be_within(scope, outer, Reach::InsideOrSame, depth / 2)
+                || self.may_be_within(outer, scope, Reach::InsideOrSame, depth / 2)
+        });
+        is_around || are_strangers || !shares_a_scope
     }
 
     fn parts_of(&self, node: NodeId) -> Vec<NodeId> {
