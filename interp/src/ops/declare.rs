@@ -3,10 +3,12 @@
 use handhold_ir::attributes::codec::{DenseI64, NonNegative};
 use handhold_ir::{Ir, OpId, Result, TypeRule, require};
 
-use crate::types::OP_HANDLE;
+use crate::types::{OP_HANDLE, OP_HANDLE_OR_PARAM};
 
 /// A handle to ops that the transform op invalidates.
 pub(crate) const CONSUMED: TypeRule = OP_HANDLE.consumed();
+/// Sizes, as parameters or as the ops that compute them.
+pub(crate) const SIZE: TypeRule = OP_HANDLE_OR_PARAM;
 
 /// `%target {…} : (type) -> types`
 pub(crate) const FUNCTIONAL: &str = " $target attrs : fn-type(operands, results)";

@@ -78,11 +78,6 @@ static EXTENSIONS: Dialect = Dialect {
         loops::OPS,
         memref::OPS,
         tensor::OPS,
-        structured::matchers::OPS,
-        structured::packing::OPS,
-        structured::rewrites::OPS,
-        structured::tiling::OPS,
-        structured::vectorization::OPS,
         patterns::conversion::OPS,
         patterns::linalg::OPS,
         patterns::memref::OPS,
@@ -98,6 +93,7 @@ pub fn register(builder: &mut RegistryBuilder) {
     builder
         .dialect(&CORE)
         .dialect(&EXTENSIONS)
+        .dialect(&structured::DIALECT)
         .provide(&DialectAttrVerifier { prefix: "transform.", verify: verify_attr });
 }
 

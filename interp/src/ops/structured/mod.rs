@@ -1,12 +1,32 @@
-//! Transform ops over `linalg` and other structured ops.
+//! Transform ops over `linalg` and other structured ops, by topic.
 
-mod layout_steps;
-mod match_steps;
+pub mod buffers;
+pub mod fusion;
 pub mod matchers;
 pub mod packing;
-mod rewrite_steps;
+pub mod padding;
+pub mod predicates;
+pub mod reductions;
 pub mod rewrites;
-mod split_steps;
-mod tile_steps;
+pub mod splitting;
 pub mod tiling;
 pub mod vectorization;
+
+use handhold_ir::Dialect;
+
+pub(super) static DIALECT: Dialect = Dialect {
+    ops: &[
+        buffers::OPS,
+        fusion::OPS,
+        matchers::OPS,
+        packing::OPS,
+        padding::OPS,
+        predicates::OPS,
+        reductions::OPS,
+        rewrites::OPS,
+        splitting::OPS,
+        tiling::OPS,
+        vectorization::OPS,
+    ],
+    ..Dialect::new("transform")
+};

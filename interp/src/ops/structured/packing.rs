@@ -1,26 +1,23 @@
-//! Transform ops that pack, pad and promote the operands of structured ops.
+//! Transform ops that pack the operands of structured ops into tiles, and that lower packs.
 
-use super::layout_steps;
-use crate::Step;
-use handhold_dialects::scf::DeviceMapping;
-use handhold_ir::attributes::codec::{AnyAttr, Array, Bool, BoolList, DenseI64, I64, I64List, ListOf, Str};
+use handhold_dialects::common::Index;
+use handhold_dialects::linalg::{self as payload, Structured};
+use handhold_ir::attributes::codec::{Bool, DenseI64};
 use handhold_ir::{Ir, OpId, Result, ops, require};
+use handhold_rewrites::linalg;
 
-use crate::handle_to;
 use crate::ops::declare::{CONSUMED, FUNCTIONAL, verify_permutation, verify_sizes};
-use crate::types::{OP_HANDLE, OP_HANDLE_OR_PARAM, VALUE_HANDLE};
-
-const MATERIALIZE: &str = "bufferization.materialize_in_destination";
-use crate::{Interpreter, Outcome, Produced, produced};
+use crate::types::OP_HANDLE;
+use crate::{Entity, Failure, Interpreter, Outcome, Produced, Step, handle_to};
 
 ops! {
-    Pack = "transform.structured.pack" [.with(&Step::writes(layout_steps::pack))] {
+    Pack = "transform.structured.pack" [.with(&Step::writes(pack))] {
         target: operand(CONSUMED), packed_sizes: operands(OP_HANDLE), static_packed_sizes: default_attr(DenseI64, &[]),
         packed: result(OP_HANDLE),
     } [.format(" $target packed_sizes = mixed($packed_sizes, $static_packed_sizes) attrs : fn-type(operands, results)")
         .verify(|ir, op| verify_sizes(ir, op, "packed_sizes", "static_packed_sizes"))]
 
-    PackGreedily = "transform.structured.pack_greedily" [.with(&Step::writes(layout_steps::pack_greedily))] {
+    PackGreedily = "transform.structured.pack_greedily" [.with(&Step::writes(pack_greedily))] {
         target: operand(CONSUMED), packed_sizes: operands(OP_HANDLE),
         static_packed_sizes as "static_matmul_packed_sizes": default_attr(DenseI64, &[]),
         next_multiple_of as "matmul_padded_sizes_next_multiple_of": default_attr(DenseI64, &[]),
@@ -30,7 +27,7 @@ ops! {
         {?matmul_padded_sizes_next_multiple_of = $next_multiple_of?} matmul_inner_dims_order = $inner_dims_order?} \
         attrs : fn-type(operands, results)")]
 
-    PackTranspose = "transform.structured.pack_transpose" [.with(&Step::writes(layout_steps::pack_transpose))] {
+    PackTranspose = "transform.structured.pack_transpose" [.with(&Step::writes(pack_transpose))] {
         target: operand(CONSUMED), compute: operand(CONSUMED), outer_perm: implied_attr(DenseI64, &[]),
         inner_perm: implied_attr(DenseI64, &[]),
         packed_op: result(OP_HANDLE), pack_op: result(OP_HANDLE), un_pack_op: result(OP_HANDLE),
@@ -41,67 +38,38 @@ ops! {
         verify_permutation(ir, op, "inner_perm", inner).and(verify_permutation(ir, op, "outer_perm", outer))
     })]
 
-    LowerPack = "transform.structured.lower_pack" [.with(&Step::writes_each(layout_steps::lower_pack))] {
+    LowerPack = "transform.structured.lower_pack" [.with(&Step::writes_each(lower_pack))] {
         target: operand(handle_to!("linalg.pack").consumed()),
         with_insert_slice as "lowerPadLikeWithInsertSlice": default_attr(Bool, true),
         pad_op: result(handle_to!("tensor.pad")), expand_shape_op: result(handle_to!("tensor.expand_shape")),
         transpose_op: result(handle_to!("linalg.transpose")),
     } [.format(FUNCTIONAL)]
 
-    LowerUnpack = "transform.structured.lower_unpack" [.with(&Step::writes_each(layout_steps::lower_unpack))] {
+    LowerUnpack = "transform.structured.lower_unpack" [.with(&Step::writes_each(lower_unpack))] {
         target: operand(handle_to!("linalg.unpack").consumed()),
         with_extract_slice as "lowerUnpadLikeWithExtractSlice": default_attr(Bool, true),
         empty_op: result(handle_to!("tensor.empty")), transpose_op: result(handle_to!("linalg.transpose")),
         collapse_shape_op: result(handle_to!("tensor.collapse_shape")),
         extract_slice_op: result(handle_to!("tensor.extract_slice")),
     } [.format(FUNCTIONAL)]
+}
 
-    Pad = "transform.structured.pad" [.with(&Step::writes(layout_steps::pad))] {
-        target: operand(CONSUMED), padding_values: default_attr(Array, &[]),
-        padding_dimensions: default_attr(I64List, &[]), pad_to_multiple_of: operands(OP_HANDLE_OR_PARAM),
-        static_pad_to_multiple_of: implied_attr(DenseI64, &[]), nofold_flags: default_attr(I64List, &[]),
-        transpose_paddings: default_attr(ListOf<I64List>, &[]), copy_back_op: default_attr(Str, MATERIALIZE),
-        use_prescribed_tensor_shapes: flag(), padded: result(OP_HANDLE), pad: result(OP_HANDLE),
-        copy: result(OP_HANDLE),
-    } [.verify(verify_pad)
-        .format(" $target {?pad_to_multiple_of mixed($pad_to_multiple_of, $static_pad_to_multiple_of)?} \
-            {?use_prescribed_tensor_shapes$use_prescribed_tensor_shapes?} attrs : fn-type(operands, results)")]
-
-    PadTilingInterface = "transform.structured.pad_tiling_interface"
-        [.with(&Step::writes(layout_steps::pad_tiling_interface))]
-    {
-        target: operand(CONSUMED), padding_values: default_attr(Array, &[]),
-        padding_sizes: operands(OP_HANDLE_OR_PARAM), static_padding_sizes: implied_attr(DenseI64, &[]),
-        pad_to_multiple_of: flag(), padded: result(OP_HANDLE), pad: result(OP_HANDLE),
-    } [.verify(|ir, op| verify_sizes(ir, op, "padding_sizes", "static_padding_sizes"))
-        .format(" $target to {?padding_sizes mixed($padding_sizes, $static_padding_sizes)?} \
-            {?pad_to_multiple_of$pad_to_multiple_of?} attrs : fn-type(operands, results)")]
-
-    HoistPad = "transform.structured.hoist_pad" [.with(&Step::writes_each(layout_steps::hoist_pad))] {
-        target: operand(CONSUMED), num_loops: attr(I64), transpose: default_attr(DenseI64, &[]),
-        transformed: result(OP_HANDLE),
-    } [.format(" $target by $num_loops loops{?, transpose by $transpose?} attrs : fn-type(operands, results)")
-        .verify(|ir, op| verify_permutation(ir, op, "transpose", HoistPad(op).transpose(ir)))]
-
-    BuildPackingLoopNest = "transform.structured.hoist_pad.build_packing_loop_nest"
-        [.with(&Step::writes(layout_steps::build_packing_loops))]
-    {
-        target: operand(OP_HANDLE), outer_loop: operand(OP_HANDLE), transpose: default_attr(DenseI64, &[]),
-        packing_loop: result(OP_HANDLE),
-    } [.format(" $target above $outer_loop{?, transpose by $transpose?} attrs : fn-type(operands, results)")
-        .verify(|ir, op| verify_permutation(ir, op, "transpose", BuildPackingLoopNest(op).transpose(ir)))]
-
-    Promote = "transform.structured.promote" [.with(&Step::writes_each(promote))] {
-        target: operand(CONSUMED), operands_to_promote: default_attr(I64List, &[]),
-        use_full_tile_buffers: default_attr(BoolList, &[]), use_full_tiles_by_default: flag(),
-        use_original_subview_size: flag(), use_alloca: flag(), memory_space: optional_attr(AnyAttr),
-        mapping: optional_attr(DeviceMapping), alignment: optional_attr(I64), transformed: result(OP_HANDLE),
-    } [.format(FUNCTIONAL)]
-
-    PromoteTensor = "transform.structured.promote_tensor" [.with(&Step::writes(promote_tensor))] {
-        tensor: operand(VALUE_HANDLE), memory_space: optional_attr(AnyAttr),
-        promoted: result(VALUE_HANDLE.same_as("tensor")),
-    } [.format(" {?to $memory_space?} $tensor attrs : type($tensor)")]
+fn pack(run: &mut Interpreter, op: OpId) -> Outcome {
+    let (step, targets) = (Pack(op), run.ops(Pack(op).target(run.ir)));
+    let Some(&first) = targets.first() else { return Ok(()) };
+    let ambiguous = || run.silenceable(format!("requires target to map to exactly 1 LinalgOp (got {})", targets.len()));
+    let target = Structured::of(run.ir, first).filter(|_| targets.len() == 1).ok_or_else(ambiguous)?;
+    let (sizes, loops) =
+        (run.mixed_sizes(step.static_packed_sizes(run.ir), step.packed_sizes(run.ir))?, target.loop_count(run.ir));
+    if sizes.len() != loops {
+        return Err(run.silenceable(format!(
+            "requires number of packed sizes match the number of loops ({} vs {loops})",
+            sizes.len()
+        )));
+    }
+    let packed = linalg::pack(&mut run.rewriter(), target, &sizes).map_err(|refusal| run.fatal(refusal))?;
+    run.set(step.packed(run.ir), [packed.0]);
+    Ok(())
 }
 
 fn verify_pack_greedily(ir: &Ir, op: OpId) -> Result {
@@ -122,73 +90,53 @@ fn verify_pack_greedily(ir: &Ir, op: OpId) -> Result {
     Ok(())
 }
 
-fn verify_pad(ir: &Ir, op: OpId) -> Result {
-    let (flags, dims, multiples) =
-        (Pad(op).nofold_flags(ir), Pad(op).padding_dimensions(ir), Pad(op).static_pad_to_multiple_of(ir));
-    require!(
-        flags.iter().all(|flag| matches!(flag, 0 | 1)),
-        ir,
-        op,
-        "expects nofold_flags to contain booleans (0/1), found {flags:?}"
-    );
-    require!(
-        dims.iter().all(|&dim| dim >= 0),
-        ir,
-        op,
-        "expects padding_dimensions to contain positive integers, found {dims:?}"
-    );
-    require!(
-        multiples.is_empty() || multiples.len() == dims.len(),
-        ir,
-        op,
-        "expects as many multiples as padding_dimensions"
-    );
-    verify_sizes(ir, op, "pad_to_multiple_of", "static_pad_to_multiple_of")?;
-    Pad(op)
-        .transpose_paddings(ir)
-        .iter()
-        .try_for_each(|order| verify_permutation(ir, op, "transpose_paddings", order))?;
-    require!(matches!(Pad(op).copy_back_op(ir), MATERIALIZE | "linalg.copy" | "none"), ir, op, "invalid copy_back_op");
+fn pack_greedily(run: &mut Interpreter, op: OpId) -> Outcome {
+    let (step, ir) = (PackGreedily(op), &*run.ir);
+    let sizes: Vec<Index> = run.mixed_sizes(step.static_packed_sizes(ir), step.packed_sizes(ir))?;
+    let (multiples, places) = (step.next_multiple_of(ir), step.inner_dims_order(ir));
+    let targets: Vec<Structured> =
+        run.ops(step.target(ir)).into_iter().filter_map(|target| Structured::of(ir, target)).collect();
+    let pack = |target: Structured| {
+        linalg::pack_matmul(&mut run.rewriter(), target, &sizes, multiples, places).map_or(target.0, OpId::from)
+    };
+    let packed: Vec<OpId> = targets.into_iter().map(pack).collect();
+    run.set(step.packed(run.ir), packed);
     Ok(())
 }
 
-fn promote(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
-    let (op, structured, ir) = (Promote(op), run.structured(target)?, &*run.ir);
-    let gpu_memory = match Vec::from_iter(op.mapping(ir).into_iter().flatten().map(ToString::to_string)).as_slice() {
-        [] => None,
-        [space] if space == "#gpu.memory_space<workgroup>" => Some(handhold_rewrites::linalg::GpuMemory::Workgroup),
-        [space] if space == "#gpu.memory_space<private>" => Some(handhold_rewrites::linalg::GpuMemory::Private),
-        _ => return Err(run.definite("expected one mapping, to the workgroup's or to private memory")),
+fn pack_transpose(run: &mut Interpreter, op: OpId) -> Outcome {
+    let (step, ir) = (PackTranspose(op), &*run.ir);
+    let (relayout, compute) = match (&run.ops(step.target(ir))[..], &run.ops(step.compute(ir))[..]) {
+        ([], _) => return Ok(()),
+        (&[relayout], &[compute]) => {
+            (relayout, Structured::of(ir, compute).ok_or_else(|| run.silenceable("requires a LinalgOp target"))?)
+        }
+        _ => return Err(run.silenceable("requires target to map to exactly 1 packing op and 1 packed op")),
     };
-    let options = handhold_rewrites::linalg::PromoteOptions {
-        operands: op.operands_to_promote(ir).to_vec(),
-        full_tiles: op.use_full_tile_buffers(ir),
-        full_tiles_by_default: op.use_full_tiles_by_default(ir),
-        exact_sizes: op.use_original_subview_size(ir),
-        on_stack: op.use_alloca(ir),
-        memory_space: op.memory_space(ir),
-        alignment: op.alignment(ir),
-        gpu_memory,
-    };
-    if options.alignment.is_some_and(|alignment| alignment.count_ones() != 1 || alignment < 0) {
-        return Err(run.definite("expected the alignment to be a power of two"));
-    }
-    let done = handhold_rewrites::linalg::promote(&mut run.rewriter(), structured, &options);
-    done.ok_or_else(|| {
-        run.definite("found no subview to promote").with_note(run.ir.loc(target), "attempted to apply to this op")
+    let unpack = ir.cast::<payload::Unpack>(relayout);
+    let pack =
+        unpack.map_or(ir.cast::<payload::Pack>(relayout), |unpack| ir.defined_by(ir.tied_init(unpack.source(ir))?));
+    let pack = pack.ok_or_else(|| {
+        run.silenceable("requires target to map to a linalg.pack, or to a linalg.unpack with a matching one")
     })?;
-    Ok(produced![target])
+    let (outer, inner) = (step.outer_perm(ir), step.inner_perm(ir));
+    let (pack, packed, unpack) = linalg::transpose_packing(&mut run.rewriter(), (pack, compute, unpack), outer, inner)?;
+    run.set(step.packed_op(run.ir), [packed.0]);
+    run.set(step.pack_op(run.ir), [pack.0]);
+    run.set(step.un_pack_op(run.ir), unpack.map(OpId::from));
+    Ok(())
 }
 
-fn promote_tensor(run: &mut Interpreter, op: OpId) -> Outcome {
-    let (op, mut promoted) = (PromoteTensor(op), Vec::new());
-    let memory_space = op.memory_space(run.ir);
-    for tensor in run.values(op.tensor(run.ir)) {
-        let new = handhold_rewrites::linalg::promote_tensor(&mut run.rewriter(), tensor, memory_space);
-        promoted.push(new.ok_or_else(|| {
-            run.silenceable("expected a ranked tensor").with_note(run.ir.value_loc(tensor), "target value")
-        })?);
-    }
-    run.set(op.promoted(run.ir), promoted);
-    Ok(())
+fn entities(ops: &[Option<OpId>]) -> Produced {
+    ops.iter().map(|op| op.map_or(Entity::Nothing, Entity::from)).collect()
+}
+
+fn lower_pack(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (target, as_slice) = (run.target(target)?, LowerPack(op).with_insert_slice(run.ir));
+    Ok(entities(&linalg::lower_pack(&mut run.rewriter(), target, as_slice).map_err(Failure::silenceable)?))
+}
+
+fn lower_unpack(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+    let (target, as_slice) = (run.target(target)?, LowerUnpack(op).with_extract_slice(run.ir));
+    Ok(entities(&linalg::lower_unpack(&mut run.rewriter(), target, as_slice)?))
 }

@@ -1,23 +1,20 @@
-//! Transform ops that tile, fuse and split structured ops.
+//! Transform ops that tile the loops of an op.
 
-use super::rewrite_steps;
-use super::split_steps;
-use super::tile_steps;
-use crate::Origin::{Becomes, Loop, MadeInside, Replaces, Same, Tile};
-use crate::{Derives, Step};
-use handhold_dialects::scf::DeviceMapping;
-use handhold_ir::attributes::codec::{DenseBool, DenseI64, I32, I64, I64List, NonNegative, Positive};
-use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter, ResultNames};
-use handhold_ir::{Attr, DYNAMIC, Ir, OpId, Result, ops, require};
+use handhold_dialects::common::Index;
+use handhold_dialects::scf::{DeviceMapping, Forall};
+use handhold_ir::attributes::codec::{DenseBool, DenseI64, I64};
+use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
+use handhold_ir::{Attr, DYNAMIC, Diagnostic, Ir, OpId, Result, Severity, ValueId, ops, require};
+use handhold_rewrites::tiling::{self, LoopKind, Nest, TilingOptions};
 
-use crate::ops::declare::{CONSUMED, FUNCTIONAL, verify_permutation, verify_sizes};
-use crate::types::{OP_HANDLE, OP_HANDLE_OR_PARAM};
-
-const SIZE: handhold_ir::TypeRule = OP_HANDLE_OR_PARAM;
+use crate::Origin::{Loop, Tile};
+use crate::ops::declare::{CONSUMED, FUNCTIONAL, SIZE, verify_sizes};
+use crate::types::OP_HANDLE;
+use crate::{Derives, Interpreter, Outcome, Produced, Step, produced};
 
 ops! {
     TileUsingFor = "transform.structured.tile_using_for"
-        [.with(&Step::writes(tile_steps::tile_using_for)).with(&Derives(&[Tile, Loop("scf.for")]))]
+        [.with(&Step::writes(tile_using_for)).with(&Derives(&[Tile, Loop("scf.for")]))]
     {
         target: operand(CONSUMED), dynamic_sizes: operands(SIZE), static_sizes: implied_attr(DenseI64, &[]),
         interchange: implied_attr(DenseI64, &[]), scalable_sizes: implied_attr(DenseBool, &[]),
@@ -27,7 +24,7 @@ ops! {
             {?interchange = $interchange?} attrs : fn-type(operands, results)")]
 
     TileUsingForall = "transform.structured.tile_using_forall"
-        [.with(&Step::writes(tile_steps::tile_using_forall)).with(&Derives(&[Tile, Loop("scf.forall")]))]
+        [.with(&Step::writes(tile_using_forall)).with(&Derives(&[Tile, Loop("scf.forall")]))]
     {
         target: operand(CONSUMED), num_threads: operands(SIZE), tile_sizes: operands(SIZE),
         packed_num_threads: optional_operand(SIZE), packed_tile_sizes: optional_operand(SIZE),
@@ -39,91 +36,8 @@ ops! {
         {* tile_sizes @sizes($packed_tile_sizes, $tile_sizes, $static_tile_sizes)*}\
         {?(mapping = $mapping)?} attrs : fn-type(operands, results)")]
 
-    Fuse = "transform.structured.fuse" [.with(&Step::writes(tile_steps::fuse)).with(&Derives(&[Tile, Loop("")]))] {
-        target: operand(CONSUMED), tile_sizes: operands(SIZE), tile_interchange: operands(SIZE),
-        static_tile_sizes: implied_attr(DenseI64, &[]), static_tile_interchange: implied_attr(DenseI64, &[]),
-        apply_cleanup: flag(), use_forall: flag(), transformed: result(OP_HANDLE), loops: results(OP_HANDLE),
-    } [.verify(verify_fuse).format(" $target {*tile_sizes mixed($tile_sizes, $static_tile_sizes)*} \
-            {*interchange mixed($tile_interchange, $static_tile_interchange)*} attrs : fn-type(operands, results)")]
-
-    FuseIntoContainingOp = "transform.structured.fuse_into_containing_op"
-        [.with(&Step::writes(tile_steps::fuse_into_containing_op).allowing_repeats(|_, _| true))
-        .with(&Derives(&[MadeInside(1), Same(1)]))]
-    {
-        producer: operand(CONSUMED), containing: operand(OP_HANDLE), fused_op: result(OP_HANDLE),
-        new_containing_op: result(OP_HANDLE),
-    } [.format(" $producer into $containing attrs : fn-type(operands, results)")]
-
-    FuseConsumer = "transform.test.fuse_consumer" [.with(&Step::writes(tile_steps::fuse_consumer))] {
-        consumer: operand(CONSUMED), loops: operands(OP_HANDLE), fused_consumer: result(OP_HANDLE),
-        result_loops: results(OP_HANDLE),
-    } [.format(" $consumer into($loops) attrs : fn-type(operands, results)")
-        .with(&ResultNames::Fields(&["fused_consumer", "result_loops"]))]
-
-    FuseConsumerUsingSlice = "transform.test.fuse_consumer_using_slice"
-        [.with(&Step::writes(tile_steps::fuse_consumer_using_slice))]
-    {
-        target: operands(CONSUMED), loops: operands(OP_HANDLE), num_consumer_to_fuse: default_attr(Positive<I32>, 1),
-        consumer: result(OP_HANDLE), fused_consumer: result(OP_HANDLE),
-    } [.format(" $target in($loops) {?num_consumer_to_fuse = $num_consumer_to_fuse?} \
-            attrs : fn-type(operands, results)")
-        .with(&ResultNames::Fields(&["consumer", "fused_consumer"]))]
-
-    Scalarize = "transform.structured.scalarize" [.with(&Step::writes_each(tile_steps::scalarize))]
+    Scalarize = "transform.structured.scalarize" [.with(&Step::writes_each(scalarize))]
     { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
-
-    TileReductionUsingFor = "transform.structured.tile_reduction_using_for"
-        [.with(&Step::writes_each(tile_steps::tile_reduction_using_for))
-        .with(&Derives(&[Replaces(0), Becomes("linalg.generic"), Replaces(0), Loop("scf.for")]))]
-    {
-        target: operand(CONSUMED), reduction_dims: default_attr(I64List, &[]), tile_sizes: default_attr(I64List, &[]),
-        fill_op: results(OP_HANDLE), split_op: result(OP_HANDLE), combining_op: result(OP_HANDLE),
-        for_op: result(OP_HANDLE),
-    } [.format(" $target {?reduction_dims = $reduction_dims?} by tile_sizes = $tile_sizes \
-            attrs : fn-type(operands, results)")]
-
-    TileReductionUsingForall = "transform.structured.tile_reduction_using_forall"
-        [.with(&Step::writes_each(tile_steps::tile_reduction_using_forall))
-        .with(&Derives(&[Replaces(0), Becomes("linalg.generic"), Replaces(0), Loop("scf.forall")]))]
-    {
-        target: operand(CONSUMED), reduction_dims: default_attr(I64List, &[]), num_threads: default_attr(DenseI64, &[]),
-        tile_sizes: default_attr(DenseI64, &[]), mapping: optional_attr(DeviceMapping), fill_op: results(OP_HANDLE),
-        split_op: result(OP_HANDLE), combining_op: result(OP_HANDLE), forall_op: result(OP_HANDLE),
-    } [.format(" $target {?reduction_dims = $reduction_dims?} by {?num_threads = $num_threads?} \
-            {?tile_sizes = $tile_sizes?} {?mapping = $mapping?} attrs : fn-type(operands, results)")]
-
-    SplitReduction = "transform.structured.split_reduction"
-        [.with(&Step::writes_each(rewrite_steps::split_reduction))]
-    {
-        target: operand(CONSUMED), split_factor: default_attr(I64, 0), insert_split_dimension: default_attr(I64, 0),
-        inner_parallel: flag(), use_scaling_algorithm: flag(), use_alloc: flag(),
-        init_or_alloc_op: result(OP_HANDLE), fill_op: result(OP_HANDLE), split_linalg_op: result(OP_HANDLE),
-        combining_linalg_op: result(OP_HANDLE),
-    } [.format(FUNCTIONAL)]
-
-    Split = "transform.structured.split" [.with(&Step::writes(split_steps::split))] {
-        target: operand(CONSUMED), dimension: attr(I64), dynamic_chunk_sizes: optional_operand(SIZE),
-        static_chunk_sizes: attr(I64), multiway: flag(), parts: result(OP_HANDLE.same_as("target")),
-    } [.format(" $target after @point($dynamic_chunk_sizes, $static_chunk_sizes)~ \
-            attrs : type($target){?, type($dynamic_chunk_sizes)?}")
-        .with(&Hook { name: "point", parse: parse_split_point, print: print_split_point }).verify(|ir, op| {
-            let fits = (Split(op).static_chunk_sizes(ir) == DYNAMIC) == Split(op).dynamic_chunk_sizes(ir).is_some();
-            require!(fits, ir, op, "expects either a dynamic or a static split point to be provided");
-            Ok(())
-        })]
-
-    MultiTileSizes = "transform.structured.multitile_sizes" [.with(&Step::writes_each(split_steps::multi_tile_sizes))] {
-        target: operand(OP_HANDLE), dimension: attr(I64), target_size: attr(I64), divisor: default_attr(I64, 1),
-        low_size: result(SIZE), high_size: result(SIZE.same_as("low_size")),
-        split_point: result(SIZE.same_as("low_size")),
-    } [.format(" $target attrs : fn-type($target, $low_size)")]
-
-    ContinuousTileSizes = "transform.structured.continuous_tile_sizes"
-        [.with(&Step::writes(split_steps::continuous_tile_sizes))]
-    {
-        target: operand(OP_HANDLE), dimension: attr(NonNegative<I64>), target_size: attr(NonNegative<I64>),
-        tile_sizes: result(SIZE), chunk_sizes: result(SIZE.same_as("tile_sizes")),
-    } [.format(" $target attrs : fn-type($target, $tile_sizes)")]
 
     MapCopyToThreads = "transform.structured.gpu.map_copy_to_threads" {
         target: operand(CONSUMED), total_num_threads: attr(I64), desired_bit_alignment: attr(I64),
@@ -132,8 +46,34 @@ ops! {
             attrs : fn-type(operands, results)").with(&Derives(&[Loop("scf.forall"), Tile]))]
 }
 
-fn tiled_loop_count(sizes: &[i64]) -> usize {
+pub(super) fn tiled_loop_count(sizes: &[i64]) -> usize {
     sizes.iter().filter(|&&size| size != 0).count()
+}
+
+/// How many loops of `target` can be tiled.
+pub(super) fn loop_count(run: &Interpreter, target: OpId) -> Outcome<usize> {
+    let tileable = tiling::tileable(run.ir, target)
+        .ok_or_else(|| run.refuse(target, "only ops implementing TilingInterface are supported"))?;
+    Ok(tileable.iterators(run.ir, target).len())
+}
+
+/// Tiles `target` and puts the loops in its place.
+fn replace_by_nest(run: &mut Interpreter, target: OpId, options: &TilingOptions) -> Result<Nest> {
+    let mut rewriter = run.rewriter();
+    let nest = tiling::tile(&mut rewriter, target, options)?;
+    rewriter.replace_op(target, &nest.replacements);
+    Ok(nest)
+}
+
+/// Warns of each loop that the options would run in parallel although it is a reduction.
+pub(super) fn warn_of_races(run: &mut Interpreter, target: OpId, options: &TilingOptions) {
+    for axis in options.racing_loops(run.ir, target) {
+        run.emit(Diagnostic::new(
+            Severity::Warning,
+            run.ir.loc(target),
+            format!("tiling is not thread safe at axis #{axis}"),
+        ));
+    }
 }
 
 fn verify_tile_using_for(ir: &Ir, op: OpId) -> Result {
@@ -151,6 +91,53 @@ fn verify_tile_using_for(ir: &Ir, op: OpId) -> Result {
     Ok(())
 }
 
+fn tile_using_for(run: &mut Interpreter, op: OpId) -> Outcome {
+    let step = TileUsingFor(op);
+    let (targets, stated) =
+        (run.ops(step.target(run.ir)), Index::join(step.static_sizes(run.ir), step.dynamic_sizes(run.ir)));
+    let column = |entry: &Index| {
+        let sizes =
+            entry.as_value().map_or_else(|| Ok(vec![*entry; targets.len()]), |handle: ValueId| run.sizes(handle))?;
+        let (found, expected) = (sizes.len(), targets.len());
+        let mismatch =
+            || run.silenceable(format!("expected as many dynamic sizes ({found}) as target ops ({expected})"));
+        Some(sizes).filter(|_| found == expected).ok_or_else(mismatch)
+    };
+    let columns = stated.iter().map(column).collect::<Outcome<Vec<_>>>()?;
+    let (scalable, mut nests) = (step.scalable_sizes(run.ir), Vec::new());
+    for (number, target) in targets.into_iter().enumerate() {
+        let sizes: Vec<Index> = columns.iter().map(|column| column[number]).collect();
+        if !run.ir.contains_op(target) {
+            return Err(run.definite("op has erased one of its own targets while working on an earlier one"));
+        }
+        let loops = loop_count(run, target)?;
+        if sizes.len() > loops {
+            return Err(
+                run.refuse(target, format!("too many tiles provided, expected at most {loops} found {}", sizes.len()))
+            );
+        }
+        if sizes.iter().filter(|size| !size.is(run.ir, 0)).count() != step.loops(run.ir).len() {
+            return Err(run.refuse(target, "a tile size of 0 makes no loop, so the loop results cannot all be bound"));
+        }
+        let interchange = step.interchange(run.ir);
+        let options =
+            TilingOptions { sizes: &sizes, scaled_by_vscale: &scalable, interchange, ..TilingOptions::default() };
+        nests.push(replace_by_nest(run, target, &options).map_err(|refusal| run.fatal(refusal))?);
+    }
+    set_nests(run, op, &nests);
+    Ok(())
+}
+
+/// Sets the step's first result to the tiles, and each further one to a level of the nests.
+fn set_nests(run: &mut Interpreter, op: OpId, nests: &[Nest]) {
+    for (number, result) in run.ir.results(op).to_vec().into_iter().enumerate() {
+        match number.checked_sub(1) {
+            None => run.set(result, nests.iter().flat_map(|nest| nest.tiled.ops.iter().copied())),
+            Some(level) => run.set(result, nests.iter().filter_map(|nest| nest.loops.get(level).copied())),
+        }
+    }
+}
+
 fn verify_tile_using_forall(ir: &Ir, op: OpId) -> Result {
     let tile = TileUsingForall(op);
     verify_sizes(ir, op, "num_threads", "static_num_threads")?;
@@ -165,21 +152,6 @@ fn verify_tile_using_forall(ir: &Ir, op: OpId) -> Result {
         op,
         "either (packed_)num_threads or (packed_)tile_sizes must be specified"
     );
-    Ok(())
-}
-
-fn verify_fuse(ir: &Ir, op: OpId) -> Result {
-    let (sizes, order) = (Fuse(op).static_tile_sizes(ir), Fuse(op).static_tile_interchange(ir));
-    verify_sizes(ir, op, "tile_sizes", "static_tile_sizes")?;
-    verify_sizes(ir, op, "tile_interchange", "static_tile_interchange")?;
-    if !order.contains(&DYNAMIC) && order.len() >= sizes.len() {
-        verify_permutation(ir, op, "interchange", order)?;
-    }
-    let inside =
-        order.len() <= sizes.len() && order.iter().all(|&dim| dim == DYNAMIC || (0..sizes.len() as i64).contains(&dim));
-    require!(inside, ir, op, "expects interchange values to be in range [0, {})", sizes.len());
-    let loops = if Fuse(op).use_forall(ir) { 1 } else { tiled_loop_count(sizes) };
-    require!(Fuse(op).loops(ir).len() == loops, ir, op, "expects {loops} loop results");
     Ok(())
 }
 
@@ -203,16 +175,37 @@ fn print_packed_or_mixed(printer: &mut OpPrinter, op: OpId) {
     }
 }
 
-fn parse_split_point(parser: &mut OpParser, draft: &mut Draft) -> Result {
-    let point = match parser.at("%") {
-        true => parser.operand().map(|point| draft.add_operands("dynamic_chunk_sizes", [point])).map(|()| DYNAMIC)?,
-        false => parser.integer()?,
+fn tile_using_forall(run: &mut Interpreter, op: OpId) -> Outcome {
+    let (step, ir) = (TileUsingForall(op), &*run.ir);
+    let read = |packed: Option<ValueId>, statics, handles| {
+        packed.map_or_else(|| run.mixed_sizes(statics, handles), |packed| run.sizes(packed))
     };
-    draft.set_attr("static_chunk_sizes", Attr::i64(point));
-    Ok(())
+    let threads = read(step.packed_num_threads(ir), step.static_num_threads(ir), step.num_threads(ir))?;
+    let sizes = read(step.packed_tile_sizes(ir), step.static_tile_sizes(ir), step.tile_sizes(ir))?;
+    let sizes = if threads.is_empty() { &sizes[..] } else { &[] };
+    let options = TilingOptions {
+        kind: LoopKind::Forall,
+        sizes,
+        threads: &threads,
+        mapping: step.mapping(ir),
+        ..TilingOptions::default()
+    };
+    run.each(step.target(run.ir), |run, target| tile_one_forall(run, target, &options))
 }
 
-fn print_split_point(printer: &mut OpPrinter, op: OpId) {
-    let ir = printer.ir;
-    printer.mixed_list("", Split(op).dynamic_chunk_sizes(ir).as_slice(), &[Split(op).static_chunk_sizes(ir)], &[], "");
+fn tile_one_forall(run: &mut Interpreter, target: OpId, options: &TilingOptions) -> Outcome<Produced> {
+    let loops = loop_count(run, target)?;
+    if options.sizes.iter().chain(options.threads).take(loops).all(|size| size.is(run.ir, 0)) {
+        return Err(run.refuse(target, "all sizes are 0, so there is no `scf.forall` for the result to name"));
+    }
+    warn_of_races(run, target, options);
+    let nest = replace_by_nest(run, target, options)?;
+    Ok(produced![nest.tiled.ops[0], tiling::normalize_forall(&mut run.rewriter(), Forall(nest.loops[0])).0])
+}
+
+fn scalarize(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
+    let extents = run.structured(target)?.static_loop_sizes(run.ir);
+    let sizes: Vec<Index> = extents.into_iter().map(|extent| Index::Static((extent == DYNAMIC).into())).collect();
+    let options = TilingOptions { sizes: &sizes, ..TilingOptions::default() };
+    Ok(produced![replace_by_nest(run, target, &options).map_err(|refusal| run.fatal(refusal))?.tiled.ops[0]])
 }

@@ -7,13 +7,13 @@ use handhold_rewrites::vector::{hoist, permutations, sink, slices, to_contract, 
 use handhold_rewrites::{PatternSet, canonicalize, greedy, vectorize};
 
 use crate::Origin::Same;
-use crate::ops::declare::{CONSUMED, FUNCTIONAL, verify_sizes};
-use crate::types::{OP_HANDLE, OP_HANDLE_OR_PARAM};
+use crate::ops::declare::{CONSUMED, FUNCTIONAL, SIZE, verify_sizes};
+use crate::types::OP_HANDLE;
 use crate::{Derives, Interpreter, Outcome, Produced, Step, produced};
 
 ops! {
     Vectorize = "transform.structured.vectorize" {
-        target: operand(CONSUMED), vector_sizes: operands(OP_HANDLE_OR_PARAM),
+        target: operand(CONSUMED), vector_sizes: operands(SIZE),
         static_vector_sizes: implied_attr(DenseI64, &[]), vectorize_nd_extract: flag(),
         assume_dynamic_dims_match_vec_sizes: flag(), create_named_contraction: flag(),
         scalable_sizes: implied_attr(DenseBool, &[]),

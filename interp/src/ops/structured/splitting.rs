@@ -1,13 +1,53 @@
-//! How the ops that split a loop of a structured op, or compute where to, run.
+//! Transform ops that split a loop of a structured op, or compute where to.
 
 use handhold_dialects::common::Index;
 use handhold_dialects::linalg::Structured;
-use handhold_ir::{Attr, OpId, ValueId};
+use handhold_ir::attributes::codec::{I64, NonNegative};
+use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
+use handhold_ir::{Attr, DYNAMIC, OpId, Result, ValueId, ops, require};
 use handhold_rewrites::tiling;
 
-use super::tiling::{ContinuousTileSizes, MultiTileSizes, Split};
-use crate::types::{HandleKind, handle_kind};
-use crate::{Entity, Interpreter, Outcome, Produced};
+use crate::ops::declare::{CONSUMED, SIZE};
+use crate::types::{HandleKind, OP_HANDLE, handle_kind};
+use crate::{Entity, Interpreter, Outcome, Produced, Step};
+
+ops! {
+    Split = "transform.structured.split" [.with(&Step::writes(split))] {
+        target: operand(CONSUMED), dimension: attr(I64), dynamic_chunk_sizes: optional_operand(SIZE),
+        static_chunk_sizes: attr(I64), multiway: flag(), parts: result(OP_HANDLE.same_as("target")),
+    } [.format(" $target after @point($dynamic_chunk_sizes, $static_chunk_sizes)~ \
+            attrs : type($target){?, type($dynamic_chunk_sizes)?}")
+        .with(&Hook { name: "point", parse: parse_split_point, print: print_split_point }).verify(|ir, op| {
+            let fits = (Split(op).static_chunk_sizes(ir) == DYNAMIC) == Split(op).dynamic_chunk_sizes(ir).is_some();
+            require!(fits, ir, op, "expects either a dynamic or a static split point to be provided");
+            Ok(())
+        })]
+
+    MultiTileSizes = "transform.structured.multitile_sizes" [.with(&Step::writes_each(multi_tile_sizes))] {
+        target: operand(OP_HANDLE), dimension: attr(I64), target_size: attr(I64), divisor: default_attr(I64, 1),
+        low_size: result(SIZE), high_size: result(SIZE.same_as("low_size")),
+        split_point: result(SIZE.same_as("low_size")),
+    } [.format(" $target attrs : fn-type($target, $low_size)")]
+
+    ContinuousTileSizes = "transform.structured.continuous_tile_sizes" [.with(&Step::writes(continuous_tile_sizes))] {
+        target: operand(OP_HANDLE), dimension: attr(NonNegative<I64>), target_size: attr(NonNegative<I64>),
+        tile_sizes: result(SIZE), chunk_sizes: result(SIZE.same_as("tile_sizes")),
+    } [.format(" $target attrs : fn-type($target, $tile_sizes)")]
+}
+
+fn parse_split_point(parser: &mut OpParser, draft: &mut Draft) -> Result {
+    let point = match parser.at("%") {
+        true => parser.operand().map(|point| draft.add_operands("dynamic_chunk_sizes", [point])).map(|()| DYNAMIC)?,
+        false => parser.integer()?,
+    };
+    draft.set_attr("static_chunk_sizes", Attr::i64(point));
+    Ok(())
+}
+
+fn print_split_point(printer: &mut OpPrinter, op: OpId) {
+    let ir = printer.ir;
+    printer.mixed_list("", Split(op).dynamic_chunk_sizes(ir).as_slice(), &[Split(op).static_chunk_sizes(ir)], &[], "");
+}
 
 fn split_one(run: &mut Interpreter, step: Split, target: OpId, point: Index) -> Outcome<(OpId, Option<OpId>)> {
     let structured =
@@ -19,7 +59,7 @@ fn split_one(run: &mut Interpreter, step: Split, target: OpId, point: Index) -> 
     Ok(tiling::split(&mut run.rewriter(), structured, dimension as usize, point)?)
 }
 
-pub(super) fn split(run: &mut Interpreter, op: OpId) -> Outcome {
+fn split(run: &mut Interpreter, op: OpId) -> Outcome {
     let step = Split(op);
     let targets = run.ops(step.target(run.ir));
     let points = match step.dynamic_chunk_sizes(run.ir) {
@@ -77,7 +117,7 @@ fn definer(run: &Interpreter, size: ValueId) -> Entity {
     run.ir.defining_op(size).map_or(Entity::Nothing, Entity::from)
 }
 
-pub(super) fn multi_tile_sizes(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
+fn multi_tile_sizes(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
     let (step, target) = (MultiTileSizes(op), run.structured(target)?);
     let (dimension, size, divisor) = (step.dimension(run.ir), step.target_size(run.ir), step.divisor(run.ir));
     let Some(extent) = static_extent(run, step.low_size(run.ir), target, dimension)? else {
@@ -89,7 +129,7 @@ pub(super) fn multi_tile_sizes(run: &mut Interpreter, op: OpId, target: OpId) ->
     Ok(sizes.into_iter().map(|size| Attr::i64(size).into()).collect())
 }
 
-pub(super) fn continuous_tile_sizes(run: &mut Interpreter, op: OpId) -> Outcome {
+fn continuous_tile_sizes(run: &mut Interpreter, op: OpId) -> Outcome {
     let step = ContinuousTileSizes(op);
     let target = run.single_op(step.target(run.ir)).ok_or_else(|| run.silenceable("requires exactly one target"))?;
     let (target, dimension, size) = (run.structured(target)?, step.dimension(run.ir), step.target_size(run.ir));
