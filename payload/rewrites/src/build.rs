@@ -35,6 +35,9 @@ pub trait Build {
     /// As [`Build::apply`], but always makes the op.
     fn apply_op(&mut self, expr: AffineExpr, operands: &[Index]) -> ValueId;
 
+    /// An `affine.apply` of just this map and these operands, which is not folded.
+    fn apply_map(&mut self, map: AffineMap, operands: &[ValueId]) -> ValueId;
+
     fn min(&mut self, exprs: &[AffineExpr], operands: &[Index]) -> Index;
 
     fn max(&mut self, exprs: &[AffineExpr], operands: &[Index]) -> Index;
@@ -127,7 +130,11 @@ impl Build for Rewriter<'_> {
 
     fn apply_op(&mut self, expr: AffineExpr, operands: &[Index]) -> ValueId {
         let AppliedMap { map, operands } = applied(&[expr], operands).composed(self);
-        affine::Apply::build().map(map).operands(&operands).create(self).result(self)
+        self.apply_map(map, &operands)
+    }
+
+    fn apply_map(&mut self, map: AffineMap, operands: &[ValueId]) -> ValueId {
+        affine::Apply::build().map(map).operands(operands).create(self).result(self)
     }
 
     fn min(&mut self, exprs: &[AffineExpr], operands: &[Index]) -> Index {
@@ -266,4 +273,9 @@ pub(crate) fn copy_discardable_attrs(rewriter: &mut Rewriter, from: OpId, to: Op
     for &(name, value) in discardable_attrs(rewriter, from).entries() {
         rewriter.set_attr(to, name, value);
     }
+}
+
+/// The dimensions of `ty` whose sizes it does not state.
+pub(crate) fn dynamic_dims(ty: Type) -> impl Iterator<Item = usize> {
+    (0..ty.rank()).filter(move |&dim| ty.shape()[dim] == DYNAMIC)
 }

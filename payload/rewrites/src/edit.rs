@@ -1,6 +1,6 @@
 //! Edits that many rewrites make: replacing ops, dropping operands and results, inlining and splitting blocks.
 
-use handhold_ir::{BlockId, Ir, NewOp, OpId, Point, Rewriter, Type, ValueId};
+use handhold_ir::{BlockId, Ir, NewOp, OpDef, OpId, Point, Rewriter, Type, ValueId};
 
 use crate::build::Build;
 
@@ -47,9 +47,8 @@ pub(crate) fn without<T: Copy>(items: &[T], dropped: &[bool]) -> Vec<T> {
     items.iter().zip(dropped).filter(|(_, dropped)| !**dropped).map(|(&item, _)| item).collect()
 }
 
-/// The parts of `op`, for an op called `name`, with those of the attributes that such an op declares.
-pub(crate) fn parts_as(ir: &Ir, op: OpId, name: &str) -> NewOp {
-    let def = ir.registry().op_or_unregistered(name);
+/// The parts of `op`, for an op of the kind `def`, with those of the attributes that such an op declares.
+pub(crate) fn parts_as(ir: &Ir, op: OpId, def: &'static OpDef) -> NewOp {
     let attrs = ir.attrs(op).entries().iter().copied().filter(|(key, _)| def.is_inherent(key)).collect();
     NewOp { def, attrs, ..ir.parts(op) }
 }

@@ -22,7 +22,6 @@ pub mod lower;
 pub mod memref;
 pub mod passes;
 mod pattern;
-
 pub mod shapes;
 pub mod tensor;
 pub mod tiling;
@@ -36,7 +35,10 @@ pub use pattern::{Pattern, PatternSet};
 
 /// Registers the passes, the canonicalization patterns and the interfaces that rewrites give to payload ops.
 pub fn register(builder: &mut RegistryBuilder) {
+    bounds::register(builder);
+    bufferize::register(builder);
     canonicalize::register(builder);
     passes::register(builder);
+    shapes::register(builder);
     tiling::register(builder);
 }

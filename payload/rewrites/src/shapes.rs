@@ -1,15 +1,31 @@
 //! The sizes of an op's results, computed from its operands alone.
 
-use handhold_dialects::common::{Index, Slice};
+use handhold_dialects::common::{Index, Slice, result_type};
 use handhold_dialects::linalg::Structured;
-use handhold_dialects::tensor::{CollapseShape, Concat, Dim, ExpandShape, ExtractSlice, Pad};
+use handhold_dialects::tensor::{CollapseShape, Concat, Dim, Empty, ExpandShape, ExtractSlice, Generate, Pad, Splat};
 use handhold_ir::affine::{AffineExpr, AffineMap};
-use handhold_ir::{DYNAMIC, Dominance, Ir, OpId, Result, Rewriter, Traits, ValueId, require};
+use handhold_ir::{DYNAMIC, Dominance, Ir, OpId, RegistryBuilder, Result, Rewriter, Traits, ValueId, require};
 
 use crate::build::{Build, d};
-use crate::edit::replace;
+use crate::edit::{replace, without};
 use crate::passes::Pass;
 use crate::{Pattern, PatternSet, greedy};
+
+/// The interface of an op that tells the sizes of a result, given by number, and builds them at the rewriter's place.
+/// An op of destination style needs none.
+pub struct ResultSizes(pub fn(&mut Rewriter, OpId, usize) -> Vec<Index>);
+
+pub(crate) fn register(builder: &mut RegistryBuilder) {
+    const GIVEN: ResultSizes = ResultSizes(|ir, op, _| given_sizes(ir, op));
+    builder.attach::<Empty>(&GIVEN).attach::<Generate>(&GIVEN).attach::<Splat>(&GIVEN);
+    builder.attach::<ExtractSlice>(&ResultSizes(|ir, op, _| {
+        without(&Slice::of(ir, op).sizes, &ExtractSlice(op).dropped_dims(ir))
+    }));
+    builder.attach::<ExpandShape>(&ResultSizes(|ir, op, _| ExpandShape(op).sizes(ir)));
+    builder.attach::<CollapseShape>(&ResultSizes(|rewriter, op, _| by_dimension(rewriter, op, collapsed_size)));
+    builder.attach::<Concat>(&ResultSizes(|rewriter, op, _| by_dimension(rewriter, op, joined_size)));
+    builder.attach::<Pad>(&ResultSizes(|rewriter, op, _| by_dimension(rewriter, op, padded_size)));
+}
 
 /// Refuses sizes for a rewrite of `op` that are values which it could not take as index operands.
 pub(crate) fn check_sizes(ir: &Ir, op: OpId, sizes: &[Index]) -> Result {
@@ -27,31 +43,27 @@ pub(crate) fn check_sizes(ir: &Ir, op: OpId, sizes: &[Index]) -> Result {
 
 /// The sizes of `result`, built at the rewriter's place. `None` if its op does not tell them.
 pub(crate) fn reify(rewriter: &mut Rewriter, result: ValueId) -> Option<Vec<Index>> {
-    let (op, shape) = (rewriter.defining_op(result)?, rewriter.ty(result).shape());
+    let (op, number) = (rewriter.defining_op(result)?, rewriter.result_number(result)?);
+    if let Some(ResultSizes(sizes)) = rewriter.interface(op) {
+        return Some(sizes(rewriter, op, number));
+    }
     if let Some(structured) = Structured::of(rewriter, op) {
-        return Some(structured_sizes(rewriter, structured).swap_remove(rewriter.result_number(result)?));
+        return Some(structured_sizes(rewriter, structured).swap_remove(number));
     }
-    if let Some(init) = rewriter.tied_init(result).filter(|_| !rewriter.is_loop(op)) {
-        return Some(rewriter.dims(init));
-    }
-    if let Some(slice) = rewriter.cast::<ExtractSlice>(op) {
-        let sizes = Slice::of(rewriter, op).sizes.into_iter().zip(slice.dropped_dims(rewriter));
-        return Some(sizes.filter(|(_, dropped)| !dropped).map(|(size, _)| size).collect());
-    }
-    if let Some(expand) = rewriter.cast::<ExpandShape>(op) {
-        return Some(expand.sizes(rewriter));
-    }
-    if matches!(rewriter.name(op), "tensor.empty" | "tensor.generate" | "tensor.splat") {
-        return Some(Index::join(shape, rewriter.field_values(op, "dynamic_sizes")));
-    }
-    let size: fn(&mut Rewriter, OpId, usize) -> Index = match () {
-        _ if rewriter.is::<Pad>(op) => padded_size,
-        _ if rewriter.is::<CollapseShape>(op) => collapsed_size,
-        _ if rewriter.is::<Concat>(op) => joined_size,
-        _ => return None,
-    };
-    let each = |(dim, &extent): (usize, &i64)| if extent == DYNAMIC { size(rewriter, op, dim) } else { extent.into() };
-    Some(shape.iter().enumerate().map(each).collect())
+    rewriter.tied_init(result).filter(|_| !rewriter.is_loop(op)).map(|init| rewriter.dims(init))
+}
+
+/// The sizes of the one result of `op`: from its type, and from `size` for each dimension that is dynamic.
+fn by_dimension(rewriter: &mut Rewriter, op: OpId, size: fn(&mut Rewriter, OpId, usize) -> Index) -> Vec<Index> {
+    let shape = result_type(rewriter, op).shape();
+    (0..shape.len())
+        .map(|dim| if shape[dim] == DYNAMIC { size(rewriter, op, dim) } else { shape[dim].into() })
+        .collect()
+}
+
+/// The sizes of the one result of an op that is given those which are dynamic.
+pub(crate) fn given_sizes(ir: &Ir, op: OpId) -> Vec<Index> {
+    Index::join(result_type(ir, op).shape(), ir.field_values(op, "dynamic_sizes"))
 }
 
 /// The sizes of each init of `op`, taken from its inputs wherever they tell them.

@@ -94,7 +94,7 @@ fn expect(run: &Interpreter, holds: bool, otherwise: impl Into<String>) -> Outco
 }
 
 /// Sets each result of the step to one list of numbers.
-fn set_numbers(run: &mut Interpreter, op: OpId, lists: impl IntoIterator<Item = Vec<i64>>) -> Outcome {
+fn set_numbers(run: &mut Interpreter, lists: impl IntoIterator<Item = Vec<i64>>) -> Outcome {
     run.set_results(
         0,
         lists.into_iter().map(|list| list.into_iter().map(|number| Entity::from(Attr::i64(number))).collect()),
@@ -153,7 +153,7 @@ fn dim(run: &mut Interpreter, op: OpId) -> Outcome {
             return Err(run.silenceable(format!("expects dimension #{other} to be {}", kind.keyword())));
         }
     }
-    set_numbers(run, op, [chosen.into_iter().map(|position| sizes[position]).collect()])
+    set_numbers(run, [chosen.into_iter().map(|position| sizes[position]).collect()])
 }
 
 fn verify_operand_predicate(ir: &Ir, op: OpId) -> Result {
@@ -230,7 +230,7 @@ fn result(run: &mut Interpreter, op: OpId) -> Outcome {
 /// Serves the predicates that give one number.
 fn count(run: &mut Interpreter, op: OpId, count: fn(Structured, &Ir) -> usize) -> Outcome {
     let number = count(subject(run, op)?, run.ir);
-    set_numbers(run, op, [vec![number as i64]])
+    set_numbers(run, [vec![number as i64]])
 }
 
 fn elemental_bitwidth(run: &mut Interpreter, op: OpId) -> Outcome {
@@ -244,18 +244,18 @@ fn elemental_bitwidth(run: &mut Interpreter, op: OpId) -> Outcome {
         .element()
         .width()
         .ok_or_else(|| run.silenceable(format!("unsupported type for bitwidth extraction: {ty}")))?;
-    set_numbers(run, op, [vec![width.into()]])
+    set_numbers(run, [vec![width.into()]])
 }
 
 fn contraction_dims(run: &mut Interpreter, op: OpId) -> Outcome {
     let dims = classify::contraction_dims(run.ir, subject(run, op)?)
         .ok_or_else(|| run.silenceable("could not infer contraction dimensions"))?;
-    set_numbers(run, op, [dims.batch, dims.m, dims.n, dims.k].map(numbers))
+    set_numbers(run, [dims.batch, dims.m, dims.n, dims.k].map(numbers))
 }
 
 fn convolution_dims(run: &mut Interpreter, op: OpId) -> Outcome {
     let dims = classify::convolution_dims(run.ir, subject(run, op)?)
         .ok_or_else(|| run.silenceable("could not infer convolution dimensions"))?;
     let loops = [dims.batch, dims.output_image, dims.output_channel, dims.filter_loop, dims.input_channel, dims.depth];
-    set_numbers(run, op, loops.map(numbers).into_iter().chain([dims.strides, dims.dilations]))
+    set_numbers(run, loops.map(numbers).into_iter().chain([dims.strides, dims.dilations]))
 }

@@ -3,19 +3,20 @@
 //! Whatever overflows or grows too large is dropped. That only loosens the system, so every bound stays true.
 
 /// `constant + Σ coefficients[i] * x[i]`. Missing coefficients are 0.
+/// The variables are those of the [`Facts`](super::Facts) that made it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
-pub(super) struct Row {
+pub struct Term {
     pub(super) coefficients: Vec<i64>,
     pub(super) constant: i64,
 }
 
-impl Row {
-    pub(super) fn constant(constant: i64) -> Row {
-        Row { coefficients: Vec::new(), constant }
+impl Term {
+    pub(super) fn constant(constant: i64) -> Term {
+        Term { coefficients: Vec::new(), constant }
     }
 
-    pub(super) fn variable(index: usize) -> Row {
-        Row { coefficients: (0..=index).map(|other| i64::from(other == index)).collect(), constant: 0 }
+    pub(super) fn variable(index: usize) -> Term {
+        Term { coefficients: (0..=index).map(|other| i64::from(other == index)).collect(), constant: 0 }
     }
 
     pub(super) fn get(&self, index: usize) -> i64 {
@@ -27,20 +28,25 @@ impl Row {
     }
 
     /// `self * own + other * factor`
-    pub(super) fn combine(&self, own: i64, other: &Row, factor: i64) -> Option<Row> {
+    pub(super) fn combine(&self, own: i64, other: &Term, factor: i64) -> Option<Term> {
         let mix =
             |a: i64, b: i64| a.checked_mul(own)?.checked_add(b.checked_mul(factor)?).filter(|&sum| sum != i64::MIN);
         let width = self.coefficients.len().max(other.coefficients.len());
         let coefficients = (0..width).map(|index| mix(self.get(index), other.get(index))).collect::<Option<_>>()?;
-        Some(Row { coefficients, constant: mix(self.constant, other.constant)? })
+        Some(Term { coefficients, constant: mix(self.constant, other.constant)? })
     }
 
-    pub(super) fn minus(&self, other: &Row) -> Option<Row> {
+    /// `None` if a coefficient overflows.
+    pub fn plus(&self, other: &Term) -> Option<Term> {
+        self.combine(1, other, 1)
+    }
+
+    pub fn minus(&self, other: &Term) -> Option<Term> {
         self.combine(1, other, -1)
     }
 
     /// The same inequality in lowest terms, with the constant rounded down as integers allow.
-    fn tightened(mut self) -> Row {
+    fn tightened(mut self) -> Term {
         let divisor = self
             .coefficients
             .iter()
@@ -48,20 +54,20 @@ impl Row {
             .max(1);
         self.coefficients.iter_mut().for_each(|coefficient| *coefficient /= divisor);
         while self.coefficients.pop_if(|last| *last == 0).is_some() {}
-        Row { constant: self.constant.div_euclid(divisor), ..self }
+        Term { constant: self.constant.div_euclid(divisor), ..self }
     }
 }
 
-/// Rows that are all at least 0.
+/// Terms that are all at least 0.
 #[derive(Clone, Default, Debug)]
-pub(super) struct System(pub(super) Vec<Row>);
+pub(super) struct System(pub(super) Vec<Term>);
 
 impl System {
-    pub(super) fn at_least(&mut self, large: &Row, small: &Row) {
-        self.0.extend(large.minus(small).map(Row::tightened));
+    pub(super) fn at_least(&mut self, large: &Term, small: &Term) {
+        self.0.extend(large.minus(small).map(Term::tightened));
     }
 
-    pub(super) fn equal(&mut self, a: &Row, b: &Row) {
+    pub(super) fn equal(&mut self, a: &Term, b: &Term) {
         self.at_least(a, b);
         self.at_least(b, a);
     }
@@ -82,10 +88,10 @@ impl System {
 
     fn eliminate(self, index: usize) -> System {
         const MOST_ROWS: usize = 512;
-        let (mut rows, involved): (Vec<Row>, Vec<Row>) = self.0.into_iter().partition(|row| row.get(index) == 0);
+        let (mut rows, involved): (Vec<Term>, Vec<Term>) = self.0.into_iter().partition(|row| row.get(index) == 0);
         for lower in involved.iter().filter(|row| row.get(index) > 0) {
-            let cancel = |upper: &Row| lower.combine(-upper.get(index), upper, lower.get(index));
-            rows.extend(involved.iter().filter(|row| row.get(index) < 0).filter_map(cancel).map(Row::tightened));
+            let cancel = |upper: &Term| lower.combine(-upper.get(index), upper, lower.get(index));
+            rows.extend(involved.iter().filter(|row| row.get(index) < 0).filter_map(cancel).map(Term::tightened));
         }
         rows.retain(|row| row.as_constant().is_none_or(|constant| constant < 0));
         rows.sort();

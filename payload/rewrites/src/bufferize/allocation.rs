@@ -4,12 +4,13 @@ use handhold_dialects::bufferization::{AllocTensor, MaterializeInDestination, To
 use handhold_dialects::common::Slice;
 use handhold_dialects::memref::{Alloc, Alloca, Dealloc};
 use handhold_dialects::tensor::{Empty, Pad};
+use handhold_dialects::vector::Mask;
 use handhold_ir::{Attr, Diagnostic, Ir, OpId, Point, Result, Rewriter, Use, ValueId, require};
 
 use super::Options;
-use super::behaviour::is_bufferizable;
+
 use super::convert::{Converter, contiguous, with_any_layout};
-use super::copies::dynamic_sizes;
+use super::copies::{dynamic_sizes, expand_allocating_ops};
 use crate::build::Build;
 use crate::linalg::fill_with_padding;
 
@@ -92,6 +93,7 @@ impl AllocationOptions {
     }
 }
 
+/// With `is_sole_user`, no other tensor stands for the buffer, so that it may be written in place.
 fn as_tensor(rewriter: &mut Rewriter, buffer: ValueId, like: ValueId, is_sole_user: bool) -> ValueId {
     ToTensor::build()
         .buffer(buffer)
@@ -104,7 +106,7 @@ fn as_tensor(rewriter: &mut Rewriter, buffer: ValueId, like: ValueId, is_sole_us
 
 /// The one operand that the op, or the op that it masks, updates.
 fn destination(ir: &Ir, op: OpId) -> Option<Use> {
-    let op = if ir.name(op) == "vector.mask" { ir.children(op).next()? } else { op };
+    let op = if ir.is::<Mask>(op) { ir.children(op).next()? } else { op };
     let mut candidates = [ir.init_range(op), ir.loop_inits(op), ir.field_range(op, "base")]
         .into_iter()
         .find(|range| !range.is_empty())?;
@@ -116,7 +118,7 @@ pub fn bufferize_to_allocation(rewriter: &mut Rewriter, op: OpId, options: &Allo
     let tensors: Vec<ValueId> =
         rewriter.results(op).iter().copied().filter(|&result| rewriter.ty(result).is_ranked_tensor()).collect();
     require!(
-        tensors.len() == 1 && is_bufferizable(rewriter, op, &options.conversion()),
+        tensors.len() == 1 && options.conversion().converts(rewriter, op),
         rewriter,
         op,
         "must be bufferizable and have one tensor result"
@@ -143,6 +145,7 @@ pub fn bufferize_to_allocation(rewriter: &mut Rewriter, op: OpId, options: &Allo
             rewriter.set_after(op);
             let result = as_tensor(rewriter, buffer, tensors[0], true);
             rewriter.replace_uses(tensors[0], result);
+            expand_allocating_ops(rewriter, op)?;
             Converter::new(&options.conversion()).convert_op(rewriter, op)?;
         }
         Ok(buffer)

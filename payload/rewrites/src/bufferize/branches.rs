@@ -29,13 +29,8 @@ fn passed_types(ir: &Ir, block: BlockId, index: usize) -> Vec<Type> {
 impl Converter<'_> {
     /// An argument gets the type of the first buffer that reaches it.
     /// If another one differs, starts over with any layout.
-    pub(super) fn convert_blocks(
-        &mut self,
-        rewriter: &mut Rewriter,
-        op: OpId,
-        region: RegionId,
-        has_buffers: bool,
-    ) -> Result {
+    pub(super) fn convert_blocks(&mut self, rewriter: &mut Rewriter, op: OpId, region: RegionId) -> Result {
+        let has_buffers = self.options.converts(rewriter, op);
         let (order, mut general) = (in_flow_order(rewriter, region), FxHashSet::<ValueId>::default());
         let tensors_of = |ir: &Ir, block: BlockId| {
             let arguments = ir.arguments(block).iter().copied().enumerate();

@@ -3,11 +3,20 @@
 use handhold_dialects::common::Slice;
 use handhold_dialects::linalg::Structured;
 use handhold_dialects::scf::Forall;
-use handhold_dialects::tensor::ExtractSlice;
+use handhold_dialects::tensor::{Cast, ExtractSlice};
 use handhold_ir::{BlockId, Dominance, Ir, OpId, Use, ValueId};
 
-use super::analysis::Analysis;
-use super::behaviour::{repeats, yields_results};
+use super::interface::{insertion, yields_results};
+use super::{Analysis, Insertion};
+
+/// Whether the body of `op` may run more than once.
+fn repeats(ir: &Ir, op: OpId) -> bool {
+    let Some(forall) = ir.cast::<Forall>(op) else { return ir.is_loop(op) };
+    let [lower, upper, step] = forall.bounds(ir);
+    let runs_once =
+        |dim: usize| Some(lower[dim].constant(ir)?.saturating_add(step[dim].constant(ir)?) >= upper[dim].constant(ir)?);
+    !(0..lower.len()).all(|dim| runs_once(dim) == Some(true))
+}
 
 /// Whether `first` has finished whenever `later` starts, within one run of the region around both.
 fn happens_before(ir: &Ir, first: OpId, later: OpId, dominance: &mut Dominance) -> bool {
@@ -56,16 +65,9 @@ fn parallel_loop_around(ir: &Ir, innermost: Option<OpId>) -> Option<OpId> {
     ir.op_and_ancestors(innermost?).find(|&outer| ir.is::<Forall>(outer) && repeats(ir, outer))
 }
 
-/// The source and the destination of an op that writes one tensor into a part of another.
-fn insertion(ir: &Ir, op: OpId) -> Option<(Use, Use)> {
-    let inserts = matches!(
-        ir.name(op),
-        "tensor.insert_slice"
-            | "tensor.parallel_insert_slice"
-            | "bufferization.materialize_in_destination"
-            | "linalg.copy"
-    );
-    inserts.then(|| (Use::new(op, 0), Use::new(op, 1)))
+/// The source and the destination of an op that writes one tensor into another.
+fn source_and_dest(ir: &Ir, op: OpId) -> Option<(Use, Use)> {
+    insertion(ir, op).map(|_| (Use::new(op, 0), Use::new(op, 1)))
 }
 
 impl Analysis<'_> {
@@ -132,10 +134,7 @@ impl Analysis<'_> {
             return false;
         };
         let earlier = |&value: &ValueId| match self.aliased_operands(value)[..] {
-            [(at, alias)]
-                if alias.is_equivalent
-                    && (ir.ty(ir.operand(at)) == ir.ty(value) || ir.name(at.op) == "tensor.cast") =>
-            {
+            [(at, alias)] if alias.is_equivalent && (ir.ty(ir.operand(at)) == ir.ty(value) || ir.is::<Cast>(at.op)) => {
                 Some(ir.operand(at))
             }
             _ => None,
@@ -150,8 +149,8 @@ impl Analysis<'_> {
     /// Whether the operand is, on every path, the very part of its destination that `insert` writes.
     fn is_the_inserted_part(&self, at: Use, insert: OpId) -> bool {
         let (ir, dest) = (self.ir, self.ir.operands(insert)[1]);
-        let is_that_part = |value: ValueId| match ir.def(insert).dialect() {
-            "tensor" => ir.defined_by::<ExtractSlice>(value).is_some_and(|slice| {
+        let is_that_part = |value: ValueId| match insertion(ir, insert) {
+            Some(Insertion::Slice) => ir.defined_by::<ExtractSlice>(value).is_some_and(|slice| {
                 slice.source(ir) == dest && Slice::of(ir, slice).equals(ir, &Slice::of(ir, insert))
             }),
             _ => value == dest && ir.defining_op(value).is_some(),
@@ -169,6 +168,6 @@ impl Analysis<'_> {
         let writes_back = |(source, dest): (Use, Use)| {
             write == dest && ir.operand(read) == ir.operand(source) && self.is_the_inserted_part(source, write.op)
         };
-        insertion(ir, read.op).is_some_and(reads_back) || insertion(ir, write.op).is_some_and(writes_back)
+        source_and_dest(ir, read.op).is_some_and(reads_back) || source_and_dest(ir, write.op).is_some_and(writes_back)
     }
 }

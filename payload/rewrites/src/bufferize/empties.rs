@@ -5,13 +5,15 @@ use handhold_dialects::linalg::Structured;
 use handhold_dialects::tensor::{Empty, ExtractSlice};
 use handhold_ir::{Dominance, Ir, OpId, Rewriter, Use, ValueId};
 
+use super::Insertion;
+use super::interface::{insertion, updated_operands};
+use crate::vector::with_its_mask;
+
 /// The use of the empty tensor that the operand `at` is an updated value of, if there is one.
 fn empty_behind(ir: &Ir, at: Use) -> Option<Use> {
     let init = |&at: &Use| {
         let (value, op) = (ir.operand(at), ir.defining_op(ir.operand(at))?);
-        let updated =
-            if ir.name(op) == "vector.transfer_write" { ir.field_range(op, "base") } else { ir.init_range(op) };
-        Some(Use::new(op, updated.into_iter().nth(ir.result_number(value)?)?))
+        Some(Use::new(op, updated_operands(ir, op).nth(ir.result_number(value)?)?))
     };
     std::iter::successors(Some(at), init).last().filter(|&at| ir.defined_by::<Empty>(ir.operand(at)).is_some())
 }
@@ -59,25 +61,13 @@ pub fn eliminate_empties_into_inits(rewriter: &mut Rewriter, scope: OpId) {
 pub fn eliminate_empties_into_slices(rewriter: &mut Rewriter, scope: OpId) {
     let mut dominance = Dominance::default();
     for op in rewriter.post_order(scope) {
-        let is_slice = matches!(rewriter.name(op), "tensor.insert_slice" | "tensor.parallel_insert_slice");
-        let is_whole = matches!(rewriter.name(op), "bufferization.materialize_in_destination" | "linalg.copy");
-        let Some(first) = (is_slice || is_whole)
-            .then(|| empty_behind(rewriter, Use::new(op, 0)))
-            .flatten()
-            .filter(|first| first.op != op)
-        else {
-            continue;
-        };
+        let Some(is_slice) = insertion(rewriter, op).map(|place| place == Insertion::Slice) else { continue };
+        let Some(first) = empty_behind(rewriter, Use::new(op, 0)).filter(|first| first.op != op) else { continue };
         let (dest, ty) = (rewriter.operands(op)[1], rewriter.ty(rewriter.operand(first)));
         let is_available =
             rewriter.operands(op)[1..].iter().all(|&needed| dominance.value_dominates(rewriter, needed, first.op));
         if is_available && (is_slice || rewriter.ty(dest) == ty) {
-            rewriter.focus(
-                rewriter
-                    .parent_op(first.op)
-                    .filter(|&parent| rewriter.name(parent) == "vector.mask")
-                    .unwrap_or(first.op),
-            );
+            rewriter.focus(with_its_mask(rewriter, first.op));
             let part = if is_slice {
                 ExtractSlice::of_type(rewriter, ty, dest, &Slice::of(rewriter, op)).result(rewriter)
             } else {

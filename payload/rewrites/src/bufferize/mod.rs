@@ -1,20 +1,25 @@
 //! One-shot bufferization: decides which tensor operands may be updated in place, copies the others, and then gives
-//! every tensor a buffer.
+//! every tensor a buffer. All that it knows of an op is that op's [`Bufferizable`].
 
 mod allocation;
 mod analysis;
-mod behaviour;
 mod branches;
 mod conflicts;
+mod contents;
 mod convert;
 mod copies;
 mod empties;
-mod functions;
-mod regions;
+mod interface;
+mod ops;
+mod summaries;
 
 pub use allocation::{AllocationOptions, CopyOp, bufferize_to_allocation};
+pub use analysis::Analysis;
+pub use convert::Converter;
 pub use empties::{eliminate_empties_into_inits, eliminate_empties_into_slices};
-use handhold_ir::{Attr, Diagnostic, Ir, OpId, Result, Rewriter, Traits, Use, ValueId, bail};
+use handhold_ir::{Attr, Diagnostic, Ir, OpId, Result, Rewriter, Traits, Use, ValueId, bail, ensure};
+pub use interface::{Alias, Aliases, Bufferizable, Insertion};
+pub(crate) use ops::register;
 
 use crate::passes::{Pass, PassOptions};
 
@@ -78,8 +83,8 @@ fn has_tensors(ir: &Ir, op: OpId) -> bool {
 
 fn check_support(ir: &Ir, op: OpId, options: &Options) -> Result {
     let unsupported = |what: &str| Err(Diagnostic::unsupported(ir.loc(op), format_args!("bufferizing {what}")));
-    let is_branch = behaviour::is_branch(ir, op);
-    if !is_branch
+    let is_known = options.behaviour(ir, op).is_some();
+    if !is_known
         && ir.successors(op).iter().any(|&block| ir.arguments(block).iter().any(|&argument| is_tensor(ir, argument)))
     {
         return unsupported("a branch of this kind that passes tensors");
@@ -89,25 +94,18 @@ fn check_support(ir: &Ir, op: OpId, options: &Options) -> Result {
         return unsupported("sparse tensors");
     }
     let is_at_boundary = ir.def(op).dialect() == "func" && options.boundaries.is_none();
-    match behaviour::is_bufferizable(ir, op, options)
-        || !has_tensors(ir, op)
-        || is_at_boundary
-        || is_branch
-        || options.allow_unknown_ops
-        || ir.is_dead_if_unused(op) && ir.is_unused(op)
-    {
-        true => Ok(()),
-        false => bail!(ir.loc(op), "op was not bufferized"),
-    }
+    let may_stay = is_at_boundary || options.allow_unknown_ops || ir.is_dead_if_unused(op) && ir.is_unused(op);
+    ensure!(is_known || may_stay || !has_tensors(ir, op), ir.loc(op), "op was not bufferized");
+    Ok(())
 }
 
 fn scopes_of(ir: &Ir, root: OpId) -> Vec<OpId> {
-    if ir.has(root, Traits::FUNCTION) { vec![root] } else { functions::callees_first(ir, root) }
+    if ir.has(root, Traits::FUNCTION) { vec![root] } else { summaries::callees_first(ir, root) }
 }
 
 /// Only decides, and notes on each op which of its tensor operands would be used in place.
 pub fn annotate_analysis(rewriter: &mut Rewriter, root: OpId, options: &Options) -> Result {
-    let mut summaries = functions::Summaries::default();
+    let mut summaries = summaries::Summaries::default();
     for scope in scopes_of(rewriter, root) {
         let (_, in_place) = analysis::plan_copies(rewriter, scope, options, &mut summaries)?;
         for op in rewriter.pre_order(scope) {
@@ -128,8 +126,8 @@ pub fn annotate_analysis(rewriter: &mut Rewriter, root: OpId, options: &Options)
 pub fn one_shot_bufferize(rewriter: &mut Rewriter, root: OpId, options: &Options) -> Result {
     rewriter.pre_order(root).into_iter().try_for_each(|op| check_support(rewriter, op, options))?;
     rewriter.attempt(|rewriter| {
-        let mut converter = convert::Converter::new(options);
-        let mut summaries = functions::Summaries::default();
+        let mut converter = Converter::new(options);
+        let mut summaries = summaries::Summaries::default();
         for scope in scopes_of(rewriter, root) {
             let (plan, _) = analysis::plan_copies(rewriter, scope, options, &mut summaries)?;
             copies::insert(rewriter, plan)?;

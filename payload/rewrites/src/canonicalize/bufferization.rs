@@ -5,13 +5,14 @@ use handhold_dialects::bufferization::{AllocTensor, CloneBuffer, Dealloc, ToBuff
 use handhold_dialects::builtin::UnrealizedConversionCast;
 use handhold_dialects::common::{Index, fold_memref_casts};
 use handhold_dialects::{memref, tensor};
-use handhold_ir::{Attr, DYNAMIC, Effects, Ir, OpId, Rewriter, Type, ValueId};
+use handhold_ir::{Attr, Effects, Ir, OpId, Rewriter, ValueId};
 use indexmap::{IndexMap, IndexSet};
 
 use super::memref::{replace_by_cast, with_static_sizes};
 use crate::Pattern;
-use crate::build::Build;
+use crate::build::{Build, dynamic_dims};
 use crate::edit::{replace, replace_with, when};
+use crate::memref::only_forgets_layout;
 
 pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<ToTensor>("cancel a round trip through a buffer", |rewriter, op| {
@@ -88,17 +89,11 @@ fn buffer_of_cast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn buffer_of_tensor(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let buffer = input_of::<ToTensor>(rewriter, ToBuffer(op).tensor(rewriter))?;
     let (from, to) = (rewriter.ty(buffer), rewriter.ty(ToBuffer(op).result(rewriter)));
-    let layout = |ty: Type| ty.strides_and_offset().map(|(strides, offset)| strides.into_iter().chain([offset]));
-    // A cast from a dynamic stride or offset to a static one could be wrong at run time.
-    let is_safe = layout(from)
-        .zip(layout(to))
-        .is_some_and(|(from, to)| from.zip(to).all(|(from, to)| from != DYNAMIC || to == DYNAMIC));
-    if from == to || to.is_unranked() || is_safe && memref::cast_is_valid(from, to) {
+    if from == to || to.is_unranked() || only_forgets_layout(from, to) && memref::cast_is_valid(from, to) {
         return replace_by_cast(rewriter, op, buffer);
     }
     when(from.is_ranked_memref() && to.is_ranked_memref())?;
-    let sizes: Vec<ValueId> =
-        (0..to.rank()).filter(|&dim| to.shape()[dim] == DYNAMIC).map(|dim| rewriter.dim_value(buffer, dim)).collect();
+    let sizes: Vec<ValueId> = dynamic_dims(to).map(|dim| rewriter.dim_value(buffer, dim)).collect();
     let copy = memref::Alloc::build().dynamic_sizes(&sizes).result(to).create(rewriter);
     handhold_ir::verify_ops(rewriter, &[copy.0]).ok()?;
     memref::Copy::build().source(buffer).target(copy.result(rewriter)).create(rewriter);

@@ -11,6 +11,11 @@ use crate::build::Build;
 use crate::shapes::reify;
 use crate::tensor::clone_body;
 
+/// A `linalg.index` for each of the first `count` loops.
+pub(crate) fn loop_indices(rewriter: &mut Rewriter, count: usize) -> Vec<ValueId> {
+    (0..count as i64).map(|dim| LoopIndex::build().dim(dim).create(rewriter).result(rewriter)).collect()
+}
+
 /// Fills `dest` with what `body` gives for the indices of each element.
 pub fn fill_by_index(rewriter: &mut Rewriter, dest: ValueId, body: BlockId) -> ValueId {
     let rank = rewriter.ty(dest).rank();
@@ -22,8 +27,7 @@ pub fn fill_by_index(rewriter: &mut Rewriter, dest: ValueId, body: BlockId) -> V
         &vec![IteratorType::Parallel; rank],
     );
     generic.with_body(rewriter, |rewriter, _| {
-        let indices: Vec<ValueId> =
-            (0..rank as i64).map(|dim| LoopIndex::build().dim(dim).create(rewriter).result(rewriter)).collect();
+        let indices = loop_indices(rewriter, rank);
         clone_body(rewriter, body, &indices)
     });
     rewriter.results(generic.0).first().copied().unwrap_or(dest)

@@ -7,7 +7,7 @@ use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId, require};
 
 use super::unroll::add_remainder_loop;
-use crate::bounds::Facts;
+use crate::bounds::exceeds_by;
 use crate::bounds::extrema::{decide_extremum, is_extremum};
 use crate::build::{Build, s};
 use crate::integers::folded_binary;
@@ -17,9 +17,7 @@ fn counts_in_indices(ir: &Ir, op: For) -> bool {
 }
 
 fn spans_at_least(ir: &Ir, op: For, span: i64) -> bool {
-    let mut facts = Facts::new(ir);
-    let (lower, upper) = (facts.index(op.lower(ir)), facts.index(op.upper(ir)));
-    facts.proves(&upper, &lower, span)
+    exceeds_by(ir, op.upper(ir), op.lower(ir), span)
 }
 
 fn folded_apply(rewriter: &mut Rewriter, expr: AffineExpr, operands: &[ValueId]) -> ValueId {

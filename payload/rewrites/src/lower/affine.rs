@@ -1,12 +1,13 @@
 //! Replaces each `affine` op by `scf`, `memref`, `vector` and `arith` ops.
 
-use handhold_dialects::affine::{self, access_map};
+use handhold_dialects::affine::{self, DelinearizeIndex, LinearizeIndex, access_map};
 use handhold_dialects::arith::{AtomicKind, IntPredicate};
 use handhold_dialects::linalg::create_scalar_op;
-use handhold_dialects::scf;
-use handhold_ir::{Attr, Diagnostic, Dict, Folded, NewOp, OpId, Point, Result, Rewriter, Traits, ValueId};
+use handhold_dialects::{memref, scf, vector};
+use handhold_ir::{Attr, Diagnostic, Dict, Folded, NewOp, Op, OpId, Point, Result, Rewriter, Traits, ValueId};
 
-use super::indices::{delinearize, expand, expand_all, expand_extremum, linearize};
+use super::indices::{delinearize, expand, expand_all, expand_max, expand_min, linearize};
+use crate::bounds::extrema::is_extremum;
 use crate::build::Build;
 use crate::edit::parts_as;
 use crate::fold::{fold, folded_values};
@@ -51,39 +52,49 @@ fn fold_fully(rewriter: &mut Rewriter, op: OpId) -> Option<Vec<ValueId>> {
 
 /// Gives what stands for the op's results, or `None` if it is no affine op.
 fn lower(rewriter: &mut Rewriter, op: OpId) -> Result<Option<Vec<ValueId>>> {
-    let Some(name) = rewriter.name(op).strip_prefix("affine.") else { return Ok(None) };
     let operands = rewriter.operands(op).to_vec();
-    let new = match name {
-        "apply" | "min" | "max" => {
-            return expand_extremum(rewriter, access_map(rewriter, op), &operands, name == "min")
-                .map(|value| Some(vec![value]));
+    let new = match () {
+        () if rewriter.is::<affine::Apply>(op) => {
+            return expand_all(rewriter, access_map(rewriter, op), &operands).map(Some);
         }
-        "delinearize_index" => return Ok(Some(delinearize(rewriter, affine::DelinearizeIndex(op)))),
-        "linearize_index" => return Ok(Some(vec![linearize(rewriter, affine::LinearizeIndex(op))])),
-        "yield" => return Ok(Some(Vec::new()).inspect(|_| lower_yield(rewriter, op, &operands))),
-        "for" => lower_for(rewriter, affine::For(op))?,
-        "if" => lower_if(rewriter, affine::If(op))?,
-        "parallel" => lower_parallel(rewriter, affine::Parallel(op))?,
-        "dma_start" | "dma_wait" => lower_dma(rewriter, op)?,
-        _ => lower_access(rewriter, op, name)?,
+        () if is_extremum(rewriter.def(op)) => {
+            let extremum = if rewriter.is::<affine::Min>(op) { expand_min } else { expand_max };
+            return Ok(Some(vec![extremum(rewriter, access_map(rewriter, op), &operands)?]));
+        }
+        () if rewriter.is::<DelinearizeIndex>(op) => return Ok(Some(delinearize(rewriter, DelinearizeIndex(op)))),
+        () if rewriter.is::<LinearizeIndex>(op) => return Ok(Some(vec![linearize(rewriter, LinearizeIndex(op))])),
+        () if rewriter.is::<affine::Yield>(op) => {
+            lower_yield(rewriter, op, &operands);
+            return Ok(Some(Vec::new()));
+        }
+        () if rewriter.is::<affine::For>(op) => lower_for(rewriter, affine::For(op))?,
+        () if rewriter.is::<affine::If>(op) => lower_if(rewriter, affine::If(op))?,
+        () if rewriter.is::<affine::Parallel>(op) => lower_parallel(rewriter, affine::Parallel(op))?,
+        () if rewriter.is::<affine::Load>(op) => lower_access::<memref::Load>(rewriter, op)?,
+        () if rewriter.is::<affine::Store>(op) => lower_access::<memref::Store>(rewriter, op)?,
+        () if rewriter.is::<affine::Prefetch>(op) => lower_access::<memref::Prefetch>(rewriter, op)?,
+        () if rewriter.is::<affine::VectorLoad>(op) => lower_access::<vector::Load>(rewriter, op)?,
+        () if rewriter.is::<affine::VectorStore>(op) => lower_access::<vector::Store>(rewriter, op)?,
+        () if rewriter.is::<affine::DmaStart>(op) => lower_dma::<memref::DmaStart>(rewriter, op)?,
+        () if rewriter.is::<affine::DmaWait>(op) => lower_dma::<memref::DmaWait>(rewriter, op)?,
+        () => return Ok(None),
     };
     Ok(Some(rewriter.results(new).to_vec()))
 }
 
-/// Makes the op called `name`, with the results of `op` and those of its attributes that are no maps.
-fn counterpart(rewriter: &mut Rewriter, op: OpId, name: &str, operands: &[ValueId]) -> OpId {
-    rewriter.create(NewOp { operands: operands.into(), ..parts_as(rewriter, op, name) })
+/// Makes a `New`, with the results of `op` and those of its attributes that are no maps.
+fn counterpart<New: Op>(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId]) -> OpId {
+    rewriter.create(NewOp { operands: operands.into(), ..parts_as(rewriter, op, New::def()) })
 }
 
-fn lower_access(rewriter: &mut Rewriter, op: OpId, name: &str) -> Result<OpId> {
+fn lower_access<New: Op>(rewriter: &mut Rewriter, op: OpId) -> Result<OpId> {
     let (map, indices) = (access_map(rewriter, op), rewriter.field_range(op, "indices"));
     let mut operands = rewriter.operands(op).to_vec();
     let subscripts = expand_all(rewriter, map, &operands.split_off(indices.start))?;
-    let name = name.strip_prefix("vector_").map_or_else(|| format!("memref.{name}"), |name| format!("vector.{name}"));
-    Ok(counterpart(rewriter, op, &name, &[operands, subscripts].concat()))
+    Ok(counterpart::<New>(rewriter, op, &[operands, subscripts].concat()))
 }
 
-fn lower_dma(rewriter: &mut Rewriter, op: OpId) -> Result<OpId> {
+fn lower_dma<New: Op>(rewriter: &mut Rewriter, op: OpId) -> Result<OpId> {
     let (mut rest, mut parts) = (rewriter.operands(op).to_vec(), Vec::new());
     for map in
         ["src_map", "dst_map", "tag_map"].map(|key| rewriter.attr(op, key).and_then(Attr::as_map)).into_iter().flatten()
@@ -93,7 +104,7 @@ fn lower_dma(rewriter: &mut Rewriter, op: OpId) -> Result<OpId> {
     }
     // A `memref.dma_start` has its count before the tag.
     parts.insert(parts.len().min(2), vec![rest.remove(0)]);
-    Ok(counterpart(rewriter, op, &rewriter.name(op).replace("affine", "memref"), &[parts.concat(), rest].concat()))
+    Ok(counterpart::<New>(rewriter, op, &[parts.concat(), rest].concat()))
 }
 
 fn take_regions(rewriter: &mut Rewriter, op: OpId, new: OpId) -> Result<OpId> {
@@ -103,8 +114,8 @@ fn take_regions(rewriter: &mut Rewriter, op: OpId, new: OpId) -> Result<OpId> {
 }
 
 fn lower_for(rewriter: &mut Rewriter, op: affine::For) -> Result<OpId> {
-    let lower = expand_extremum(rewriter, op.lower_map(rewriter), &op.lower(rewriter).to_vec(), false)?;
-    let upper = expand_extremum(rewriter, op.upper_map(rewriter), &op.upper(rewriter).to_vec(), true)?;
+    let lower = expand_max(rewriter, op.lower_map(rewriter), &op.lower(rewriter).to_vec())?;
+    let upper = expand_min(rewriter, op.upper_map(rewriter), &op.upper(rewriter).to_vec())?;
     let builder = scf::For::build()
         .lower(lower)
         .upper(upper)
@@ -140,7 +151,7 @@ fn lower_parallel(rewriter: &mut Rewriter, op: affine::Parallel) -> Result<OpId>
     for dim in 0..op.steps(rewriter).len() {
         for (side, (map, groups, operands)) in sides.iter().enumerate() {
             let group = map.results()[groups[..dim].iter().sum()..][..groups[dim]].iter().copied();
-            bounds[side].push(expand_extremum(rewriter, map.with_results(group), operands, side == 1)?);
+            bounds[side].push([expand_max, expand_min][side](rewriter, map.with_results(group), operands)?);
         }
     }
     let steps: Vec<ValueId> = op.steps(rewriter).into_iter().map(|step| rewriter.index_value(step)).collect();

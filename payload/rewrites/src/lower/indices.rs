@@ -60,17 +60,16 @@ pub(super) fn expand_all(rewriter: &mut Rewriter, map: AffineMap, operands: &[Va
     map.results().iter().map(|&result| expand(rewriter, result, map.dims(), operands)).collect()
 }
 
-/// The least result of `map`, or the greatest.
-pub(super) fn expand_extremum(
-    rewriter: &mut Rewriter,
-    map: AffineMap,
-    operands: &[ValueId],
-    is_min: bool,
-) -> Result<ValueId> {
+/// The least result of `map`.
+pub(super) fn expand_min(rewriter: &mut Rewriter, map: AffineMap, operands: &[ValueId]) -> Result<ValueId> {
     let results = expand_all(rewriter, map, operands)?;
-    Ok(results[1..].iter().fold(results[0], |best, &next| {
-        if is_min { arith!(rewriter, MinSI(best, next)) } else { arith!(rewriter, MaxSI(best, next)) }
-    }))
+    Ok(results[1..].iter().fold(results[0], |least, &next| arith!(rewriter, MinSI(least, next))))
+}
+
+/// The greatest result of `map`.
+pub(super) fn expand_max(rewriter: &mut Rewriter, map: AffineMap, operands: &[ValueId]) -> Result<ValueId> {
+    let results = expand_all(rewriter, map, operands)?;
+    Ok(results[1..].iter().fold(results[0], |most, &next| arith!(rewriter, MaxSI(most, next))))
 }
 
 /// The stride of each of the op's `count` indices but the last.

@@ -2,7 +2,7 @@
 
 use handhold_dialects::common::{Slice, rank_reduction_mask};
 use handhold_dialects::memref::{SubView, subview_type};
-use handhold_ir::{Attr, Rewriter, Type, ValueId};
+use handhold_ir::{Attr, DYNAMIC, Rewriter, Type, ValueId};
 
 use crate::edit::without;
 
@@ -28,4 +28,10 @@ pub(super) fn reduced_type(source: Type, slice: &Slice, dropped: &[bool]) -> Opt
     let (strides, offset) = full.strides_and_offset()?;
     let layout = Attr::strided(&without(&strides, dropped), offset);
     Some(Type::memref_with(&without(full.shape(), dropped), full.element(), Some(layout), full.memory_space()))
+}
+
+/// Whether each stride and the offset of `to` is that of `from`, or dynamic. Any other cast could fail at run time.
+pub(crate) fn only_forgets_layout(from: Type, to: Type) -> bool {
+    let layout = |ty: Type| ty.strides_and_offset().map(|(strides, offset)| strides.into_iter().chain([offset]));
+    layout(from).zip(layout(to)).is_some_and(|(from, to)| from.zip(to).all(|(from, to)| from == to || to == DYNAMIC))
 }

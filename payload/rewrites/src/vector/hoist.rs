@@ -8,7 +8,7 @@ use handhold_dialects::{memref, scf};
 use handhold_ir::{Ir, OpId, Point, Rewriter, Use, ValueId};
 use rustc_hash::FxHashSet;
 
-use crate::bounds::Facts;
+use crate::bounds::exceeds_by;
 use crate::build::Build;
 use crate::edit::when;
 use crate::invariants;
@@ -116,9 +116,7 @@ fn always_runs(ir: &Ir, loop_op: OpId) -> bool {
     let Some(counted) = ir.cast::<scf::For>(loop_op) else {
         return affine::For(loop_op).trip_count(ir).is_some_and(|trips| trips > 0);
     };
-    let (mut facts, [lower, upper, _]) = (Facts::new(ir), counted.bounds(ir));
-    let (lower, upper) = (facts.index(lower), facts.index(upper));
-    !counted.unsigned(ir) && facts.proves(&upper, &lower, 1)
+    !counted.unsigned(ir) && exceeds_by(ir, counted.upper(ir), counted.lower(ir), 1)
 }
 
 /// The write to the memref of `read` that depends on it, and that is the fewest uses away.
@@ -165,9 +163,9 @@ fn are_apart(ir: &Ir, a: &Transfer, b: &Transfer) -> bool {
     let mut extents = a.chunk().into_iter().zip(b.chunk());
     let is_fixed = !a.vector_type.is_scalable() && !b.vector_type.is_scalable();
     is_fixed
-        && a.indices.iter().zip(&b.indices).zip(&mut extents).any(|((&a, &b), (a_extent, b_extent))| {
-            let mut facts = Facts::new(ir);
-            let (a, b) = (facts.index(a), facts.index(b));
-            facts.proves(&b, &a, a_extent) || facts.proves(&a, &b, b_extent)
-        })
+        && a.indices
+            .iter()
+            .zip(&b.indices)
+            .zip(&mut extents)
+            .any(|((&a, &b), (a_extent, b_extent))| exceeds_by(ir, b, a, a_extent) || exceeds_by(ir, a, b, b_extent))
 }

@@ -17,9 +17,9 @@ pub mod transposes;
 pub mod unit_dims;
 pub mod unroll;
 
-use handhold_dialects::vector::facts::delinearize;
+use handhold_dialects::vector::facts::{delinearize, masking_op};
 use handhold_dialects::vector::{dims, with_dims};
-use handhold_ir::Type;
+use handhold_ir::{Ir, OpId, Type};
 
 /// A dimension with more lanes than this is not unrolled.
 const MOST_UNROLLED: i64 = 1 << 16;
@@ -39,4 +39,9 @@ fn positions(sizes: &[(i64, bool)]) -> Option<impl Iterator<Item = Vec<i64>> + u
 /// The vector type that is left without the outermost `count` dimensions of `ty`.
 fn without_outer(ty: Type, count: usize) -> Type {
     with_dims(dims(ty).split_off(count), ty.element())
+}
+
+/// The `vector.mask` around `op`, or else `op`: what new ops must go before.
+pub(crate) fn with_its_mask(ir: &Ir, op: OpId) -> OpId {
+    masking_op(ir, op).map_or(op, OpId::from)
 }
