@@ -9,7 +9,8 @@ use handhold_ir::{bail, ensure, ops, require};
 use rustc_hash::FxHashMap;
 
 use super::control::{FailureMode, YIELD, Yield};
-use crate::types::{ANY_HANDLE, handle_kind};
+use super::declare::same_kind;
+use crate::types::ANY_HANDLE;
 use crate::{Consumes, Interpreter, Outcome, Step, is_consumed};
 
 pub const WITH_NAMED_SEQUENCE: &str = "transform.with_named_sequence";
@@ -225,11 +226,6 @@ fn recursion_error(ir: &Ir, start: NamedSequence, path: &[(NamedSequence, OpId)]
         );
     }
     error
-}
-
-/// Whether two handle types are for the same kind of entity.
-pub(crate) fn same_kind(left: Type, right: Type) -> bool {
-    handle_kind(left).is_some() && handle_kind(left) == handle_kind(right)
 }
 
 impl Include {

@@ -1,9 +1,10 @@
 //! The ops that tidy the inside of their targets: patterns, CSE, DCE and hoisting.
 
 use handhold_ir::attributes::codec::I64;
-use handhold_ir::{Blocks, Diagnostic, Ir, OpId, Result, Traits, ops};
+use handhold_ir::{Blocks, Diagnostic, OpId, Traits, ops};
 use handhold_rewrites::{PatternSet, canonicalize, cse, dce, greedy, invariants, loops};
 
+use super::declare::{TARGET_ONLY, verify_children};
 use crate::types::OP_HANDLE;
 use crate::{Failure, Interpreter, Outcome, Patterns, Produced, Step, nothing};
 
@@ -43,23 +44,11 @@ ops! {
     }))] { target: operand(OP_HANDLE) } [.format(TO_TARGET)]
 
     HoistLoopInvariantSubsets = "transform.loop.hoist_loop_invariant_subsets" { target: operand(OP_HANDLE) }
-    [.format(" $target attrs : type($target)").with(&Step::writes_each(|run, _, target| {
+    [.format(TARGET_ONLY).with(&Step::writes_each(|run, _, target| {
         run.expect_loop(target)?;
         loops::hoist_invariant_subsets(&mut run.rewriter(), target);
         nothing()
     }))]
-}
-
-/// Checks that the ops in one of the op's regions are of the family that `prefix` names.
-pub(crate) fn verify_children(ir: &Ir, op: OpId, region: usize, prefix: &str, interface: &str) -> Result {
-    let blocks = ir.regions(op).get(region).map_or(&[][..], |&region| ir.blocks(region));
-    let belongs = |child: OpId| ir.name(child).starts_with(prefix) || ir.interface::<Patterns>(child).is_some();
-    match blocks.iter().flat_map(|&block| ir.ops_in(block)).find(|&child| !belongs(child)) {
-        Some(child) => Err(ir
-            .op_error(op, format_args!("expected children ops to implement {interface}"))
-            .with_note(ir.loc(child), "op without interface")),
-        None => Ok(()),
-    }
 }
 
 impl ApplyPatterns {

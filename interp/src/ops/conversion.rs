@@ -4,7 +4,7 @@ use handhold_ir::attributes::codec::{Str, StrList};
 use handhold_ir::{Blocks, Diagnostic, Ir, OpId, Result, Traits, ops, require};
 use handhold_rewrites::conversion::{Conversion, ConversionPattern, Target, TypeConverter, convert, llvm};
 
-use super::cleanup::verify_children;
+use super::declare::verify_children;
 use crate::types::OP_HANDLE;
 use crate::{Failure, Interpreter, Outcome, Step, nothing};
 
@@ -66,7 +66,7 @@ impl ApplyConversionPatterns {
         run.each(self.target(run.ir), |run, target| {
             run.keep_apart_from_script(target)?;
             let Err(error) = convert(&mut run.rewriter(), target, &conversion) else { return nothing() };
-            Err(super::passes::step_failure(run, error, "dialect conversion failed", target))
+            Err(run.report_and_refuse(error, target, "dialect conversion failed"))
         })
     }
 

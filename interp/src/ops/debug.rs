@@ -4,6 +4,7 @@ use handhold_ir::attributes::codec::Str;
 use handhold_ir::syntax::{Excerpts, PrintOptions};
 use handhold_ir::{Diagnostic, Loc, OpId, Severity, ops, verify};
 
+use super::declare::TARGET_ONLY;
 use crate::types::{OP_HANDLE, OP_OR_VALUE_HANDLE, PARAM};
 use crate::{Interpreter, Outcome, Place, Produced, Step, nothing};
 
@@ -22,7 +23,7 @@ ops! {
     } [.format("~$target attrs {?: type($target)?}").with(&Step::reads(|run, op| Print(op).run(run)).matcher())]
 
     Verify = "transform.verify" { target: operand(OP_HANDLE) }
-    [.format(" $target attrs : type($target)").with(&Step::reads_each(verify_payload))]
+    [.format(TARGET_ONLY).with(&Step::reads_each(verify_payload))]
 }
 
 impl EmitRemarkAt {

@@ -3,11 +3,11 @@
 use handhold_dialects::func::{Call, Func};
 use handhold_ir::attributes::codec::{DenseI32, SymbolRef};
 use handhold_ir::{Blocks, Ir, Name, OpId, Result, Traits, ops, require};
-use handhold_rewrites::functions::{call_at, merge_duplicate_arguments, permute_signature};
+use handhold_rewrites::functions::{Side, call_at, merge_duplicate_arguments, permute_signature};
 
 use crate::Origin::{Inside, Same};
-use crate::ops::cleanup::verify_children;
-use crate::ops::declare::CONSUMED;
+use crate::ops::declare::{CONSUMED, verify_children};
+use crate::ops::patterns::conversion::CastShapeDynamicDims;
 use crate::types::{OP_HANDLE, VALUE_HANDLE};
 use crate::{Derives, Interpreter, Outcome, Step};
 
@@ -113,14 +113,12 @@ fn cast_and_call(run: &mut Interpreter, op: OpId) -> Outcome {
     let place = run
         .single_op(step.insertion_point(ir))
         .ok_or_else(|| run.silenceable("Only one op can be specified as an insertion point"))?;
-    let (function, after) = (callee(run, step, place)?, step.insert_after(ir));
-    let casts_tensors =
-        |converter: OpId| ir.name(converter) == "transform.type_conversion.tensor.cast_shape_dynamic_dims";
-    if let Some(other) = ir.children(op).find(|&converter| !casts_tensors(converter)) {
+    let (function, side) = (callee(run, step, place)?, if step.insert_after(ir) { Side::After } else { Side::Before });
+    if let Some(other) = ir.children(op).find(|&converter| !ir.is::<CastShapeDynamicDims>(converter)) {
         return Err(run.unsupported(format_args!("`{}` in `transform.func.cast_and_call`", ir.name(other))));
     }
     let may_cast = ir.children(op).next().is_some();
-    let call = call_at(&mut run.rewriter(), function, (place, after), &inputs, &outputs, may_cast)?;
+    let call = call_at(&mut run.rewriter(), function, (side, place), &inputs, &outputs, may_cast)?;
     run.set(step.result(run.ir), [call.0]);
     Ok(())
 }

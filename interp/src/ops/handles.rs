@@ -7,7 +7,7 @@ use handhold_ir::{Attr, Ir, Result, Traits, ops, require};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::callable::same_kind;
+use super::declare::same_kind;
 use crate::types::{ANY_HANDLE, OP_HANDLE, PARAM, check_entity};
 use crate::{Contents, Entity, Failure, Interpreter, Outcome, Step, produced};
 

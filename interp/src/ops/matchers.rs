@@ -6,8 +6,9 @@ use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter, ResultNames};
 use handhold_ir::{Attr, AttrKind, BlockId, Diagnostic, Ir, Name, OpId, Result, Type, bail, ensure, ops};
 use smallvec::SmallVec;
 
-use super::callable::{Effect, NamedSequence, same_kind};
+use super::callable::{Effect, NamedSequence};
 use super::control::Gathered;
+use super::declare::same_kind;
 use crate::types::{ANY_HANDLE, HandleKind, OP_HANDLE, handle_kind};
 use crate::{Consumes, Contents, Entity, Failure, Handles, Interpreter, OnFailure, Outcome, Pinned, Step};
 

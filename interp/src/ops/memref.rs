@@ -31,7 +31,7 @@ ops! {
 
 fn alloca_to_global(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {
     let alloca = run.target(target)?;
-    let made = allocations::alloca_to_global(&mut run.rewriter(), alloca, &mut 0);
+    let made = allocations::alloca_to_global(&mut run.rewriter(), alloca);
     let (get, global) = made.ok_or_else(|| run.refuse(target, "expected a static shape, in a symbol table"))?;
     Ok(produced![get.0, global.0])
 }

@@ -3,6 +3,7 @@
 use handhold_ir::attributes::codec::{DenseI64, I64, Positive, Str};
 use handhold_ir::{Attr, Diagnostic, Ir, OpId, Traits, TypeRule, ValueId, ops};
 
+use super::declare::FUNCTIONAL;
 use super::handles::distinct;
 use super::positions::{POSITIONS, Positions};
 use crate::types::{OP_HANDLE, PARAM, VALUE_HANDLE};
@@ -11,14 +12,12 @@ use crate::{Failure, Interpreter, Outcome, Step, op_text};
 /// The result of an op that only looks. Declaring it as allocated lets an unused one be erased as dead code.
 pub(crate) const FOUND_OPS: TypeRule = OP_HANDLE.allocated();
 
-const UNARY: &str = " $target attrs : fn-type(operands, results)";
-
 ops! {
     GetParentOp = "transform.get_parent_op" {
         target: operand(OP_HANDLE), isolated_from_above: flag(), allow_empty_results: flag(),
         op_name: optional_attr(Str), deduplicate: flag(), nth_parent: default_attr(Positive<I64>, 1),
         parent: result(FOUND_OPS),
-    } [.format(UNARY).with(&Step::reads(|run, op| GetParentOp(op).run(run)).matcher())]
+    } [.format(FUNCTIONAL).with(&Step::reads(|run, op| GetParentOp(op).run(run)).matcher())]
 
     GetProducerOfOperand = "transform.get_producer_of_operand"
     { target: operand(OP_HANDLE), operand_number: attr(I64), producer: result(FOUND_OPS) }
@@ -31,7 +30,7 @@ ops! {
         .with(&Step::reads(|run, op| GetConsumersOfResult(op).run(run)))]
 
     GetDefiningOp = "transform.get_defining_op" { target: operand(VALUE_HANDLE), result: result(FOUND_OPS) }
-    [.format(UNARY).with(&Step::reads(|run, op| GetDefiningOp(op).run(run)).matcher())]
+    [.format(FUNCTIONAL).with(&Step::reads(|run, op| GetDefiningOp(op).run(run)).matcher())]
 
     GetOperand = "transform.get_operand" [.with(&Step::reads(|run, op| pick_values(run, op, Ir::operands)).matcher())],
     GetResult = "transform.get_result" [.with(&Step::reads(|run, op| pick_values(run, op, Ir::results)))] {
@@ -64,8 +63,7 @@ impl GetParentOp {
                 Some(parent) => parents.push(parent),
                 None if self.allow_empty_results(ir) => break,
                 None => {
-                    let failure = run.silenceable("could not find a parent op that matches all requirements");
-                    return Err(failure.with_note(ir.loc(target), "target op"));
+                    return Err(run.refuse(target, "could not find a parent op that matches all requirements"));
                 }
             }
         }
@@ -90,7 +88,7 @@ impl GetProducerOfOperand {
             nth(ir.operands(target), number).and_then(|operand| ir.defining_op(operand)).ok_or_else(|| {
                 let message =
                     format!("could not find a producer for operand number: {number} of {}", op_text(ir, target));
-                run.silenceable(message).with_note(ir.loc(target), "target op")
+                run.refuse(target, message)
             })
         };
         let producers: Vec<OpId> = run.ops(self.target(ir)).into_iter().map(producer_of).collect::<Outcome<_>>()?;

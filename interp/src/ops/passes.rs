@@ -3,7 +3,7 @@
 use handhold_ir::attributes::AttrDef;
 use handhold_ir::attributes::codec::{Dictionary, Str};
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
-use handhold_ir::{Attr, Diagnostic, Dict, Ir, Name, OpId, Result, Severity, ensure, ops, require};
+use handhold_ir::{Attr, Dict, Ir, Name, OpId, Result, Severity, ensure, ops, require};
 use handhold_rewrites::passes::{PassCall, PassOptions};
 
 use crate::Origin::Same;
@@ -152,15 +152,5 @@ fn apply_pass(run: &mut Interpreter, call: &PassCall, target: OpId) -> Outcome<P
     let limits = run.limits;
     call.run(run.ir, target, &limits)
         .map(|()| produced![target])
-        .map_err(|error| step_failure(run, error, "pass pipeline failed", target))
-}
-
-/// Reports `error` itself, and gives the failure of the step that met it, which a script may suppress.
-pub(super) fn step_failure(run: &mut Interpreter, error: Diagnostic, message: &str, target: OpId) -> Failure {
-    let cause = Failure::from(error);
-    if !cause.is_silenceable() {
-        return cause;
-    }
-    cause.into_diagnostics().for_each(|error| run.emit(error));
-    run.silenceable(message).with_note(run.ir.loc(target), "target op")
+        .map_err(|error| run.report_and_refuse(error, target, "pass pipeline failed"))
 }

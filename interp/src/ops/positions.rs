@@ -3,7 +3,7 @@
 //! Such an op has the fields `raw_position_list` (or `raw_dim_list`), `is_inverted` and `is_all`, and the hook
 //! `POSITIONS` over them, in that order.
 
-use handhold_ir::attributes::codec::DenseI64;
+use handhold_ir::attributes::codec::{AttrCodec, DenseI64};
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
 use handhold_ir::{Attr, Ir, OpId, Result, require};
 
@@ -41,7 +41,6 @@ fn print(printer: &mut OpPrinter, op: OpId) {
 
 impl Positions {
     pub(crate) fn of(ir: &Ir, op: OpId) -> Positions {
-        use handhold_ir::attributes::codec::AttrCodec;
         let listed =
             ["raw_position_list", "raw_dim_list"].into_iter().find_map(|key| DenseI64::decode(ir.attr(op, key)?));
         let is_set = |key: &str| ir.attr(op, key).is_some();

@@ -12,6 +12,16 @@ impl Interpreter<'_> {
         self.silenceable(message).with_note(self.ir.loc(target), "target op")
     }
 
+    /// Reports `error` itself, and gives the failure of the step that met it, which a script may suppress.
+    pub(crate) fn report_and_refuse(&mut self, error: Diagnostic, target: OpId, message: &str) -> Failure {
+        let cause = Failure::from(error);
+        if !cause.is_silenceable() {
+            return cause;
+        }
+        cause.into_diagnostics().for_each(|error| self.emit(error));
+        self.refuse(target, message)
+    }
+
     pub(crate) fn wrong_kind(&self, target: OpId) -> Failure {
         self.silenceable("transform applied to the wrong op kind")
             .with_note(self.ir.loc(target), "when applied to this op")

@@ -30,8 +30,9 @@ fn branching_regions(rewriter: &Rewriter, scope: OpId) -> Vec<RegionId> {
 
 fn erase_unreachable(rewriter: &mut Rewriter, region: RegionId) -> bool {
     let (tree, blocks) = (DominatorTree::new(rewriter, region), rewriter.blocks(region).to_vec());
-    blocks.into_iter().rev().filter(|&block| !tree.is_reachable(block)).map(|block| rewriter.erase_block(block)).count()
-        > 0
+    let unreachable = Vec::from_iter(blocks.into_iter().rev().filter(|&block| !tree.is_reachable(block)));
+    unreachable.iter().for_each(|&block| rewriter.erase_block(block));
+    !unreachable.is_empty()
 }
 
 /// Erases the unreachable blocks inside `scope`. Returns whether there were any.

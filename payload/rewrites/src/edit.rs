@@ -78,6 +78,11 @@ pub(crate) fn replace_dropping_results(rewriter: &mut Rewriter, op: OpId, new: O
     rewriter.erase_op(op);
 }
 
+pub(crate) fn add_operands(rewriter: &mut Rewriter, op: OpId, more: &[ValueId]) {
+    let operands = [rewriter.operands(op), more].concat();
+    rewriter.set_operands(op, &operands);
+}
+
 /// Removes the operands of `op` that `dropped` marks, counting from its operand `first`.
 pub(crate) fn drop_operands(rewriter: &mut Rewriter, op: OpId, first: usize, dropped: &[bool]) {
     let (head, tail) = rewriter.operands(op).split_at(first);

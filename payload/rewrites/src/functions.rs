@@ -18,7 +18,7 @@ pub fn permute_signature(
     calls: &[OpId],
 ) -> Result {
     let op = function.0;
-    let (inputs, outputs) = function.function_type(rewriter).as_function().unwrap_or_default();
+    let (inputs, outputs) = function.signature(rewriter);
     for (what, order, count) in [("args", arguments, inputs.len()), ("results", results, outputs.len())] {
         require!(
             order.len() == count && is_permutation(order),
@@ -70,7 +70,7 @@ pub fn merge_duplicate_arguments(rewriter: &mut Rewriter, function: Func, call: 
     }
     drop_arguments(rewriter, entry, 0, &dropped);
     drop_operands(rewriter, call.0, 0, &dropped);
-    let (inputs, outputs) = function.function_type(rewriter).as_function().unwrap_or_default();
+    let (inputs, outputs) = function.signature(rewriter);
     rewriter.set_attr(op, "function_type", Attr::of_type(Type::function(without(inputs, &dropped), outputs.to_vec())));
     for owner in [op, call.0] {
         if let Some(attrs) = rewriter.attr(owner, "arg_attrs").and_then(Attr::as_array) {
@@ -80,17 +80,23 @@ pub fn merge_duplicate_arguments(rewriter: &mut Rewriter, function: Func, call: 
     Ok(())
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Side {
+    Before,
+    After,
+}
+
 /// Calls `function` on `inputs`, just before or after `place`, and has the users of `outputs` use its results instead.
 /// With `may_cast`, tensors whose static sizes differ from the signature's are cast.
 pub fn call_at(
     rewriter: &mut Rewriter,
     function: Func,
-    (place, after): (OpId, bool),
+    (side, place): (Side, OpId),
     inputs: &[ValueId],
     outputs: &[ValueId],
     may_cast: bool,
 ) -> Result<Call> {
-    let (takes, gives) = function.function_type(rewriter).as_function().unwrap_or_default();
+    let (takes, gives) = function.signature(rewriter);
     for (what, values, types) in [("inputs", inputs, takes), ("outputs", outputs, gives)] {
         let converts = |(own, &ty): (Type, &Type)| {
             own == ty
@@ -104,7 +110,7 @@ pub fn call_at(
         require!(fits, rewriter, function, "has a signature that the {what} do not fit");
     }
     rewriter.focus(place);
-    if after {
+    if side == Side::After {
         rewriter.set_after(place);
     }
     rewriter.attempt(|rewriter| {

@@ -226,12 +226,9 @@ impl<'a, 'ir> Driver<'a, 'ir> {
     fn apply_pattern(&mut self, op: OpId) -> Option<&'static str> {
         let rewriter = &mut *self.rewriter;
         let applied = self.patterns.patterns_for(rewriter.def(op)).iter().find(|pattern| {
-            if !pattern.admits(rewriter, op) {
-                return false;
-            }
             rewriter.focus(op);
             rewriter.set_actor(Some(pattern.name));
-            rewriter.attempt(|rewriter| (pattern.rewrite)(rewriter, op).ok_or(())).is_ok()
+            rewriter.attempt(|rewriter| pattern.apply(rewriter, op).ok_or(())).is_ok()
         });
         applied.map(|pattern| pattern.name)
     }

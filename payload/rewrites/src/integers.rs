@@ -1,10 +1,22 @@
-//! Builders for `arith` on scalars of any type, such as the integers that loops count in.
+//! Builders for `arith` on numbers of any type, such as the integers that loops count in.
 
 use handhold_dialects::arith::{DivSI, RemSI};
 use handhold_dialects::common::Index;
-use handhold_ir::{Attr, Op, OpState, Rewriter, Type, ValueId};
+use handhold_dialects::linalg::create_scalar_op;
+use handhold_dialects::vector::VScale;
+use handhold_ir::{Attr, Dict, Op, OpDef, OpState, Rewriter, Type, ValueId};
 
 use crate::build::Build;
+
+/// Makes an op of the kind `def` that takes `operands`, one for each field, and gives a `ty`.
+pub(crate) fn elementwise_op(
+    rewriter: &mut Rewriter,
+    def: &'static OpDef,
+    operands: &[ValueId],
+    ty: Type,
+) -> Option<ValueId> {
+    create_scalar_op(rewriter, def.name, operands, ty, Dict::EMPTY).ok()
+}
 
 /// Makes the binary `arith` op `O`, without folding it.
 pub(crate) fn binary<O: Op>(rewriter: &mut Rewriter, lhs: ValueId, rhs: ValueId) -> ValueId {
@@ -43,4 +55,18 @@ pub(crate) fn divide_out(rewriter: &mut Rewriter, mut flat: ValueId, sizes: &[In
         flat = binary::<DivSI>(rewriter, flat, size);
     }
     [flat].into_iter().chain(places.into_iter().rev()).collect()
+}
+
+/// Whether `number` is a signed value of the integer or index type `ty`.
+pub(crate) fn fits_in(number: i64, ty: Type) -> bool {
+    Attr::int(number, ty).as_int() == Some(number)
+}
+
+/// The negation of an `i1`.
+pub(crate) fn not(rewriter: &mut Rewriter, condition: ValueId) -> ValueId {
+    arith!(rewriter, XOrI(condition, rewriter.constant_value(Attr::bool(true))))
+}
+
+pub(crate) fn times_vscale(rewriter: &mut Rewriter, size: ValueId) -> ValueId {
+    arith!(rewriter, MulI(size, VScale::build().create(rewriter).result(rewriter)))
 }

@@ -6,6 +6,7 @@ pub mod bounds;
 pub mod bufferize;
 pub mod build;
 pub mod canonicalize;
+mod compare;
 pub mod conversion;
 pub mod cse;
 pub mod dce;

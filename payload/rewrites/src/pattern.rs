@@ -2,14 +2,20 @@
 
 use std::borrow::Cow;
 
-use handhold_ir::{Ir, Op, OpDef, OpId, Rewriter};
+use handhold_ir::{Op, OpDef, OpId, Rewriter};
 use rustc_hash::FxHashMap;
 
 /// Gets a rewriter focused on the op. It runs in a transaction: `None` means no match, and takes any change back.
 pub type Rewrite = fn(&mut Rewriter, OpId) -> Option<()>;
 
-/// A size of an op, if it has one.
-pub type Measure = fn(&Ir, OpId) -> Option<i64>;
+/// A [`Rewrite`] that also gets a limit, which the script chooses.
+pub(crate) type LimitedRewrite = fn(&mut Rewriter, OpId, usize) -> Option<()>;
+
+#[derive(Clone, Copy)]
+enum Body {
+    Plain(Rewrite),
+    Limited(LimitedRewrite, usize),
+}
 
 #[derive(Clone, Copy)]
 enum Root {
@@ -21,20 +27,19 @@ enum Root {
 pub struct Pattern {
     /// What findings and statistics call it.
     pub name: &'static str,
-    pub rewrite: Rewrite,
+    body: Body,
     root: Root,
     benefit: u8,
-    bound: Option<(Measure, i64)>,
 }
 
 impl Pattern {
     pub const fn on<O: Op>(name: &'static str, rewrite: Rewrite) -> Pattern {
-        Pattern { name, rewrite, root: Root::Op(O::def), benefit: 1, bound: None }
+        Pattern { name, body: Body::Plain(rewrite), root: Root::Op(O::def), benefit: 1 }
     }
 
     /// A pattern for every kind of op that `kinds` accepts.
     pub const fn on_any(name: &'static str, kinds: fn(&'static OpDef) -> bool, rewrite: Rewrite) -> Pattern {
-        Pattern { name, rewrite, root: Root::Where(kinds), benefit: 1, bound: None }
+        Pattern { name, body: Body::Plain(rewrite), root: Root::Where(kinds), benefit: 1 }
     }
 
     /// Patterns of higher benefit are tried first. The default is 1.
@@ -42,13 +47,15 @@ impl Pattern {
         Pattern { benefit, ..self }
     }
 
-    /// The pattern, for the ops alone that measure less than `limit`.
-    pub fn below(self, measure: Measure, limit: i64) -> Pattern {
-        Pattern { bound: Some((measure, limit)), ..self }
+    pub(crate) fn with_limit<O: Op>(name: &'static str, rewrite: LimitedRewrite, limit: usize) -> Pattern {
+        Pattern { name, body: Body::Limited(rewrite, limit), root: Root::Op(O::def), benefit: 1 }
     }
 
-    pub(crate) fn admits(&self, ir: &Ir, op: OpId) -> bool {
-        self.bound.is_none_or(|(measure, limit)| measure(ir, op).is_some_and(|size| size < limit))
+    pub(crate) fn apply(&self, rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+        match self.body {
+            Body::Plain(rewrite) => rewrite(rewriter, op),
+            Body::Limited(rewrite, limit) => rewrite(rewriter, op, limit),
+        }
     }
 }
 
@@ -65,8 +72,9 @@ impl PatternSet {
         self.by_op.clear();
     }
 
-    pub fn add_one(&mut self, pattern: Pattern) {
-        self.lists.push(vec![pattern].into());
+    /// Adds patterns that were made at run time.
+    pub fn add_owned(&mut self, patterns: impl IntoIterator<Item = Pattern>) {
+        self.lists.push(patterns.into_iter().collect());
         self.by_op.clear();
     }
 

@@ -20,9 +20,9 @@ ops! {
 
     AllocToAlloca = "transform.apply_patterns.memref.alloc_to_alloca"
     { size_limit: optional_attr(I64) } [.format(" {?size_limit($size_limit)?} attrs").with(&Patterns(|ir, op, set| {
-        let all = memref::allocations::TO_STACK;
-        let limit = AllocToAlloca(op).size_limit(ir).filter(|&limit| limit != 0);
-        set.add_one(limit.map_or(all, |limit| all.below(memref::allocations::byte_size, limit)));
+        // No buffer is below a negative limit.
+        let limit = usize::try_from(AllocToAlloca(op).size_limit(ir).unwrap_or(0));
+        set.add_owned(limit.map(memref::allocations::to_stack));
         Ok(())
     }))]
 }

@@ -31,13 +31,13 @@ enum_attr! {
 
 ops! {
     CastAwayVectorLeadingOneDim = "transform.apply_patterns.vector.cast_away_vector_leading_one_dim"
-        [.with(&sets![unit_dims::LEADING])],
+        [.with(&sets![leading_ones::PATTERNS])],
     RankReducingSubviewPatterns = "transform.apply_patterns.vector.rank_reducing_subview_patterns"
-        [.with(&sets![unit_dims::IN_MEMORY])],
+        [.with(&sets![unit_views::ALL])],
     DropUnitDimsWithShapeCast = "transform.apply_patterns.vector.drop_unit_dims_with_shape_cast"
-        [.with(&sets![unit_dims::ALL])],
+        [.with(&sets![unit_dims::PATTERNS])],
     DropInnerMostUnitDimsFromXferOps = "transform.apply_patterns.vector.drop_inner_most_unit_dims_from_xfer_ops"
-        [.with(&sets![inner_unit_dims::PATTERNS])],
+        [.with(&sets![unit_views::INNERMOST])],
     TransferPermutationPatterns = "transform.apply_patterns.vector.transfer_permutation_patterns"
         [.with(&sets![permutations::PATTERNS])],
     LowerBitcast = "transform.apply_patterns.vector.lower_bitcast" [.with(&sets![unroll::BITCASTS])],
@@ -109,7 +109,7 @@ ops! {
     LowerTransfer = "transform.apply_patterns.vector.lower_transfer"
     { max_transfer_rank: default_attr(I64, 1) } [.format(" {?max_transfer_rank = $max_transfer_rank?} attrs")
         .with(&Patterns(|ir, op, set| {
-            set.add(transfers::to_loads_and_stores(LowerTransfer(op).max_transfer_rank(ir) as usize));
+            set.add_owned(to_loads::patterns(LowerTransfer(op).max_transfer_rank(ir) as usize));
             Ok(())
         }))]
 
@@ -119,7 +119,7 @@ ops! {
         .with(&Patterns(|ir, op, set| {
             let most_dims = TransferToScf(op).max_transfer_rank(ir) as usize;
             let patterns = if TransferToScf(op).full_unroll(ir) { to_scf::unrolled } else { to_scf::looped };
-            set.add(patterns(most_dims));
+            set.add_owned(patterns(most_dims));
             set.add(if most_dims == 1 { to_scf::STRIDED } else { &[] });
             Ok(())
         }))]
@@ -130,9 +130,9 @@ ops! {
         .with(&Patterns(|ir, op, set| {
             set.add(match SplitTransferFullPartial(op).split_transfer_strategy(ir) {
                 TransferSplit::None => &[],
-                TransferSplit::VectorTransfer => transfers::SPLIT_BY_TRANSFERS,
-                TransferSplit::LinalgCopy => transfers::SPLIT_BY_COPIES,
-                TransferSplit::ForceInBounds => transfers::FORCE_IN_BOUNDS,
+                TransferSplit::VectorTransfer => split::BY_TRANSFERS,
+                TransferSplit::LinalgCopy => split::BY_COPIES,
+                TransferSplit::ForceInBounds => split::FORCE_IN_BOUNDS,
             });
             Ok(())
         }))]

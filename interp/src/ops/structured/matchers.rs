@@ -4,6 +4,7 @@ use handhold_dialects::linalg::Structured;
 use handhold_ir::{Ir, OpId, Result, Traits, ops, require};
 
 use crate::ops::control::FailureMode;
+use crate::ops::predicates::matched_op;
 use crate::types::{ANY_HANDLE, OP_HANDLE};
 use crate::{Interpreter, OnFailure, Outcome, Step};
 
@@ -42,9 +43,7 @@ fn verify_match(ir: &Ir, op: OpId) -> Result {
 
 /// The one op that a predicate is about.
 pub(super) fn subject(run: &Interpreter, op: OpId) -> Outcome<Structured> {
-    let target = run.single_op(run.ir.operands(op)[0]).ok_or_else(|| {
-        run.definite("SingleOpMatchOpTrait requires the operand handle to point to a single payload op")
-    })?;
+    let target = matched_op(run, run.ir.operands(op)[0])?;
     Structured::of(run.ir, target).ok_or_else(|| run.silenceable("expected a Linalg op"))
 }
 

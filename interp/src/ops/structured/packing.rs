@@ -128,7 +128,7 @@ fn pack_transpose(run: &mut Interpreter, op: OpId) -> Outcome {
 }
 
 fn entities(ops: &[Option<OpId>]) -> Produced {
-    ops.iter().map(|op| op.map_or(Entity::Nothing, Entity::from)).collect()
+    ops.iter().map(|op| Entity::from(*op)).collect()
 }
 
 fn lower_pack(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {

@@ -8,7 +8,7 @@ use handhold_rewrites::linalg::{self, CopyBack, PadOptions, Padded};
 
 use crate::ops::declare::{CONSUMED, SIZE, verify_permutation, verify_sizes};
 use crate::types::OP_HANDLE;
-use crate::{Interpreter, Outcome, Produced, Step, produced};
+use crate::{Contents, Interpreter, Outcome, Produced, Step, produced};
 
 const MATERIALIZE: &str = "bufferization.materialize_in_destination";
 
@@ -78,7 +78,7 @@ fn pad_each(
         let Padded { op, pads, copies } = pad(run, target)?;
         columns.iter_mut().zip([vec![op], pads, copies]).for_each(|(column, ops)| column.extend(ops));
     }
-    run.ir.results(op).to_vec().into_iter().zip(columns).for_each(|(result, column)| run.set(result, column));
+    run.set_results(0, columns.map(Contents::from_iter));
     Ok(())
 }
 

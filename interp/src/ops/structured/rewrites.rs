@@ -1,11 +1,12 @@
 //! Transform ops that turn structured ops into other ops.
 
 use handhold_dialects::linalg::{Generic, Structured, WinogradFmr};
+use handhold_ir::attributes::codec::{DenseI64, NonNegative};
 use handhold_ir::{Ir, Mapping, OpId, Result, Rewriter, Traits, enum_attr, ops, require};
 use handhold_rewrites::{linalg, lower};
 
 use crate::Origin::{Becomes, Loop};
-use crate::ops::declare::{CONSUMED, FUNCTIONAL, Positions, verify_permutation};
+use crate::ops::declare::{CONSUMED, FUNCTIONAL, verify_permutation};
 use crate::types::OP_HANDLE;
 use crate::{Derives, Failure, Interpreter, Outcome, Produced, Step, produced};
 
@@ -42,8 +43,10 @@ ops! {
     { target: operand(CONSUMED), transformed: result(OP_HANDLE) } [.format(FUNCTIONAL)]
 
     Interchange = "transform.structured.interchange" [.with(&Step::writes_each(interchange))]
-    { target: operand(CONSUMED), iterator_interchange: implied_attr(Positions, &[]), transformed: result(OP_HANDLE) }
-    [.format(" $target {?iterator_interchange = $iterator_interchange?} attrs : fn-type(operands, results)")
+    {
+        target: operand(CONSUMED), iterator_interchange: implied_attr(NonNegative<DenseI64>, &[]),
+        transformed: result(OP_HANDLE),
+    } [.format(" $target {?iterator_interchange = $iterator_interchange?} attrs : fn-type(operands, results)")
         .verify(|ir, op| verify_permutation(ir, op, "iterator_interchange", Interchange(op).iterator_interchange(ir)))]
 
     ConvertConv2DToImg2Col = "transform.structured.convert_conv2d_to_img2col" [.with(&Step::writes_each(img2col))]
@@ -153,14 +156,11 @@ fn verify_replace(ir: &Ir, op: OpId) -> Result {
 }
 
 fn replace(run: &mut Interpreter, op: OpId) -> Outcome {
-    let (targets, pattern) = (run.ops(Replace(op).target(run.ir)), run.ir.children(op).next());
+    let (mut targets, pattern) = (run.ops(Replace(op).target(run.ir)), run.ir.children(op).next());
     let Some(pattern) = pattern else { return Ok(()) };
     let mut replacements = Vec::new();
-    for target in targets
-        .into_iter()
-        .filter(|&target| run.ir.contains_op(target) && !run.ir.encloses(op, target))
-        .collect::<Vec<_>>()
-    {
+    targets.retain(|target| run.ir.contains_op(*target) && !run.ir.encloses(op, *target));
+    for target in targets {
         let ir = &*run.ir;
         let is_self_contained =
             ir.operands(target).is_empty() && (ir.regions(target).is_empty() || ir.has(target, Traits::ISOLATED));

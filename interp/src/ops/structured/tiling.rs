@@ -5,6 +5,7 @@ use handhold_dialects::scf::{DeviceMapping, Forall};
 use handhold_ir::attributes::codec::{DenseBool, DenseI64, I64};
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
 use handhold_ir::{Attr, DYNAMIC, Diagnostic, Ir, OpId, Result, Severity, ValueId, ops, require};
+use handhold_rewrites::loops::normalize_forall;
 use handhold_rewrites::tiling::{self, LoopKind, Nest, TilingOptions};
 
 use crate::Origin::{Loop, Tile};
@@ -200,7 +201,7 @@ fn tile_one_forall(run: &mut Interpreter, target: OpId, options: &TilingOptions)
     }
     warn_of_races(run, target, options);
     let nest = replace_by_nest(run, target, options)?;
-    Ok(produced![nest.tiled.ops[0], tiling::normalize_forall(&mut run.rewriter(), Forall(nest.loops[0])).0])
+    Ok(produced![nest.tiled.ops[0], normalize_forall(&mut run.rewriter(), Forall(nest.loops[0])).0])
 }
 
 fn scalarize(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<Produced> {

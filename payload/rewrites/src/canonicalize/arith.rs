@@ -1,9 +1,8 @@
-//! The canonicalization patterns of `arith`, `index` and `complex`.
+//! The canonicalization patterns of `arith`.
 
 use handhold_dialects::arith::evaluate::{Integer, is_int, uniform};
 use handhold_dialects::arith::*;
 use handhold_dialects::common::result_type;
-use handhold_dialects::{complex, index};
 use handhold_ir::{Attr, Ir, NewOp, Op, OpDef, OpId, OpState, Rewriter, Type, ValueId};
 use num_bigint::BigInt;
 use num_traits::{FromPrimitive, ToPrimitive};
@@ -11,6 +10,7 @@ use num_traits::{FromPrimitive, ToPrimitive};
 use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{replace, replace_with, when};
+use crate::integers::not;
 
 pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<AddI>("merge the constants of two sums", merge_sums),
@@ -51,20 +51,9 @@ pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<Bitcast>("merge bitcasts", merge_casts::<Bitcast, Bitcast>),
     Pattern::on::<MulF>("cancel two negations", cancel_negations),
     Pattern::on::<DivF>("cancel two negations", cancel_negations),
-    Pattern::on_any("merge the constants of two index ops", is_commutative_index_op, merge_index_constants),
-    Pattern::on::<index::Cmp>("compare the terms of a difference", compare_difference),
-    Pattern::on::<complex::Bitcast>("merge bitcasts", |rewriter, op| {
-        let input = rewriter.operands(op)[0];
-        let original = input_of::<complex::Bitcast>(rewriter, input).or(input_of::<Bitcast>(rewriter, input))?;
-        let is_complex = rewriter.ty(original).is_complex() || result_type(rewriter, op).is_complex();
-        replace_by_new(rewriter, op, if is_complex { complex::Bitcast::def() } else { Bitcast::def() }, &[original])
-    }),
-    Pattern::on::<Bitcast>("merge bitcasts", merge_casts::<complex::Bitcast, complex::Bitcast>),
-    Pattern::on::<complex::Re>("negate one part", |rewriter, op| negated_part(rewriter, op, 0)),
-    Pattern::on::<complex::Im>("negate one part", |rewriter, op| negated_part(rewriter, op, 1)),
 ];
 
-fn pair(ir: &Ir, op: OpId) -> (ValueId, ValueId) {
+pub(super) fn pair(ir: &Ir, op: OpId) -> (ValueId, ValueId) {
     (ir.operands(op)[0], ir.operands(op)[1])
 }
 
@@ -84,13 +73,18 @@ fn make(
     Some(rewriter.results(op)[0])
 }
 
-fn replace_by_new(rewriter: &mut Rewriter, op: OpId, def: &'static OpDef, operands: &[ValueId]) -> Option<()> {
+pub(super) fn replace_by_new(
+    rewriter: &mut Rewriter,
+    op: OpId,
+    def: &'static OpDef,
+    operands: &[ValueId],
+) -> Option<()> {
     let value = make(rewriter, def, operands, result_type(rewriter, op), &[])?;
     replace(rewriter, op, &[value])
 }
 
 /// Makes an op like `op` from other operands.
-fn rebuild(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId], ty: Type) -> ValueId {
+pub(super) fn rebuild(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId], ty: Type) -> ValueId {
     let new = NewOp::new(rewriter.def(op), rewriter.new_loc);
     let new = rewriter.create(NewOp {
         operands: operands.into(),
@@ -101,7 +95,7 @@ fn rebuild(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId], ty: Type) ->
     rewriter.results(new)[0]
 }
 
-fn replace_operands(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId]) -> Option<()> {
+pub(super) fn replace_operands(rewriter: &mut Rewriter, op: OpId, operands: &[ValueId]) -> Option<()> {
     let value = rebuild(rewriter, op, operands, result_type(rewriter, op));
     replace(rewriter, op, &[value])
 }
@@ -229,6 +223,7 @@ fn compare_narrow(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     replace_operands(rewriter, op, &inputs)
 }
 
+/// A comparison of a converted integer with a constant is one of integers, or is decided by the integer's range.
 fn compare_as_integer(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     use std::cmp::Ordering::{Equal, Greater, Less};
     let ((converted, limit), predicate) = (pair(rewriter, op), CmpF(op).predicate(rewriter));
@@ -257,13 +252,11 @@ fn compare_as_integer(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         rewriter.constant_value(Attr::bool(first))
     } else {
         // With a fraction cut off, the integer next to the limit lies on one side of it.
-        let at_whole = answers[if possible[1] {
-            1
-        } else if limit > 0.0 {
-            0
-        } else {
-            2
-        }];
+        let at_whole = match limit.trunc().total_cmp(&limit) {
+            Less => answers[0],
+            Equal => answers[1],
+            Greater => answers[2],
+        };
         let wanted = [answers[0], at_whole, answers[2]];
         let mut candidates =
             (0..).map_while(IntPredicate::from_value).filter(|own| own.is_signed() == signed || (*own as i64) < 2);
@@ -293,8 +286,7 @@ fn select_zero_or_one(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let [mut condition, yes, no] = rewriter.operands(op).try_into().ok()?;
     let ty = Some(result_type(rewriter, op)).filter(|ty| ty.is_signless() && ty.width() > Some(0))?;
     if is_int(rewriter, yes, 0) && is_int(rewriter, no, 1) {
-        let all = rewriter.constant_value(Attr::bool(true));
-        condition = XOrI::build().lhs(condition).rhs(all).create(rewriter).result(rewriter);
+        condition = not(rewriter, condition);
     } else if !(is_int(rewriter, yes, 1) && is_int(rewriter, no, 0)) {
         return None;
     }
@@ -305,7 +297,7 @@ fn select_zero_or_one(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 /// Replaces a cast of an `Earlier` by one `Merged`.
-fn merge_casts<Earlier: Op, Merged: Op>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+pub(super) fn merge_casts<Earlier: Op, Merged: Op>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     replace_by_new(rewriter, op, Merged::def(), &[input_of::<Earlier>(rewriter, rewriter.operands(op)[0])?])
 }
 
@@ -327,35 +319,4 @@ fn truncate_shift(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn cancel_negations(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (a, b) = pair(rewriter, op);
     replace_operands(rewriter, op, &[input_of::<NegF>(rewriter, a)?, input_of::<NegF>(rewriter, b)?])
-}
-
-fn is_commutative_index_op(def: &'static OpDef) -> bool {
-    def.dialect() == "index" && def.traits.contains(handhold_ir::Traits::COMMUTATIVE)
-}
-
-fn merge_index_constants(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let (middle, last) = pair(rewriter, op);
-    let (input, first) =
-        pair(rewriter, rewriter.defining_op(middle).filter(|&inner| rewriter.def(inner) == rewriter.def(op))?);
-    rewriter.constant(first).and(rewriter.constant(last))?;
-    let merged = rebuild(rewriter, op, &[last, first], Type::index());
-    let merged = rewriter.folded(rewriter.defining_op(merged)?);
-    rewriter.constant(merged)?;
-    replace_operands(rewriter, op, &[input, merged])
-}
-
-fn compare_difference(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let (a, b) = pair(rewriter, op);
-    let operands = match (rewriter.constant_int(a), rewriter.constant_int(b)) {
-        (_, Some(0)) => operands_of::<index::Sub>(rewriter, a).map(|(x, y)| [x, y]),
-        (Some(0), _) => operands_of::<index::Sub>(rewriter, b).map(|(x, y)| [y, x]),
-        _ => None,
-    };
-    replace_operands(rewriter, op, &operands?)
-}
-
-fn negated_part(rewriter: &mut Rewriter, op: OpId, position: usize) -> Option<()> {
-    let create =
-        rewriter.defined_by::<complex::Create>(input_of::<complex::Neg>(rewriter, rewriter.operands(op)[0])?)?;
-    replace_by_new(rewriter, op, NegF::def(), &[rewriter.operands(create.0)[position]])
 }

@@ -97,9 +97,8 @@ fn forwarded(ir: &Ir, (block, passed): &Edge) -> Option<Edge> {
     when(arguments.iter().all(|&argument| ir.users(argument).all(|user| user == branch.0)))?;
     // A cycle of such blocks would be followed forever.
     let chain = std::iter::successors(Some(branch), |link| only_branch(link.dest(ir)));
-    when(
-        chain.take(ir.blocks(ir.block_region(*block)?).len() + 1).count() <= ir.blocks(ir.block_region(*block)?).len(),
-    )?;
+    let block_count = ir.blocks(ir.block_region(*block)?).len();
+    when(chain.take(block_count + 1).count() <= block_count)?;
     let translate =
         |value: &ValueId| arguments.iter().position(|own| own == value).map_or(*value, |position| passed[position]);
     Some((branch.dest(ir), branch.arguments(ir).iter().map(translate).collect()))

@@ -4,6 +4,8 @@ mod affine;
 mod arith;
 mod bufferization;
 mod cf;
+mod complex;
+mod index;
 mod linalg;
 mod memref;
 mod reshapes;
@@ -13,8 +15,7 @@ mod vector;
 
 use handhold_dialects::memref::ExtractStridedMetadata;
 use handhold_ir::interfaces::Fold;
-use handhold_ir::{Folded, Rewriter};
-use handhold_ir::{Registry, RegistryBuilder};
+use handhold_ir::{Folded, Registry, RegistryBuilder, Rewriter};
 
 use crate::{Pattern, PatternSet};
 
@@ -29,6 +30,8 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
     }));
     static ALL: &[Canonicalization] = &[
         Canonicalization(arith::PATTERNS),
+        Canonicalization(complex::PATTERNS),
+        Canonicalization(index::PATTERNS),
         Canonicalization(bufferization::PATTERNS),
         Canonicalization(cf::PATTERNS),
         Canonicalization(reshapes::PATTERNS),

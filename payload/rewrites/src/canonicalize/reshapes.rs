@@ -4,7 +4,7 @@ use handhold_dialects::arith::MulI;
 use handhold_dialects::common::{Index, Reassociation, compose_reassociations, find_reassociation};
 use handhold_dialects::{memref, tensor};
 use handhold_ir::attributes::codec::AttrCodec;
-use handhold_ir::{DYNAMIC, Ir, OpDef, OpId, Rewriter, Type, ValueId};
+use handhold_ir::{DYNAMIC, Ir, Op, OpDef, OpId, Rewriter, Type, ValueId};
 
 use crate::Pattern;
 use crate::build::Build;
@@ -15,10 +15,8 @@ pub(super) static PATTERNS: &[Pattern] = &[Pattern::on_any("merge two reshapes",
 type Groups = Vec<Vec<usize>>;
 
 fn is_reshape(def: &'static OpDef) -> bool {
-    matches!(
-        def.name,
-        "tensor.expand_shape" | "tensor.collapse_shape" | "memref.expand_shape" | "memref.collapse_shape"
-    )
+    [tensor::ExpandShape::def(), tensor::CollapseShape::def(), memref::ExpandShape::def(), memref::CollapseShape::def()]
+        .contains(&def)
 }
 
 struct Reshape {

@@ -31,6 +31,13 @@ const FOLD: ConversionPattern = ConversionPattern {
     },
 };
 
+/// The ops that are given are folded ahead of all patterns; those that patterns make, when their turn comes.
+#[derive(Clone, Copy, PartialEq)]
+enum Folding {
+    Tried,
+    Untried,
+}
+
 struct Legalizer<'a, 'ir> {
     converter: Converter<'a, 'ir>,
     conversion: &'a Conversion<'a>,
@@ -53,7 +60,7 @@ pub fn convert(rewriter: &mut Rewriter, scope: OpId, conversion: &Conversion) ->
             }
         }
         for op in ops {
-            legalizer.require(op, false)?;
+            legalizer.require(op, Folding::Tried)?;
         }
         legalizer.settle_casts(&mut Vec::new())
     })
@@ -92,8 +99,8 @@ impl Legalizer<'_, '_> {
     }
 
     /// Legalizes `op`, unless the target lets it stay.
-    fn require(&mut self, op: OpId, may_fold: bool) -> Result {
-        let Err(mut error) = self.legalize(op, may_fold) else { return Ok(()) };
+    fn require(&mut self, op: OpId, folding: Folding) -> Result {
+        let Err(mut error) = self.legalize(op, folding) else { return Ok(()) };
         if self.conversion.target.is_partial && !is_final(&error) {
             if self.conversion.is_legal(&self.converter, op) != Some(false) {
                 return Ok(());
@@ -103,7 +110,7 @@ impl Legalizer<'_, '_> {
         Err(error)
     }
 
-    fn legalize(&mut self, op: OpId, may_fold: bool) -> Result {
+    fn legalize(&mut self, op: OpId, folding: Folding) -> Result {
         if !self.is_open(op) {
             return Ok(());
         }
@@ -113,7 +120,8 @@ impl Legalizer<'_, '_> {
             return Err(Diagnostic::error(loc, "the conversion passes `--max-new-ops`").with_code("limit-exceeded"));
         }
         let mut error = Diagnostic::error(loc, format!("failed to legalize operation '{name}'"));
-        let patterns = may_fold.then_some(&FOLD).into_iter().chain(self.conversion.patterns.iter().copied());
+        let patterns =
+            (folding == Folding::Untried).then_some(&FOLD).into_iter().chain(self.conversion.patterns.iter().copied());
         for pattern in Vec::from_iter(patterns.filter(|pattern| (pattern.applies)(ir, op))) {
             let Err(cause) = self.try_pattern(pattern, op) else { return Ok(()) };
             if is_final(&cause) {
@@ -174,10 +182,12 @@ impl Legalizer<'_, '_> {
             Refusal::NoConversion(ty) => lacking_conversion(&self.converter, op, loc, ty),
             Refusal::Because(reason) => Diagnostic::error(loc, reason),
             Refusal::Unsupported(what) => Diagnostic::unsupported(loc, what),
+            Refusal::Error(error) if error.severity == Severity::Unsupported => error,
+            Refusal::Error(error) => Diagnostic::error(loc, format!("refuses: {}", error.message)),
         })?;
         self.active.push(pattern.name);
         let outcome = made.into_iter().chain([op]).try_for_each(|new| {
-            recurse(|| self.legalize(new, true)).map_err(|mut cause| {
+            recurse(|| self.legalize(new, Folding::Untried)).map_err(|mut cause| {
                 if !is_final(&cause) {
                     cause.message = format!("leads to a `{}`", self.converter.name(new));
                 }
@@ -222,7 +232,7 @@ impl Legalizer<'_, '_> {
         waiting.push((from, to));
         for new in made {
             let Some(name) = self.converter.contains_op(new).then(|| self.converter.name(new)) else { continue };
-            let outcome = self.require(new, true).and_then(|()| self.settle_casts(waiting));
+            let outcome = self.require(new, Folding::Untried).and_then(|()| self.settle_casts(waiting));
             if let Err(cause) = outcome {
                 let mut error = error.with_story(loc, format!("{title} is built with a `{name}`"));
                 error.story.extend(cause.story.iter().cloned());

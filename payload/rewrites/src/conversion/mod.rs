@@ -65,14 +65,13 @@ pub enum Refusal {
     Because(String),
     /// `mlir-opt` would go on, so this must not pass for a failure of the input.
     Unsupported(String),
+    /// A verifier or another rewrite has refused.
+    Error(Diagnostic),
 }
 
 impl From<Diagnostic> for Refusal {
     fn from(error: Diagnostic) -> Refusal {
-        match error.message.strip_suffix(" is not supported") {
-            Some(what) if error.severity == handhold_ir::Severity::Unsupported => Refusal::Unsupported(what.to_owned()),
-            _ => Refusal::Because(format!("refuses: {}", error.message)),
-        }
+        Refusal::Error(error)
     }
 }
 

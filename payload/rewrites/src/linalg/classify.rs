@@ -1,8 +1,9 @@
 //! Recognizes contractions, convolutions and elementwise ops by their maps and bodies.
 
-use handhold_dialects::linalg::{IteratorType, Structured};
+use handhold_dialects::linalg::{IteratorType, LoopIndex, Structured};
+use handhold_dialects::{affine, arith, complex, func, tensor};
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp};
-use handhold_ir::{Ir, OpId, Traits, ValueId};
+use handhold_ir::{Ir, Op, OpId, Traits, ValueId};
 
 /// The loops of a contraction, by the operands that they index.
 #[derive(Clone, Default, Debug)]
@@ -63,15 +64,15 @@ pub fn contraction_body(ir: &Ir, op: Structured) -> Option<(OpId, OpId)> {
 
 /// Whether it sums products over at least one loop, with operands that plain loops index.
 pub(crate) fn is_contraction(ir: &Ir, op: Structured) -> bool {
-    const PAIRS: [[&str; 2]; 4] = [
-        ["arith.mulf", "arith.addf"],
-        ["arith.muli", "arith.addi"],
-        ["complex.mul", "complex.add"],
-        ["arith.andi", "arith.ori"],
+    let pairs = [
+        [arith::MulF::def(), arith::AddF::def()],
+        [arith::MulI::def(), arith::AddI::def()],
+        [complex::Mul::def(), complex::Add::def()],
+        [arith::AndI::def(), arith::OrI::def()],
     ];
     let is_pair = |(multiply, add): (OpId, OpId)| {
-        PAIRS.contains(&[ir.name(multiply), ir.name(add)])
-            && (ir.name(add) != "arith.ori" || ir.ty(ir.results(add)[0]).is_bool())
+        pairs.contains(&[ir.def(multiply), ir.def(add)])
+            && (!ir.is::<arith::OrI>(add) || ir.ty(ir.results(add)[0]).is_bool())
     };
     three_maps(ir, op).is_some_and(|maps| maps.iter().all(|map| map.is_projected_permutation()))
         && !op.is_all_parallel(ir)
@@ -79,13 +80,12 @@ pub(crate) fn is_contraction(ir: &Ir, op: Structured) -> bool {
 }
 
 /// Whether the body holds only ops that could work on whole tensors, element by element.
-pub(crate) fn has_elementwise_body(ir: &Ir, op: Structured) -> bool {
+fn has_elementwise_body(ir: &Ir, op: Structured) -> bool {
+    let simple =
+        [arith::Constant::def(), func::Constant::def(), tensor::Extract::def(), LoopIndex::def(), affine::Apply::def()];
     ir.ops_before_terminator(op.body(ir)).all(|inner| {
-        let is_simple = matches!(
-            ir.name(inner),
-            "arith.constant" | "func.constant" | "tensor.extract" | "linalg.index" | "affine.apply"
-        );
-        (is_simple || ir.has(inner, Traits::ELEMENTWISE)) && ir.types(ir.results(inner)).iter().all(|ty| ty.is_scalar())
+        (simple.contains(&ir.def(inner)) || ir.has(inner, Traits::ELEMENTWISE))
+            && ir.types(ir.results(inner)).iter().all(|ty| ty.is_scalar())
     })
 }
 

@@ -1,9 +1,44 @@
-//! The op with which a structured op accumulates a result.
+//! The ops with which reductions accumulate their results.
 
-use handhold_dialects::arith::FastMath;
+use handhold_dialects::arith::{self, FastMath};
 use handhold_dialects::linalg::Structured;
+use handhold_dialects::vector::CombiningKind::{self, *};
 use handhold_ir::attributes::codec::AttrCodec;
-use handhold_ir::{Attr, Ir, OpId, ValueId};
+use handhold_ir::{Attr, Ir, Op, OpDef, OpId, Type, ValueId};
+
+type Combiner = (CombiningKind, fn() -> &'static OpDef);
+
+const OF_INTEGERS: &[Combiner] = &[
+    (Add, arith::AddI::def),
+    (Mul, arith::MulI::def),
+    (And, arith::AndI::def),
+    (Or, arith::OrI::def),
+    (Xor, arith::XOrI::def),
+    (MinSI, arith::MinSI::def),
+    (MinUI, arith::MinUI::def),
+    (MaxSI, arith::MaxSI::def),
+    (MaxUI, arith::MaxUI::def),
+];
+
+const OF_FLOATS: &[Combiner] = &[
+    (Add, arith::AddF::def),
+    (Mul, arith::MulF::def),
+    (MinimumF, arith::MinimumF::def),
+    (MaximumF, arith::MaximumF::def),
+    (MinNumF, arith::MinNumF::def),
+    (MaxNumF, arith::MaxNumF::def),
+];
+
+/// The kind of reduction that `op` makes.
+pub(crate) fn combining_kind(ir: &Ir, op: OpId) -> Option<CombiningKind> {
+    OF_INTEGERS.iter().chain(OF_FLOATS).find(|(_, def)| def() == ir.def(op)).map(|&(kind, _)| kind)
+}
+
+/// The op that combines two numbers of type `element` in this way.
+pub(crate) fn combining_op(kind: CombiningKind, element: Type) -> Option<&'static OpDef> {
+    let all = if element.is_float() { OF_FLOATS } else { OF_INTEGERS };
+    all.iter().find(|&&(own, _)| own == kind && kind.accepts(element)).map(|(_, def)| def())
+}
 
 /// The one binary op that makes the new element of init `number` from the old one, which nothing else uses.
 pub fn combiner(ir: &Ir, op: Structured, number: usize) -> Option<OpId> {
@@ -27,16 +62,15 @@ pub fn neutral_element(ir: &Ir, combiner: OpId) -> Option<Attr> {
         if is_finite { Some(Attr::float_bits(infinity.as_float_bits()? - 1, ty)) } else { Some(infinity) }
     };
     let least = || Some(i64::MIN >> 64u32.checked_sub(ty.storage_width().filter(|&width| width > 0)?)?);
-    match ir.name(combiner).strip_prefix("arith.").filter(|_| ty.is_scalar())? {
-        "addf" | "addi" | "ori" | "xori" | "maxui" => Attr::number(0, ty),
-        "mulf" | "muli" => Attr::number(1, ty),
-        "andi" | "minui" => Attr::number(-1, ty),
-        "maximumf" => extreme(-1.0),
-        "minimumf" => extreme(1.0),
-        "maxnumf" => Some(Attr::float(-f64::NAN, ty)),
-        "minnumf" => Some(Attr::float(f64::NAN, ty)),
-        "maxsi" => Attr::number(least()?, ty),
-        "minsi" => Attr::number(!least()?, ty),
-        _ => None,
+    match combining_kind(ir, combiner).filter(|_| ty.is_scalar())? {
+        Add | Or | Xor | MaxUI => Attr::number(0, ty),
+        Mul => Attr::number(1, ty),
+        And | MinUI => Attr::number(-1, ty),
+        MaximumF => extreme(-1.0),
+        MinimumF => extreme(1.0),
+        MaxNumF => Some(Attr::float(-f64::NAN, ty)),
+        MinNumF => Some(Attr::float(f64::NAN, ty)),
+        MaxSI => Attr::number(least()?, ty),
+        MinSI => Attr::number(!least()?, ty),
     }
 }

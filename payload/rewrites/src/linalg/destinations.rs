@@ -2,10 +2,10 @@
 
 use handhold_dialects::bufferization::AllocTensor;
 use handhold_dialects::common::{Index, Slice};
-use handhold_dialects::linalg::{CopyOp, Fill, Generic, IteratorType, LoopIndex, create_named};
+use handhold_dialects::linalg::{Fill, Generic, IteratorType, LoopIndex};
 use handhold_dialects::tensor::{Empty, FromElements, Generate, Insert, InsertSlice, Pad};
 use handhold_ir::affine::AffineMap;
-use handhold_ir::{BlockId, DYNAMIC, Dict, Op, OpId, Result, Rewriter, ValueId};
+use handhold_ir::{BlockId, DYNAMIC, OpId, Result, Rewriter, ValueId};
 
 use crate::build::Build;
 use crate::shapes::reify;
@@ -73,8 +73,7 @@ fn insert_into_padding(rewriter: &mut Rewriter, pad: Pad) -> Result<ValueId> {
     let (low, high) = (pad.low_padding(rewriter), pad.high_padding(rewriter));
     if pad.nofold(rewriter) && low.iter().chain(&high).all(|amount| amount.is(rewriter, 0)) {
         let fresh = AllocTensor::build().dynamic_sizes(&dynamic).result(ty).create(rewriter).result(rewriter);
-        return create_named(rewriter, CopyOp::def(), &[source], fresh, Dict::EMPTY)
-            .map(|copy| rewriter.results(copy.0)[0]);
+        return super::copy(rewriter, source, fresh).map(|copy| rewriter.results(copy.0)[0]);
     }
     let empty = Empty::build().dynamic_sizes(&dynamic).result(ty).create(rewriter).result(rewriter);
     let filled = fill_with_padding(rewriter, pad, empty)?;

@@ -38,7 +38,7 @@ pub fn flatten_elementwise(rewriter: &mut Rewriter, op: Structured) -> Result<St
         let count = rewriter.results(new).len();
         let restore = |number: usize| {
             let sizes = rewriter.dims(op.inits(rewriter)[number]);
-            expand(rewriter, rewriter.results(new)[number], &groups, &sizes, None)
+            expand(rewriter, rewriter.results(new)[number], &groups, &sizes)
         };
         let results: Vec<ValueId> = (0..count).map(restore).collect();
         rewriter.replace_op(op, &results);

@@ -8,6 +8,7 @@ use handhold_ir::{DYNAMIC, Ir, OpId, Rewriter, ValueId};
 
 use crate::Pattern;
 use crate::build::Build;
+use crate::compare::are_equal;
 use crate::edit::{replace_with_cast_op, when};
 
 pub static PATTERNS: &[Pattern] = &[
@@ -29,7 +30,7 @@ fn pack_of_pad(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (pack, packing, ir) = (Pack(op), Packing::of(rewriter, op), &**rewriter);
     let pad = ir.defined_by::<Pad>(pack.source(ir)).filter(|pad| !pad.nofold(ir))?;
     let (source, value, high) = (pad.source(ir), pad.constant_padding(ir)?, pad.high_padding(ir));
-    let is_same = |own: ValueId| own == value || ir.constant(own).is_some_and(|own| Some(own) == ir.constant(value));
+    let is_same = |own: ValueId| are_equal(ir, own, value);
     when(pad.low_padding(ir).iter().all(|low| low.is(ir, 0)) && pack.padding_value(ir).is_none_or(is_same))?;
     when(!ir.is_defined_inside(value, pad.0))?;
     when(fills_all_tiles(&packing, ir.ty(source).shape(), ir.ty(pack.dest(ir)).shape(), |dim| !high[dim].is(ir, 0)))?;

@@ -1,10 +1,11 @@
 //! Turns named ops into `linalg.generic`, and reorders the loops of one.
 
 use handhold_dialects::affine::Apply;
-use handhold_dialects::linalg::{Generic, LoopIndex, Structured};
+use handhold_dialects::linalg::{Generic, IteratorType, Structured};
 use handhold_ir::affine::{AffineMap, invert_permutation, is_permutation, permute};
 use handhold_ir::{Result, Rewriter, ValueId, require};
 
+use super::loop_indices;
 use crate::passes::Pass;
 use crate::{Pattern, PatternSet, greedy};
 
@@ -16,6 +17,20 @@ pub(crate) const PASSES: &[Pass] = &[Pass::new("linalg-generalize-named-ops", |r
     greedy::rewrite_within(rewriter, op, &mut PatternSet::from(GENERALIZE), &greedy::Config::new(*limits)).map(drop)
 })];
 
+/// A generic op with these operands and maps that takes over the body of `op`.
+pub(super) fn with_body_of(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    operands: &[ValueId],
+    maps: &[AffineMap],
+    iterators: &[IteratorType],
+) -> Generic {
+    let (inputs, inits) = operands.split_at(op.inputs(rewriter).len());
+    let generic = Generic::without_body(rewriter, inputs, inits, maps, iterators);
+    rewriter.move_blocks(rewriter.regions(op.0)[0], rewriter.regions(generic.0)[0]);
+    generic
+}
+
 /// Replaces `op` by the generic op with its maps and body. A generic op stays as it is.
 pub fn generalize(rewriter: &mut Rewriter, op: Structured) -> Generic {
     if let Some(generic) = rewriter.cast(op.0) {
@@ -23,9 +38,7 @@ pub fn generalize(rewriter: &mut Rewriter, op: Structured) -> Generic {
     }
     rewriter.focus(op);
     let (operands, maps, iterators) = (rewriter.operands(op.0).to_vec(), op.maps(rewriter), op.iterators(rewriter));
-    let (inputs, inits) = operands.split_at(op.inputs(rewriter).len());
-    let generic = Generic::without_body(rewriter, inputs, inits, &maps, &iterators);
-    rewriter.move_blocks(rewriter.regions(op.0)[0], rewriter.regions(generic.0)[0]);
+    let generic = with_body_of(rewriter, op, &operands, &maps, &iterators);
     rewriter.replace_op_with(op, generic);
     generic
 }
@@ -41,8 +54,7 @@ pub fn interchange(rewriter: &mut Rewriter, op: Generic, order: &[i64]) -> Resul
     op.edit(rewriter).indexing_maps(&maps).iterator_types(&permute(&iterators, order)).update(rewriter);
     for index in Structured(op.0).index_ops(rewriter) {
         rewriter.focus(index);
-        let read = |dim| LoopIndex::build().dim(dim).create(rewriter).result(rewriter);
-        let indices: Vec<ValueId> = (0..order.len() as i64).map(read).collect();
+        let indices = loop_indices(rewriter, order.len());
         let map = old_loops.with_results([old_loops.results()[index.dim(rewriter) as usize]]);
         let new = Apply::build().map(map).operands(&indices).create(rewriter);
         rewriter.replace_op_with(index, new);

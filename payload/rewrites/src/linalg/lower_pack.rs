@@ -1,25 +1,25 @@
 //! Spells `linalg.pack` and `linalg.unpack` out as padding, reshapes and a transpose.
 
 use handhold_dialects::common::{Index, Slice, collapse_shape, rank_reduction_mask};
-use handhold_dialects::linalg::{CopyOp, Pack, Packing, Transpose, Unpack, create_named};
+use handhold_dialects::linalg::{Pack, Packing, Transpose, Unpack};
 use handhold_dialects::tensor::{ExtractSlice, InsertSlice};
 use handhold_ir::affine::{invert_permutation, permute};
-use handhold_ir::{Attr, Dict, Op, OpId, Result, Rewriter, ValueId, require};
+use handhold_ir::{Attr, OpId, Result, Rewriter, ValueId, require};
 
 use crate::build::{Build, d, s};
 use crate::fold::materialize;
 use crate::tensor::{collapse, expand_to, pad_with};
 
 /// The layout between the plain and the packed one, in which each dimension of a tile follows the one that counts it.
-struct StripMined {
+pub(crate) struct StripMined {
     /// The packed dimension of each of its own.
-    order: Vec<i64>,
+    pub(crate) order: Vec<i64>,
     /// Its dimensions for each plain one.
-    groups: Vec<Vec<usize>>,
+    pub(crate) groups: Vec<Vec<usize>>,
 }
 
 impl StripMined {
-    fn new(packing: &Packing, rank: usize) -> StripMined {
+    pub(crate) fn new(packing: &Packing, rank: usize) -> StripMined {
         let (mut order, mut groups) = (Vec::new(), Vec::new());
         for (dim, outer) in packing.to_plain_order(&(0..rank).collect::<Vec<_>>()).into_iter().enumerate() {
             let (start, inner) = (order.len(), packing.tiled_dims.iter().position(|&tiled| tiled == dim as i64));
@@ -87,7 +87,7 @@ pub fn lower_unpack(rewriter: &mut Rewriter, op: Unpack, as_slice: bool) -> Resu
     let transpose = Transpose::new(rewriter, source, empty, &order)?;
     let collapsed = collapse(rewriter, transpose.results(rewriter)[0], &groups);
     let slice = slice_for_dest(rewriter, collapsed);
-    let copy = create_named(rewriter, CopyOp::def(), &[slice.result(rewriter)], dest, Dict::EMPTY)?;
+    let copy = super::copy(rewriter, slice.result(rewriter), dest)?;
     rewriter.replace_op_with(op, copy);
     Ok([rewriter.defining_op(empty), Some(transpose.0), rewriter.defining_op(collapsed), Some(slice.0)])
 }

@@ -2,11 +2,11 @@
 
 use handhold_dialects::common::Index;
 use handhold_dialects::linalg::{Generic, Pack, Packing, Structured, Unpack};
-use handhold_dialects::tensor::Dim;
 use handhold_ir::affine::{AffineMap, is_permutation, permute};
 use handhold_ir::{Attr, DYNAMIC, Result, Rewriter, ValueId, require};
 
 use super::classify::contraction_dims;
+use super::generalize::with_body_of;
 use super::{generalize, interchange};
 use crate::build::{Build, d, s};
 use crate::fold::materialize;
@@ -15,9 +15,7 @@ use crate::fold::materialize;
 fn packed_destination(rewriter: &mut Rewriter, source: ValueId, packing: &Packing) -> ValueId {
     let ty = rewriter.ty(source);
     let size = |(dim, &size): (usize, &i64)| match size {
-        DYNAMIC => {
-            Dim::build().source(source).index(rewriter.index_value(dim as i64)).create(rewriter).result(rewriter).into()
-        }
+        DYNAMIC => rewriter.dim_op(source, dim).into(),
         size => Index::Static(size),
     };
     let mut outer: Vec<Index> = ty.shape().iter().enumerate().map(size).collect();
@@ -25,20 +23,6 @@ fn packed_destination(rewriter: &mut Rewriter, source: ValueId, packing: &Packin
         outer[dim as usize] = rewriter.apply(s(0).ceil_div(s(1)), &[outer[dim as usize], tile]);
     }
     rewriter.empty_tensor(&[packing.to_outer_order(&outer), packing.tiles.clone()].concat(), ty.element())
-}
-
-/// A generic op with these operands and maps that takes over the body of `op`.
-fn with_body_of(
-    rewriter: &mut Rewriter,
-    op: Structured,
-    operands: &[ValueId],
-    maps: &[AffineMap],
-    iterators: &[handhold_dialects::linalg::IteratorType],
-) -> Generic {
-    let (inputs, inits) = operands.split_at(op.inputs(rewriter).len());
-    let generic = Generic::without_body(rewriter, inputs, inits, maps, iterators);
-    rewriter.move_blocks(rewriter.regions(op.0)[0], rewriter.regions(generic.0)[0]);
-    generic
 }
 
 /// Cuts each loop whose entry in `sizes` is not 0 into tiles, whose loops come last, and packs the operands to match.

@@ -2,10 +2,10 @@
 
 use handhold_dialects::bufferization::MaterializeInDestination;
 use handhold_dialects::common::{Index, Slice};
-use handhold_dialects::linalg::{CopyOp, Structured, create_named};
+use handhold_dialects::linalg::Structured;
 use handhold_dialects::tensor::{ExtractSlice, Pad};
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp};
-use handhold_ir::{Attr, DYNAMIC, Dict, Ir, Op, OpId, Result, Rewriter, Type, ValueId, require};
+use handhold_ir::{Attr, DYNAMIC, Ir, OpId, Result, Rewriter, Type, ValueId, require};
 
 use super::neutral_padding::{self, grown_reductions};
 use crate::bounds::{Facts, constant_upper_bound};
@@ -124,7 +124,7 @@ fn replace_by_padded(
     for (result, init) in results.iter_mut().zip(op.inits(rewriter).to_vec()) {
         let copy = match options.copy_back {
             CopyBack::None => continue,
-            CopyBack::LinalgCopy => create_named(rewriter, CopyOp::def(), &[*result], init, Dict::EMPTY)?.0,
+            CopyBack::LinalgCopy => super::copy(rewriter, *result, init)?.0,
             CopyBack::MaterializeInDestination => {
                 MaterializeInDestination::build()
                     .source(*result)

@@ -10,6 +10,7 @@ use handhold_ir::{Attr, AttrKind, DYNAMIC, NewOp, Op, Rewriter, Traits, Type, Us
 use crate::bounds::constant_upper_bound;
 use crate::build::Build;
 use crate::edit::{when, without};
+use crate::integers::folded_binary;
 use crate::vector::build::BuildVector;
 
 #[derive(Clone, Default, Debug)]
@@ -127,11 +128,11 @@ fn allocate(rewriter: &mut Rewriter, view: SubView, options: &PromoteOptions) ->
         return allocate_on_gpu(rewriter, view, &sizes, memory).map(|buffer| (buffer, buffer));
     }
     let (sizes, width) = (rewriter.index_values(&sizes), rewriter.index_value(byte_size(element)?));
-    let multiply = |rewriter: &mut Rewriter, lhs: ValueId, rhs: ValueId| {
-        let product = arith::MulI::build().lhs(lhs).rhs(rhs).create(rewriter);
-        rewriter.folded(product)
-    };
-    let length = sizes.iter().copied().chain([width]).reduce(|length, size| multiply(rewriter, length, size))?;
+    let length = sizes
+        .iter()
+        .copied()
+        .chain([width])
+        .reduce(|length, size| folded_binary::<arith::MulI>(rewriter, length, size))?;
     let length = [Index::Dynamic(length).folded_from(rewriter, 0)];
     let (ty, length) =
         (Type::memref_with(&Index::statics(&length), Type::int(8), None, options.memory_space), Index::values(&length));

@@ -1,5 +1,6 @@
 //! Finds the named op that a `linalg.generic` is.
 
+use handhold_dialects::complex;
 use handhold_dialects::linalg::{
     self, Body, Broadcast, CopyOp, Fill, Generic, Layout, Structured, Transpose, WindowSteps,
 };
@@ -89,7 +90,7 @@ fn are_alike(ir: &Ir, ops: [Structured; 2], values: [ValueId; 2], may_commute: b
         ir.operands(a).iter().zip(order).all(|(&a, &b)| recurse(|| are_alike(ir, ops, [a, b], may_commute)))
     };
     let commutes = |op: OpId| {
-        may_commute && (ir.has(op, Traits::COMMUTATIVE) || matches!(ir.name(op), "complex.add" | "complex.mul"))
+        may_commute && (ir.has(op, Traits::COMMUTATIVE) || ir.is::<complex::Add>(op) || ir.is::<complex::Mul>(op))
     };
     let reversed: Vec<ValueId> = ir.operands(b).iter().rev().copied().collect();
     (ir.def(a), ir.ty(values[0])) == (ir.def(b), ir.ty(values[1]))

@@ -45,11 +45,12 @@ pub fn split_reduction(rewriter: &mut Rewriter, op: Structured, options: SplitRe
     let is_static = extent != DYNAMIC && (by_scaling || !op.has_dynamic_shape(rewriter));
     let is_plain = op.has_tensor_semantics(rewriter) && is_static && op.index_ops(rewriter).is_empty();
     require!(is_plain, rewriter, op, "can only be split if it works on static tensors and reads no loop index");
+    require!(factor > 1, rewriter, op, "can only be split by a factor above 1, not {factor}");
     require!(
-        factor > 1 && extent % factor == 0,
+        extent % factor == 0,
         rewriter,
         op,
-        "has a reduction that the split factor {factor} does not divide"
+        "has a reduction of {extent} iterations, which the split factor {factor} does not divide"
     );
     require!(position <= result.rank(), rewriter, op, "has no place {position} for the new dimension");
     require!(
@@ -132,8 +133,7 @@ fn by_reshaping(
             }
             groups.push((start..dims.len()).collect());
         }
-        *input =
-            expand(rewriter, *input, &groups, &dims.iter().map(|dim| Index::Static(dim.1)).collect::<Vec<_>>(), None);
+        *input = expand(rewriter, *input, &groups, &dims.iter().map(|dim| Index::Static(dim.1)).collect::<Vec<_>>());
         *layout = dims.into_iter().map(|dim| dim.0).collect();
     }
     let result_loops = layouts.pop().unwrap_or_default().into_iter().map(d).collect();

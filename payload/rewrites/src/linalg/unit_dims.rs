@@ -6,6 +6,7 @@ use handhold_dialects::tensor::{InsertSlice, Pad};
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{OpId, Rewriter, ValueId};
 
+use super::generalize::with_body_of;
 use crate::Pattern;
 use crate::build::{Build, d};
 use crate::edit::{replace, when, without};
@@ -59,7 +60,7 @@ fn restored(rewriter: &mut Rewriter, value: ValueId, dest: ValueId, dropped: &[b
     }
     if means == Means::Reshapes {
         let sizes = sizes_with_units(rewriter, value, dropped);
-        return expand(rewriter, value, &groups(dropped), &sizes, None);
+        return expand(rewriter, value, &groups(dropped), &sizes);
     }
     let whole = Slice::at_origin(rewriter.dims(dest));
     let insert = InsertSlice::new(rewriter, value, dest, &whole);
@@ -106,8 +107,7 @@ fn drop_unit_loops(rewriter: &mut Rewriter, op: OpId, means: Means) -> Option<()
         }
     }
     let first_init = this.inputs(rewriter).len();
-    let new = Generic::without_body(rewriter, &operands[..first_init], &operands[first_init..], &maps, &iterators);
-    rewriter.move_blocks(rewriter.regions(op)[0], rewriter.regions(new.0)[0]);
+    let new = with_body_of(rewriter, this, &operands, &maps, &iterators);
     let results = new.results(rewriter).to_vec().into_iter().zip(first_init..);
     let results: Vec<ValueId> =
         results.map(|(result, init)| restored(rewriter, result, old_operands[init], &masks[init], means)).collect();

@@ -93,7 +93,7 @@ pub fn winograd_conv2d(rewriter: &mut Rewriter, op: Structured, fmr: WinogradFmr
     let sums = Fill::new(rewriter, zero, sums)?.results(rewriter)[0];
     let product = create_named(rewriter, BatchMatmul::def(), &[input, filter], sums, Dict::EMPTY)?;
     let sizes = Index::from_statics(&[alpha_h, alpha_w, tiles_h, tiles_w, batch, filters]);
-    let product = expand(rewriter, rewriter.results(product.0)[0], &groups, &sizes, None);
+    let product = expand(rewriter, rewriter.results(product.0)[0], &groups, &sizes);
     let aligned = align(rewriter, output, output_zero, [batch, tiles_h * step_h, tiles_w * step_w, filters]);
     let mut result = transform!(WinogradOutputTransform, product, aligned);
     if aligned != output {

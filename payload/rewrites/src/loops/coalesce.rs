@@ -1,19 +1,19 @@
 //! Merges perfectly nested loops into one.
 
-use handhold_dialects::affine::{self, Apply, DelinearizeIndex, Max, Min, set_basis};
+use handhold_dialects::affine::{self, Apply, Max, Min};
 use handhold_dialects::arith::{AddI, CeilDivSI, MaxSI, MulI, SubI};
-use handhold_dialects::common::Index;
+use handhold_dialects::common::{Index, yielded};
 use handhold_dialects::scf;
 use handhold_ir::affine::{AffineExpr, AffineMap};
-use handhold_ir::{Attr, Ir, OpId, Result, Rewriter, Type, Use, ValueId, require};
+use handhold_ir::{Ir, OpId, Result, Rewriter, Type, Use, ValueId, require};
 
 use crate::build::{Build, d, s};
 use crate::edit::replace_by_block;
-use crate::integers::{binary, divide_out, folded_binary, integer};
+use crate::integers::{binary, divide_out, fits_in, folded_binary, integer};
 
 /// Whether `inner` could be merged into `outer`, around it, as far as what they carry goes.
 fn carries_through(ir: &Ir, outer: OpId, inner: OpId) -> bool {
-    let yielded = ir.last_op(ir.body(outer)).map_or(&[][..], |end| ir.operands(end));
+    let yielded = yielded(ir, ir.body(outer));
     let is_passed_on =
         ir.loop_arguments(outer).1 == &ir.operands(inner)[ir.loop_inits(inner)] && yielded == ir.results(inner);
     is_passed_on && ir.loop_arguments(outer).1.iter().all(|&carried| ir.has_one_use(carried))
@@ -89,7 +89,7 @@ fn flatten_scf(rewriter: &mut Rewriter, outer: scf::For, band: &[OpId]) -> Resul
     let trips: Option<Vec<u64>> = band.iter().map(|&op| scf::For(op).trip_count(rewriter)).collect();
     let fits = |trips: Vec<u64>| {
         let total = trips.into_iter().try_fold(1i64, |total, trips| total.checked_mul(trips.try_into().ok()?));
-        total.is_some_and(|total| Attr::int(total, ty).as_int() == Some(total))
+        total.is_some_and(|total| fits_in(total, ty))
     };
     require!(trips.is_none_or(fits), rewriter, outer, "cannot be coalesced: '{ty}' cannot count all iterations");
     Ok(if ty.is_index() { flatten_indices(rewriter, band) } else { flatten_integers(rewriter, band, ty) })
@@ -152,15 +152,8 @@ fn flatten_indices(rewriter: &mut Rewriter, band: &[OpId]) -> Vec<ValueId> {
     let total = rewriter.index_value(total);
     outer.edit(rewriter).upper(total).update(rewriter);
     rewriter.set_start(outer.body(rewriter));
-    let mut split =
-        DelinearizeIndex::build()
-            .linear_index(outer.induction_var(rewriter))
-            .multi_index(&vec![Type::index(); band.len()]);
-    set_basis(
-        &mut split.0,
-        &counts.into_iter().map(|count| Index::Dynamic(count).folded_from(rewriter, 1)).collect::<Vec<_>>(),
-    );
-    split.create(rewriter).multi_index(rewriter).to_vec()
+    let basis = Vec::from_iter(counts.into_iter().map(|count| Index::Dynamic(count).folded_from(rewriter, 1)));
+    rewriter.delinearize(outer.induction_var(rewriter), &basis, band.len())
 }
 
 fn flatten_affine(rewriter: &mut Rewriter, band: &[OpId]) -> Result<Vec<ValueId>> {

@@ -1,7 +1,7 @@
 //! Unrolls an outer loop, and merges the copies of the loops inside it.
 
 use handhold_dialects::affine::{self, Apply};
-use handhold_dialects::{arith, scf};
+use handhold_dialects::scf;
 use handhold_ir::affine::AffineMap;
 use handhold_ir::{Attr, Effects, Ir, Mapping, OpId, Result, Rewriter, Use, ValueId, require};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::unroll::split_off_affine_remainder;
 use super::{promote_if_one_iteration, with_more_inits};
 use crate::build::{Build, d};
+use crate::integers::{arith, fits_in, integer};
 use crate::linalg::{combiner_between, neutral_element};
 
 /// The loops of the kind of `op` that are in it with only such loops between, and the runs of other ops around them.
@@ -181,22 +182,7 @@ pub fn unroll_and_jam(rewriter: &mut Rewriter, mut op: OpId, factor: i64) -> Res
     })?;
     rewriter.focus(op);
     if let Some(this) = sequential {
-        let known =
-            this.trip_count(rewriter).zip(rewriter.constant_int(this.step(rewriter))).filter(|&(trips, _)| trips > 0);
-        let Some((trips, step)) = known else {
-            return Err(rewriter.op_error(op, "must have a constant trip count above 0"));
-        };
-        let (factor, ty) = (trips.min(factor as u64) as i64, rewriter.ty(this.step(rewriter)));
-        require!(trips % factor as u64 == 0, rewriter, op, "has {trips} iterations, which {factor} does not divide");
-        let Some(wide) = step.checked_mul(factor).filter(|&wide| Attr::int(wide, ty).as_int() == Some(wide)) else {
-            return Err(rewriter.op_error(op, format!("would get a step that does not fit '{ty}'")));
-        };
-        let wide = rewriter.constant_value(Attr::int(wide, ty));
-        this.edit(rewriter).step(wide).update(rewriter);
-        jam(rewriter, op, factor, |rewriter, index, copy| {
-            let offset = rewriter.constant_value(Attr::int(step * copy, ty));
-            arith::AddI::build().lhs(index).rhs(offset).create(rewriter).result(rewriter)
-        });
+        jam_scf(rewriter, this, factor)?;
     } else if let Some(this) = affine {
         let step = this.step(rewriter);
         split_off_affine_remainder(rewriter, this, factor)?;
@@ -210,5 +196,25 @@ pub fn unroll_and_jam(rewriter: &mut Rewriter, mut op: OpId, factor: i64) -> Res
         merge_reductions(rewriter, op, &reductions);
     }
     promote_if_one_iteration(rewriter, op);
+    Ok(())
+}
+
+fn jam_scf(rewriter: &mut Rewriter, this: scf::For, factor: i64) -> Result {
+    let op = this.0;
+    let known =
+        this.trip_count(rewriter).zip(rewriter.constant_int(this.step(rewriter))).filter(|&(trips, _)| trips > 0);
+    let Some((trips, step)) = known else {
+        return Err(rewriter.op_error(op, "must have a constant trip count above 0"));
+    };
+    let (factor, ty) = (trips.min(factor as u64) as i64, rewriter.ty(this.step(rewriter)));
+    require!(trips % factor as u64 == 0, rewriter, op, "has {trips} iterations, which {factor} does not divide");
+    let Some(wide) = step.checked_mul(factor).filter(|&wide| fits_in(wide, ty)) else {
+        return Err(rewriter.op_error(op, format!("would get a step that does not fit '{ty}'")));
+    };
+    let wide = integer(rewriter, wide, ty);
+    this.edit(rewriter).step(wide).update(rewriter);
+    jam(rewriter, op, factor, |rewriter, index, copy| {
+        arith!(rewriter, AddI(index, integer(rewriter, step * copy, ty)))
+    });
     Ok(())
 }

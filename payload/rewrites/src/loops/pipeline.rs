@@ -1,12 +1,13 @@
 //! Overlaps the iterations of a loop: some rounds fill the pipeline, a new loop keeps it full, and some more drain it.
 
-use handhold_dialects::arith::{AddI, CmpI, DivSI, IntPredicate, MaxSI, MulI, Select, SubI};
+use handhold_dialects::arith::{AddI, CmpI, DivSI, IntPredicate, MaxSI, MulI, SubI};
 use handhold_dialects::scf::{For, Yield};
 use handhold_ir::{Ir, Mapping, Point, Rewriter, ValueId};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::stages::{Schedule, inputs};
+use crate::build::Build;
 use crate::integers::{binary, integer};
 
 /// The copies of the body's values, by iteration. In and after the new loop, 0 is the oldest unfinished iteration.
@@ -76,8 +77,7 @@ fn last_indices(rewriter: &mut Rewriter, this: For, count: i64) -> Vec<ValueId> 
     let [zero, one] = [0, 1].map(|number| integer(rewriter, number, ty));
     let descends = CmpI::build().predicate(IntPredicate::Slt).lhs(step).rhs(zero).create(rewriter).result(rewriter);
     let minus_one = integer(rewriter, -1, ty);
-    let rounding =
-        Select::build().condition(descends).true_value(one).false_value(minus_one).create(rewriter).result(rewriter);
+    let rounding = rewriter.select(descends, one, minus_one);
     let span = binary::<SubI>(rewriter, upper, lower);
     let span = [step, rounding].into_iter().fold(span, |sum, term| binary::<AddI>(rewriter, sum, term));
     let (trips, unfinished) = (binary::<DivSI>(rewriter, span, step), integer(rewriter, count, ty));

@@ -139,7 +139,7 @@ impl Schedule {
             let position = indices[..indices.len().saturating_sub(lanes)]
                 .iter()
                 .position(|&index| index == self.this.induction_var(ir));
-            buffer.zip(position).filter(|_| is_plain && !ir.name(op).starts_with("affine."))
+            buffer.zip(position).filter(|_| is_plain && ir.def(op).dialect() != "affine")
         });
         first.is_some() && first == second
     }

@@ -1,10 +1,12 @@
 //! Hoists the extraction and reinsertion of a loop-invariant part of a carried tensor out of the loop.
 
-use handhold_dialects::common::Slice;
+use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::{tensor, vector};
 use handhold_ir::{Ir, OpId, Point, Rewriter, Use, ValueId};
 
 use super::with_more_inits;
+use crate::compare::are_disjoint;
+use crate::edit::add_operands;
 
 /// An op that reads part of a tensor, or that gives the tensor with that part replaced.
 #[derive(Clone, Copy)]
@@ -30,7 +32,6 @@ impl Subset {
 
     /// Where the part lies. A masked or permuted transfer has no such simple place.
     fn place(self, ir: &Ir) -> Option<Slice> {
-        use handhold_dialects::common::Index;
         let (part, indices) = (ir.ty(self.part_value(ir)), ir.field_values(self.op, "indices"));
         if !part.is_vector() {
             return Some(Slice::of(ir, self.op));
@@ -46,18 +47,7 @@ impl Subset {
     }
 
     fn is_disjoint(self, ir: &Ir, other: Subset) -> bool {
-        let extent = |slice: &Slice, dim: usize| {
-            let [offset, size, stride] =
-                [&slice.offsets, &slice.sizes, &slice.strides].map(|list| list.get(dim)?.constant(ir));
-            Some((
-                offset?,
-                offset?.checked_add(size?.checked_sub(1)?.checked_mul(stride.filter(|&stride| stride > 0)?)?)?,
-            ))
-        };
-        self.place(ir).zip(other.place(ir)).is_some_and(|(ours, theirs)| {
-            let mut extents = (0..ours.offsets.len()).filter_map(|dim| extent(&ours, dim).zip(extent(&theirs, dim)));
-            extents.any(|(ours, theirs)| ours.1 < theirs.0 || theirs.1 < ours.0)
-        })
+        self.place(ir).zip(other.place(ir)).is_some_and(|(ours, theirs)| are_disjoint(ir, &ours, &theirs))
     }
 
     fn is_invariant(self, ir: &Ir, loop_op: OpId) -> bool {
@@ -133,8 +123,7 @@ fn hoist_pair(rewriter: &mut Rewriter, old_loop: OpId, position: usize, extracti
     let loop_op = with_more_inits(rewriter, old_loop, &[first_part]);
     let added = rewriter.results(loop_op).len() - 1;
     if let Some(terminator) = rewriter.children(loop_op).last() {
-        let yielded = [rewriter.operands(terminator), &[last_part]].concat();
-        rewriter.set_operands(terminator, &yielded);
+        add_operands(rewriter, terminator, &[last_part]);
     }
     let carried_part = rewriter.loop_arguments(loop_op).1[added];
     rewriter.replace_uses_if(first_part, carried_part, |_, at| at.op != loop_op);

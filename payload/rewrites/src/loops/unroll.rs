@@ -3,9 +3,11 @@
 use handhold_dialects::affine::{self, AppliedMap, MapInputs};
 use handhold_dialects::{arith, scf};
 use handhold_ir::affine::{AffineExpr, AffineMap};
-use handhold_ir::{Attr, Ir, Mapping, OpId, Point, Result, Rewriter, Traits, Use, ValueId, bail, ensure};
+use handhold_ir::{Ir, Mapping, OpId, Point, Result, Rewriter, Traits, Use, ValueId, bail, ensure};
 
 use crate::build::{Build, d};
+use crate::edit::replace_by_block;
+use crate::integers::{arith, integer};
 
 /// How many ops [`unroll`] adds at most, for the caller to hold against its limits.
 pub fn unroll_growth(ir: &Ir, op: OpId, factor: i64) -> usize {
@@ -31,26 +33,17 @@ pub fn unroll(rewriter: &mut Rewriter, op: OpId, factor: i64) -> Result {
 }
 
 /// Replaces a loop that is known to run once by its body, and an `scf.for` that never runs by its inits.
-pub fn promote_if_one_iteration(rewriter: &mut Rewriter, op: OpId) -> bool {
+pub fn promote_if_one_iteration(rewriter: &mut Rewriter, op: OpId) {
     let inits = rewriter.operands(op)[rewriter.loop_inits(op)].to_vec();
     let first_index = match (rewriter.cast::<scf::For>(op), rewriter.cast::<affine::For>(op)) {
-        (Some(for_op), _) if for_op.trip_count(rewriter) == Some(0) => {
-            rewriter.replace_op(op, &inits);
-            return true;
-        }
+        (Some(for_op), _) if for_op.trip_count(rewriter) == Some(0) => return rewriter.replace_op(op, &inits),
         (Some(for_op), _) if for_op.trip_count(rewriter) == Some(1) => for_op.lower(rewriter),
         (_, Some(for_op)) if trip_count(rewriter, for_op).and_then(|count| count.map.as_constant()) == Some(1) => {
             first_affine_index(rewriter, for_op)
         }
-        _ => return false,
+        _ => return,
     };
-    let body = rewriter.body(op);
-    let Some(terminator) = rewriter.last_op(body) else { return false };
-    rewriter.inline_block(body, Point::Before(op), &[&[first_index], &inits[..]].concat());
-    let results = rewriter.operands(terminator).to_vec();
-    rewriter.erase_op(terminator);
-    rewriter.replace_op(op, &results);
-    true
+    replace_by_block(rewriter, op, rewriter.body(op), &[&[first_index], &inits[..]].concat());
 }
 
 fn first_affine_index(rewriter: &mut Rewriter, for_op: affine::For) -> ValueId {
@@ -121,7 +114,7 @@ fn unroll_scf(rewriter: &mut Rewriter, for_op: scf::For, factor: i64) -> Result 
         let fits =
             value >> (width - 1) == 0 || (value >> (width - 1) == if for_op.unsigned(rewriter) { 1 } else { -1 });
         ensure!(fits, loc, "failed to unroll: a bound or the step would not fit in '{ty}'");
-        Ok(rewriter.constant_value(Attr::int(value as i64, ty)))
+        Ok(integer(rewriter, value as i64, ty))
     };
     let known = for_op.trip_count(rewriter).zip(rewriter.constant_int(lower)).zip(rewriter.constant_int(step));
     let (split, new_step) = rewriter.attempt(|rewriter| -> Result<_> {
@@ -140,7 +133,7 @@ fn unroll_scf(rewriter: &mut Rewriter, for_op: scf::For, factor: i64) -> Result 
     }
     for_op.edit(rewriter).upper(split.unwrap_or(upper)).step(new_step).update(rewriter);
     repeat_body(rewriter, for_op.0, factor, |rewriter, index, copy| {
-        let copy = rewriter.constant_value(Attr::int(copy, ty));
+        let copy = integer(rewriter, copy, ty);
         let offset = arith::MulI::build().lhs(step).rhs(copy).create(rewriter).result(rewriter);
         arith::AddI::build().lhs(index).rhs(offset).create(rewriter).result(rewriter)
     });
@@ -153,25 +146,21 @@ fn dynamic_split(
     for_op: scf::For,
     factor: impl FnOnce(&mut Rewriter) -> Result<ValueId>,
 ) -> Result<(Option<ValueId>, ValueId)> {
-    macro_rules! emit {
-        ($op:ident($lhs:expr, $rhs:expr)) => {{
-            let (lhs, rhs) = ($lhs, $rhs);
-            crate::integers::binary::<arith::$op>(rewriter, lhs, rhs)
-        }};
-    }
     let [lower, upper, step] = for_op.bounds(rewriter);
     // Bounds that are out of order span nothing. Over `index` we match MLIR, which takes them to be in order.
     let end = match (rewriter.ty(step).is_index(), for_op.unsigned(rewriter)) {
         (true, _) => upper,
-        (false, true) => emit!(MaxUI(upper, lower)),
-        (false, false) => emit!(MaxSI(upper, lower)),
+        (false, true) => arith!(rewriter, MaxUI(upper, lower)),
+        (false, false) => arith!(rewriter, MaxSI(upper, lower)),
     };
-    let span = emit!(SubI(end, lower));
-    let one = rewriter.constant_value(Attr::int(1, rewriter.ty(step)));
-    let trips = emit!(DivUI(emit!(AddI(span, emit!(SubI(step, one)))), step));
+    let span = arith!(rewriter, SubI(end, lower));
+    let one = integer(rewriter, 1, rewriter.ty(step));
+    let rounded_up = arith!(rewriter, AddI(span, arith!(rewriter, SubI(step, one))));
+    let trips = arith!(rewriter, DivUI(rounded_up, step));
     let factor = factor(rewriter)?;
-    let whole_trips = emit!(SubI(trips, emit!(RemSI(trips, factor))));
-    Ok((Some(emit!(AddI(lower, emit!(MulI(whole_trips, step))))), emit!(MulI(step, factor))))
+    let whole_trips = arith!(rewriter, SubI(trips, arith!(rewriter, RemSI(trips, factor))));
+    let split = arith!(rewriter, AddI(lower, arith!(rewriter, MulI(whole_trips, step))));
+    Ok((Some(split), arith!(rewriter, MulI(step, factor))))
 }
 
 /// A map over the bounds of the loop, each of which must be one expression.

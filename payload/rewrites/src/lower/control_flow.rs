@@ -2,8 +2,8 @@
 
 use handhold_dialects::arith::{IndexCast, IntPredicate};
 use handhold_dialects::cf::{Branch, CondBranch, Switch};
-use handhold_dialects::scf::{Condition, For, Forall, If, IndexSwitch, Parallel, While, Yield};
-use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Result, Rewriter, Type, ValueId};
+use handhold_dialects::scf::{Condition, ExecuteRegion, For, Forall, If, IndexSwitch, Parallel, While, Yield};
+use handhold_ir::{Attr, BlockId, Ir, Op, OpId, Point, Result, Rewriter, Type, ValueId};
 
 use crate::build::Build;
 use crate::conversion::ConversionPattern;
@@ -14,26 +14,16 @@ use crate::loops::{forall_to_parallel, to_nested_fors};
 
 pub(super) fn lower_within(rewriter: &mut Rewriter, scope: OpId) -> Result {
     rewriter.attempt(|rewriter| {
-        for op in rewriter
-            .pre_order(scope)
-            .into_iter()
-            .filter(|&op| rewriter.is::<Forall>(op) || rewriter.is::<Parallel>(op))
-            .collect::<Vec<_>>()
-        {
+        let mut ops = rewriter.pre_order(scope);
+        ops.retain(|&op| rewriter.is::<Forall>(op) || rewriter.is::<Parallel>(op));
+        for op in ops {
             let parallel = rewriter.cast(op).map_or(Ok(Parallel(op)), |forall| forall_to_parallel(rewriter, forall))?;
             to_nested_fors(rewriter, parallel.0)?;
         }
         // From the last on, so that splitting a block moves each op once.
-        for op in rewriter
-            .pre_order(scope)
-            .into_iter()
-            .filter(|&op| rewriter.def(op).dialect() == "scf" && !rewriter.regions(op).is_empty())
-            .rev()
-            .collect::<Vec<_>>()
-        {
-            lower(rewriter, op)?;
-        }
-        Ok(())
+        let mut ops = rewriter.pre_order(scope);
+        ops.retain(|&op| is_sequential(rewriter, op));
+        ops.into_iter().rev().try_for_each(|op| lower(rewriter, op))
     })
 }
 
@@ -53,22 +43,24 @@ pub const SCF_TO_BRANCHES: &[ConversionPattern] = &[
     },
     ConversionPattern {
         name: "scf-to-cf",
-        applies: |ir, op| {
-            matches!(ir.name(op), "scf.for" | "scf.if" | "scf.while" | "scf.index_switch" | "scf.execute_region")
-        },
+        applies: |ir, op| is_sequential(ir, op),
         retyped: None,
         rewrite: |converter, op| Ok(lower(converter, op)?),
     },
 ];
 
+fn is_sequential(ir: &Ir, op: OpId) -> bool {
+    [For::def(), If::def(), While::def(), IndexSwitch::def(), ExecuteRegion::def()].contains(&ir.def(op))
+}
+
 fn lower(rewriter: &mut Rewriter, op: OpId) -> Result {
     rewriter.focus(op);
-    let results = match rewriter.name(op) {
-        "scf.for" => lower_for(rewriter, For(op)),
-        "scf.if" => lower_if(rewriter, If(op)),
-        "scf.while" => lower_while(rewriter, While(op)),
-        "scf.index_switch" => lower_switch(rewriter, IndexSwitch(op)),
-        _ => lower_execute_region(rewriter, op),
+    let results = match () {
+        () if rewriter.is::<For>(op) => lower_for(rewriter, For(op)),
+        () if rewriter.is::<If>(op) => lower_if(rewriter, If(op)),
+        () if rewriter.is::<While>(op) => lower_while(rewriter, While(op)),
+        () if rewriter.is::<IndexSwitch>(op) => lower_switch(rewriter, IndexSwitch(op)),
+        () => lower_execute_region(rewriter, op),
     };
     let results = results.ok_or_else(|| rewriter.op_error(op, "is in no region that could hold its blocks"))?;
     rewriter.replace_op(op, &results);

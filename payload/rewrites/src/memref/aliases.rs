@@ -1,16 +1,18 @@
 //! Has loads and stores reach through subviews and reshapes to the buffer behind them.
 
 use handhold_dialects::common::{Index, Slice};
-use handhold_dialects::memref::{CollapseShape, ExpandShape, SubView};
-use handhold_dialects::vector::TransferRead;
+use handhold_dialects::memref::{CollapseShape, ExpandShape, ExtractStridedMetadata, Load, Store, SubView};
+use handhold_dialects::vector::{self, TransferRead, TransferWrite};
 use handhold_ir::affine::AffineMap;
 use handhold_ir::attributes::codec::{AttrCodec, BoolList};
-use handhold_ir::{Attr, Ir, OpDef, OpId, OpState, Rewriter, ValueId};
+use handhold_ir::{Attr, Ir, Op, OpDef, OpId, OpState, Rewriter, ValueId};
 
+use super::is_slice_or_reshape;
 use crate::build::Build;
 use crate::edit::{replace_with, when, without};
 use crate::passes::Pass;
 use crate::tensor::subsets::{compose_slices, through_slice};
+use crate::vector::with_its_mask;
 use crate::{Pattern, PatternSet, greedy};
 
 pub const PATTERNS: &[Pattern] = &[
@@ -23,9 +25,9 @@ pub(crate) const PASSES: &[Pass] = &[Pass::new("fold-memref-alias-ops", |rewrite
 })];
 
 fn is_access(def: &'static OpDef) -> bool {
-    let vector = ["load", "store", "maskedload", "maskedstore", "transfer_read", "transfer_write"];
-    matches!(def.name, "memref.load" | "memref.store")
-        || def.name.strip_prefix("vector.").is_some_and(|name| vector.contains(&name))
+    let of_scalars = [Load::def(), Store::def()];
+    let of_vectors = [vector::Load::def(), vector::Store::def(), vector::MaskedLoad::def(), vector::MaskedStore::def()];
+    of_scalars.contains(&def) || of_vectors.contains(&def) || [TransferRead::def(), TransferWrite::def()].contains(&def)
 }
 
 fn through_expansion(
@@ -66,47 +68,35 @@ fn source_sizes(rewriter: &mut Rewriter, source: ValueId) -> Vec<Index> {
     if ty.has_static_shape() {
         return Index::from_statics(ty.shape());
     }
-    let metadata = handhold_dialects::memref::ExtractStridedMetadata::build().source(source).create(rewriter);
+    let metadata = ExtractStridedMetadata::build().source(source).create(rewriter);
     Index::static_or(ty.shape(), metadata.sizes(rewriter))
 }
 
 /// The permutation map of a transfer on the source of `view`, if the transfer can be moved there.
 fn transfer_map(ir: &Ir, op: OpId, view: OpId, map: AffineMap) -> Option<AffineMap> {
+    when(!BoolList::decode(ir.attr(op, "in_bounds")?)?.contains(&false))?;
     let rank = ir.ty(ir.operands(view)[0]).rank();
-    let kept = match ir.cast::<SubView>(view) {
-        Some(subview) => {
-            when(
-                Slice::of(ir, view).has_unit_strides(ir)
-                    && !BoolList::decode(ir.attr(op, "in_bounds")?)?.contains(&false),
-            )?;
-            without(&(0..rank).collect::<Vec<_>>(), &subview.dropped_dims(ir)?)
-        }
-        None => {
-            // Only the last dimension of a group runs along the source without gaps.
-            let groups = ir.cast::<ExpandShape>(view).filter(|_| ir.is::<TransferRead>(op))?.reassociation(ir);
-            let group_of = |dim: usize| groups.iter().position(|group| group.last() == Some(&dim));
-            when(!BoolList::decode(ir.attr(op, "in_bounds")?)?.contains(&false))?;
-            return Some(AffineMap::projection(
-                rank,
-                map.dim_positions()?.into_iter().map(group_of).collect::<Option<Vec<_>>>()?,
-            ));
-        }
-    };
-    Some(map.compose(AffineMap::projection(rank, kept)))
+    if let Some(subview) = ir.cast::<SubView>(view) {
+        when(Slice::of(ir, view).has_unit_strides(ir))?;
+        let kept = without(&Vec::from_iter(0..rank), &subview.dropped_dims(ir)?);
+        return Some(map.compose(AffineMap::projection(rank, kept)));
+    }
+    // Only the last dimension of a group runs along the source without gaps.
+    let groups = ir.cast::<ExpandShape>(view).filter(|_| ir.is::<TransferRead>(op))?.reassociation(ir);
+    let group_of = |dim: usize| groups.iter().position(|group| group.last() == Some(&dim));
+    let dims: Vec<usize> = map.dim_positions()?.into_iter().map(group_of).collect::<Option<_>>()?;
+    Some(AffineMap::projection(rank, dims))
 }
 
 fn access_through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (mut state, is_scalar) = (OpState::of(rewriter, op), rewriter.def(op).dialect() == "memref");
     let base = if is_scalar { "memref" } else { "base" };
     let (view, indices) = (rewriter.defining_op(state.operands(base)[0])?, state.operands("indices").to_vec());
-    when(matches!(rewriter.name(view), "memref.subview" | "memref.expand_shape" | "memref.collapse_shape"))?;
+    when(is_slice_or_reshape(rewriter, view))?;
     if let Some(map) = state.attr("permutation_map").and_then(Attr::as_map) {
         state.set_attr("permutation_map", Some(Attr::map(transfer_map(rewriter, op, view, map)?)));
     }
-    if let Some(mask) = rewriter.parent_op(op).filter(|&parent| rewriter.is::<handhold_dialects::vector::Mask>(parent))
-    {
-        rewriter.set_before(mask);
-    }
+    rewriter.set_before(with_its_mask(rewriter, op));
     let indices = match (rewriter.cast::<SubView>(view), rewriter.cast::<ExpandShape>(view)) {
         (Some(subview), _) => {
             let (slice, dropped) = (Slice::of(rewriter, view), subview.dropped_dims(rewriter)?);

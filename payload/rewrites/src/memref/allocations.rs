@@ -10,6 +10,17 @@ use crate::build::{Build, d};
 use crate::edit::{replace, replace_with, when};
 use crate::tensor::independent_bounds;
 
+/// The type of the view that `op` would make of a `source`, if it is an op that views any layout.
+fn view_type(ir: &Ir, op: OpId, source: Type) -> Option<Type> {
+    if let Some(view) = ir.cast::<SubView>(op) {
+        return reduced_type(source, &Slice::of(ir, op), &view.dropped_dims(ir)?);
+    }
+    if let Some(expand) = ir.cast::<ExpandShape>(op) {
+        return expanded_type(source, ir.ty(expand.result(ir)).shape(), &expand.reassociation(ir));
+    }
+    collapsed_type(source, &ir.cast::<CollapseShape>(op)?.reassociation(ir), false)
+}
+
 /// Replaces the uses of `op` by `new`, which has another layout, and carries that through its views.
 /// Fails if a user minds.
 fn replace_all(rewriter: &mut Rewriter, op: OpId, new: ValueId) -> Option<()> {
@@ -17,18 +28,7 @@ fn replace_all(rewriter: &mut Rewriter, op: OpId, new: ValueId) -> Option<()> {
     while let Some((op, new)) = pending.pop() {
         let old = rewriter.results(op)[0];
         let (users, source): (Vec<OpId>, Type) = (rewriter.users(old).collect(), rewriter.ty(new));
-        let retyped = |&user: &OpId| match rewriter.name(user) {
-            "memref.subview" => {
-                reduced_type(source, &Slice::of(rewriter, user), &SubView(user).dropped_dims(rewriter)?)
-            }
-            "memref.expand_shape" => expanded_type(
-                source,
-                rewriter.ty(rewriter.results(user)[0]).shape(),
-                &ExpandShape(user).reassociation(rewriter),
-            ),
-            "memref.collapse_shape" => collapsed_type(source, &CollapseShape(user).reassociation(rewriter), false),
-            _ => None,
-        };
+        let retyped = |&user: &OpId| view_type(rewriter, user, source);
         let types: Vec<Option<Type>> = users.iter().map(retyped).collect();
         rewriter.replace_uses(old, new);
         for (user, ty) in users.into_iter().zip(types) {
@@ -121,10 +121,10 @@ pub fn make_independent(rewriter: &mut Rewriter, alloca: Alloca, varying: &[Valu
 }
 
 /// Replaces an `alloca` of a static shape by a new private global. Gives the op that gets it, and the global.
-pub fn alloca_to_global(rewriter: &mut Rewriter, alloca: Alloca, suffix: &mut usize) -> Option<(GetGlobal, Global)> {
+pub fn alloca_to_global(rewriter: &mut Rewriter, alloca: Alloca) -> Option<(GetGlobal, Global)> {
     let ty = Some(rewriter.ty(alloca.result(rewriter))).filter(|ty| ty.has_static_shape())?;
     let table = rewriter.nearest_symbol_table(alloca.0)?;
-    let (name, body) = (rewriter.unique_symbol_name(table, "alloca", suffix), rewriter.child_blocks(table).next()?);
+    let (name, body) = (rewriter.unique_symbol_name(table, "alloca", &mut 0), rewriter.child_blocks(table).next()?);
     rewriter.focus(alloca.0);
     let global = Global::build().sym_name(&name).sym_visibility(Some("private")).ty(ty);
     let global = rewriter.at(Point::End(body), |rewriter| global.create(rewriter));
@@ -134,7 +134,7 @@ pub fn alloca_to_global(rewriter: &mut Rewriter, alloca: Alloca, suffix: &mut us
 }
 
 /// How many bytes the buffer that `op` gives takes, under the default data layout.
-pub fn byte_size(ir: &Ir, op: OpId) -> Option<i64> {
+fn byte_size(ir: &Ir, op: OpId) -> Option<i64> {
     let ty = ir.ty(*ir.results(op).first()?);
     let (element, parts) = ty.element().complex_part().map_or((ty.element(), 1), |part| (part, 2));
     let lanes = match element.shape().split_last() {
@@ -146,8 +146,14 @@ pub fn byte_size(ir: &Ir, op: OpId) -> Option<i64> {
     ty.element_count()?.checked_mul(lanes)?.checked_mul(element.element().storage_width()?.div_ceil(8).into())
 }
 
-/// Moves to the stack each buffer that is freed in the block that allocates it.
-pub const TO_STACK: Pattern = Pattern::on::<Alloc>("allocate on the stack", |rewriter, op| {
+/// Moves to the stack each buffer of less than `limit` bytes that is freed in the block that allocates it.
+/// A limit of 0 is none.
+pub fn to_stack(limit: usize) -> Pattern {
+    Pattern::with_limit::<Alloc>("allocate-on-stack", move_to_stack, limit)
+}
+
+fn move_to_stack(rewriter: &mut Rewriter, op: OpId, limit: usize) -> Option<()> {
+    when(limit == 0 || (byte_size(rewriter, op)? as usize) < limit)?;
     let (alloc, buffer) = (Alloc(op), Alloc(op).result(rewriter));
     let free = rewriter
         .users(buffer)
@@ -158,4 +164,4 @@ pub const TO_STACK: Pattern = Pattern::on::<Alloc>("allocate on the stack", |rew
     let alloca = alloca.result(rewriter.ty(buffer)).create(rewriter);
     replace(rewriter, free, &[])?;
     replace_with(rewriter, op, alloca)
-});
+}

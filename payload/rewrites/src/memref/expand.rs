@@ -2,12 +2,12 @@
 
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::memref::*;
-use handhold_ir::{Attr, DYNAMIC, OpId, Rewriter, Type, ValueId};
+use handhold_ir::{Attr, DYNAMIC, Op, OpId, Rewriter, Type, ValueId};
 
 use crate::Pattern;
 use crate::build::{Build, s};
 use crate::edit::{replace, when, without};
-use crate::vector::build::BuildVector;
+use crate::integers::arith;
 
 pub static METADATA: &[Pattern] = &[
     Pattern::on::<SubView>("spell out a subview", spell_out),
@@ -98,19 +98,20 @@ fn spell_out(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn from_definition(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (buffer, base_type) = (rewriter.operands(op)[0], rewriter.ty(rewriter.results(op)[0]));
     let (maker, ty) = (rewriter.defining_op(buffer)?, rewriter.ty(buffer));
+    let is_whole_buffer = [Alloc::def(), Alloca::def(), GetGlobal::def()].contains(&rewriter.def(maker));
     let scalar = || Slice { offsets: vec![Index::ZERO], sizes: Vec::new(), strides: Vec::new() };
-    let Layout(base, slice) = match rewriter.name(maker) {
-        "memref.subview" | "memref.expand_shape" | "memref.collapse_shape" => view_layout(rewriter, maker)?,
-        "memref.reinterpret_cast" => {
+    let Layout(base, slice) = match () {
+        () if super::is_slice_or_reshape(rewriter, maker) => view_layout(rewriter, maker)?,
+        () if rewriter.is::<ReinterpretCast>(maker) => {
             Layout(layout_of(rewriter, rewriter.operands(maker)[0])?.0, Slice::of(rewriter, maker))
         }
-        "memref.assume_alignment" => layout_of(rewriter, rewriter.operands(maker)[0])?,
-        "memref.cast" if rewriter.ty(rewriter.operands(maker)[0]).is_memref() => {
+        () if rewriter.is::<AssumeAlignment>(maker) => layout_of(rewriter, rewriter.operands(maker)[0])?,
+        () if rewriter.is::<Cast>(maker) && rewriter.ty(rewriter.operands(maker)[0]).is_memref() => {
             let Layout(base, slice) = layout_of(rewriter, rewriter.operands(maker)[0])?;
             Layout(base, refined(slice, ty)?)
         }
-        "memref.extract_strided_metadata" => Layout(buffer, scalar()),
-        "memref.alloc" | "memref.alloca" | "memref.get_global" if ty.has_identity_layout() => {
+        () if rewriter.is::<ExtractStridedMetadata>(maker) => Layout(buffer, scalar()),
+        () if is_whole_buffer && ty.has_identity_layout() => {
             let sizes = Index::join(ty.shape(), rewriter.operands(maker));
             let strides = row_major(rewriter, &sizes, Index::Static(1));
             let base =
@@ -135,8 +136,8 @@ fn reshape(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
             slice.sizes[dim] = rewriter.cast_index(size, Type::index()).into();
         }
         if dim > 0 {
-            let factors = rewriter.index_values(&[slice.strides[dim], slice.sizes[dim]]);
-            slice.strides[dim - 1] = rewriter.arith("muli", &factors, Type::index())?.into();
+            let [stride, size] = [slice.strides[dim], slice.sizes[dim]].map(|factor| rewriter.index_value(factor));
+            slice.strides[dim - 1] = arith!(rewriter, MulI(stride, size)).into();
         }
     }
     let view = reinterpret(rewriter, Layout(source, slice), ty)?;

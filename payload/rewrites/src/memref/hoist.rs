@@ -1,6 +1,7 @@
 //! Moves allocations out of the sequential loops that repeat them.
 
-use handhold_dialects::memref::{Alloc, Alloca};
+use handhold_dialects::memref::{Alloc, Alloca, Realloc};
+use handhold_dialects::{affine, bufferization, scf};
 use handhold_ir::{Effects, Ir, OpId, Point, Rewriter, Traits, ValueId};
 use indexmap::IndexSet;
 
@@ -18,7 +19,7 @@ pub fn hoist_from_loops(rewriter: &mut Rewriter, scope: OpId) {
 
 /// Whether one buffer would do for all iterations: none frees it, or hands it on to the next.
 fn can_leave(ir: &Ir, allocation: OpId, outer: OpId) -> bool {
-    let is_sequential = matches!(ir.name(outer), "scf.for" | "scf.while" | "affine.for");
+    let is_sequential = ir.is::<scf::For>(outer) || ir.is::<scf::While>(outer) || ir.is::<affine::For>(outer);
     if !is_sequential || ir.operands(allocation).iter().any(|&size| ir.is_defined_inside(size, outer)) {
         return false;
     }
@@ -27,7 +28,7 @@ fn can_leave(ir: &Ir, allocation: OpId, outer: OpId) -> bool {
         visited += 1;
         for user in ir.users(alias) {
             let heir = ir.parent_op(user).filter(|_| ir.has(user, Traits::TERMINATOR)).unwrap_or(user);
-            let mut is_freed = matches!(ir.name(user), "bufferization.dealloc" | "memref.realloc");
+            let mut is_freed = ir.is::<bufferization::Dealloc>(user) || ir.is::<Realloc>(user);
             ir.own_effects(user, &mut |effects, _| is_freed |= effects.contains(Effects::FREE));
             let is_stored = ir.name(user).ends_with(".store") && ir.operands(user)[0] == alias;
             if heir == outer || is_freed || is_stored {

@@ -27,3 +27,7 @@ pub(crate) fn origin(ir: &Ir, buffer: ValueId) -> ValueId {
         .last()
         .unwrap_or(buffer)
 }
+
+fn is_slice_or_reshape(ir: &Ir, op: OpId) -> bool {
+    ir.is::<memref::SubView>(op) || ir.is::<memref::ExpandShape>(op) || ir.is::<memref::CollapseShape>(op)
+}

@@ -1,5 +1,6 @@
 //! The passes over a symbol table.
 
+use handhold_dialects::func::Func;
 use handhold_ir::symbols::{SYMBOL_NAME, SYMBOL_VISIBILITY};
 use handhold_ir::{Attr, AttrKind, Ir, Mapping, Name, OpId, Result, Rewriter, Traits, require};
 use rustc_hash::FxHashMap;
@@ -36,7 +37,7 @@ fn merge_duplicate_functions(rewriter: &mut Rewriter, module: OpId, _: &PassOpti
     let mut originals: FxHashMap<_, Vec<OpId>> = FxHashMap::default();
     let (mut renames, mut duplicates) = (FxHashMap::default(), Vec::new());
     let ir: &Ir = rewriter;
-    for function in ir.children(module).filter(|&op| ir.name(op) == "func.func" && ir.children(op).next().is_some()) {
+    for function in ir.children(module).filter(|&op| ir.is::<Func>(op) && ir.children(op).next().is_some()) {
         let shape: Vec<_> = ir.children(function).map(|op| (ir.def(op), ir.attrs(op))).collect();
         let alike = originals.entry((ir.attrs(function).without(SYMBOL_NAME), shape)).or_default();
         let body = |op: OpId| ir.regions(op)[0];

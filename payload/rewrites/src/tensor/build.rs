@@ -1,7 +1,7 @@
 //! Builders for `tensor` ops.
 
 use handhold_dialects::arith::DivSI;
-use handhold_dialects::common::{Index, collapse_shape};
+use handhold_dialects::common::{Index, collapse_shape, yielded};
 use handhold_dialects::tensor::{CollapseShape, ExpandShape, Generate, Pad, Yield};
 use handhold_ir::{BlockId, DYNAMIC, Mapping, OpId, Point, Rewriter, Type, ValueId};
 
@@ -55,17 +55,10 @@ pub fn collapse(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>])
     CollapseShape::build().source(source).reassociation(groups).result(ty).create(rewriter).result(rewriter)
 }
 
-/// Without `ty`, the type has the static ones of `sizes`.
-pub fn expand(
-    rewriter: &mut Rewriter,
-    source: ValueId,
-    groups: &[Vec<usize>],
-    sizes: &[Index],
-    ty: Option<Type>,
-) -> ValueId {
+pub fn expand(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>], sizes: &[Index]) -> ValueId {
     let statics = Index::statics(sizes);
     let builder = ExpandShape::build().source(source).reassociation(groups).output_shape(&Index::values(sizes));
-    let ty = ty.unwrap_or_else(|| rewriter.ty(source).with_shape(&statics));
+    let ty = rewriter.ty(source).with_shape(&statics);
     builder.static_output_shape(&statics).result(ty).create(rewriter).result(rewriter)
 }
 
@@ -76,7 +69,7 @@ pub fn clone_body(rewriter: &mut Rewriter, body: BlockId, arguments: &[ValueId])
     for op in rewriter.ops_before_terminator(body).collect::<Vec<_>>() {
         rewriter.clone_op(op, &mut mapping);
     }
-    rewriter.last_op(body).map_or(Vec::new(), |end| mapping.get_all(rewriter.operands(end)).to_vec())
+    mapping.get_all(yielded(rewriter, body)).to_vec()
 }
 
 /// Expands `source` to `shape`. `None` if a group has two dynamic sizes, which do not follow from the source's.
@@ -95,5 +88,5 @@ pub fn expand_to(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>]
             sizes[dim] = rewriter.folded(quotient).into();
         }
     }
-    Some(expand(rewriter, source, groups, &sizes, None))
+    Some(expand(rewriter, source, groups, &sizes))
 }

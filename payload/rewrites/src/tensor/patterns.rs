@@ -1,12 +1,14 @@
 //! Sets of patterns over `tensor` ops that a script can ask for.
 
+use handhold_dialects::arith::AddI;
 use handhold_dialects::common::{Index, Slice};
-use handhold_dialects::tensor::{CollapseShape, Concat, Empty, ExpandShape, ExtractSlice, InsertSlice, Pad};
-use handhold_ir::{DYNAMIC, OpId, Rewriter, ValueId};
+use handhold_dialects::tensor::{CollapseShape, Concat, Empty, ExpandShape, ExtractSlice, Generate, InsertSlice, Pad};
+use handhold_ir::{OpId, Rewriter};
 
 use crate::Pattern;
-use crate::build::{Build, d};
+use crate::build::{Build, d, dynamic_dims};
 use crate::edit::{replace_with_cast_op, replace_with_casts, when};
+use crate::integers::folded_binary;
 use crate::shapes::reify;
 
 /// Declares the set that folds rearrangements of empty tensors, with or without a limit of one use.
@@ -46,14 +48,8 @@ fn rearranged_empty(rewriter: &mut Rewriter, op: OpId, single_use_only: bool) ->
     replace_with_cast_op(rewriter, op, new)
 }
 
+/// Writes the inputs side by side into an empty tensor.
 fn decompose_concat(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let element = rewriter.ty(Concat(op).result(rewriter)).element();
-    let joined = insert_pieces(rewriter, op, |rewriter, sizes| rewriter.empty_tensor(sizes, element));
-    replace_with_casts(rewriter, op, &[joined])
-}
-
-/// Writes the inputs of a `tensor.concat` side by side into the tensor that `dest` makes for their total sizes.
-fn insert_pieces(rewriter: &mut Rewriter, op: OpId, dest: impl FnOnce(&mut Rewriter, &[Index]) -> ValueId) -> ValueId {
     let (axis, mut pieces, mut total) = (Concat(op).dim(rewriter) as usize, Vec::new(), None::<Vec<Index>>);
     for input in rewriter.operands(op).to_vec() {
         let mut place = Slice::at_origin(rewriter.dims(input));
@@ -66,10 +62,11 @@ fn insert_pieces(rewriter: &mut Rewriter, op: OpId, dest: impl FnOnce(&mut Rewri
         }
         pieces.push((input, place));
     }
-    let empty = dest(rewriter, &total.unwrap_or_default());
-    pieces
+    let empty = rewriter.empty_tensor(&total?, rewriter.ty(Concat(op).result(rewriter)).element());
+    let joined = pieces
         .into_iter()
-        .fold(empty, |dest, (input, place)| InsertSlice::new(rewriter, input, dest, &place).result(rewriter))
+        .fold(empty, |dest, (input, place)| InsertSlice::new(rewriter, input, dest, &place).result(rewriter));
+    replace_with_casts(rewriter, op, &[joined])
 }
 
 fn decompose_pad(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -77,21 +74,18 @@ fn decompose_pad(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (source, low, high) = (pad.source(rewriter), pad.low_padding(rewriter), pad.high_padding(rewriter));
     let size = |dim: usize| {
         let own = rewriter.dim(source, dim);
-        let add = |rewriter: &mut Rewriter, sum, amount| {
-            let sum =
-                handhold_dialects::arith::AddI::build().lhs(sum).rhs(rewriter.index_value(amount)).create(rewriter);
-            rewriter.folded(sum)
-        };
         let own = rewriter.index_value(own);
-        [low[dim], high[dim]].into_iter().fold(own, |sum, amount| add(rewriter, sum, amount))
+        [low[dim], high[dim]].into_iter().fold(own, |sum, amount| {
+            let amount = rewriter.index_value(amount);
+            folded_binary::<AddI>(rewriter, sum, amount)
+        })
     };
-    let sizes: Vec<_> = (0..ty.rank()).filter(|&dim| ty.shape()[dim] == DYNAMIC).map(size).collect();
+    let sizes: Vec<_> = dynamic_dims(ty).map(size).collect();
     let empty = Empty::build().dynamic_sizes(&sizes).result(ty).create(rewriter).result(rewriter);
     let filled = match pad.constant_padding(rewriter) {
         Some(_) => crate::linalg::fill_with_padding(rewriter, pad, empty).ok()?,
         None => {
-            let generate =
-                handhold_dialects::tensor::Generate::build().dynamic_sizes(&sizes).result(ty).create(rewriter);
+            let generate = Generate::build().dynamic_sizes(&sizes).result(ty).create(rewriter);
             rewriter.move_blocks(rewriter.regions(op)[0], rewriter.regions(generate.0)[0]);
             generate.result(rewriter)
         }

@@ -1,6 +1,5 @@
 //! Folds reshapes into the slices next to them, or has the two change places.
 
-use handhold_dialects::affine::{LinearizeIndex, set_basis};
 use handhold_dialects::common::{Index, Slice, rank_reduction_mask};
 use handhold_dialects::tensor::{CollapseShape, ExpandShape, ExtractSlice, InsertSlice, ParallelInsertSlice};
 use handhold_ir::{DYNAMIC, Ir, Op, OpDef, OpId, Rewriter};
@@ -78,7 +77,7 @@ pub(crate) fn slice_before_reshaping(rewriter: &mut Rewriter, op: OpId) -> Optio
     let (offsets, sizes) = ranges.into_iter().unzip();
     let new = ExtractSlice::new(rewriter, source, &Slice::new(offsets, sizes));
     let part = match expansion {
-        Some(_) => expand(rewriter, new.result(rewriter), &groups, &slice.sizes, None),
+        Some(_) => expand(rewriter, new.result(rewriter), &groups, &slice.sizes),
         None => collapse(rewriter, new.result(rewriter), &groups),
     };
     handhold_ir::verify_ops(rewriter, &[rewriter.defining_op(part)?]).ok()?;
@@ -91,9 +90,7 @@ fn joined_range(rewriter: &mut Rewriter, slice: &Slice, group: &[usize], extents
     when(inner.all(|&dim| slice.offsets[dim].is(rewriter, 0) && slice.sizes[dim].equals(rewriter, extents[dim])))?;
     let pick = |list: &[Index]| group.iter().map(|&dim| list[dim]).collect::<Vec<_>>();
     let offsets = rewriter.index_values(&pick(&slice.offsets));
-    let mut offset = LinearizeIndex::build().multi_index(&offsets).disjoint(true);
-    set_basis(&mut offset.0, &pick(extents));
-    let offset = offset.create(rewriter).linear_index(rewriter);
+    let offset = rewriter.linearize(&offsets, &pick(extents), true);
     let size =
         rewriter.apply((1..group.len()).fold(s(0), |product, position| product * s(position)), &pick(&slice.sizes));
     // The expansion must have a dynamic size where the slice has one.

@@ -12,6 +12,7 @@ use super::loops::clone_into;
 use super::{Tileable, tileable};
 use crate::bounds::{Facts, induction_range};
 use crate::build::Build;
+use crate::edit::add_operands;
 use crate::loops::with_more_inits;
 
 pub struct FusedConsumer {
@@ -228,8 +229,7 @@ pub fn fuse_consumer(rewriter: &mut Rewriter, consumer: OpId, loops: &[OpId]) ->
             let insert = |((value, slice), dest)| InsertSlice::new(rewriter, value, dest, &slice).result(rewriter);
             let mut more: Vec<ValueId> = updates.map(insert).collect();
             for (&level, &end) in loops.iter().zip(&ends).rev() {
-                let yielded = [rewriter.operands(end), &more].concat();
-                rewriter.set_operands(end, &yielded);
+                add_operands(rewriter, end, &more);
                 more = last(rewriter.results(level));
             }
         }

@@ -5,10 +5,11 @@ use handhold_dialects::linalg::IteratorType;
 use handhold_dialects::scf::{For, Forall, Yield};
 use handhold_dialects::tensor::{InsertSlice, ParallelInsertSlice};
 use handhold_ir::affine::{invert_permutation, is_permutation, permute};
-use handhold_ir::{Attr, Ir, OpId, Point, Result, Rewriter, ValueId, require};
+use handhold_ir::{Attr, Ir, OpId, Result, Rewriter, ValueId, require};
 
 use super::{Tileable, Tiled, tileable};
 use crate::build::{Build, d, s};
+use crate::integers::times_vscale;
 use crate::shapes::{check_sizes, destinations};
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
@@ -107,7 +108,8 @@ impl<'a> Plan<'a> {
         let (mut sizes, threads) =
             (padded(options.sizes), if options.threads.is_empty() { Vec::new() } else { padded(options.threads) });
         for (size, _) in sizes.iter_mut().zip(options.scaled_by_vscale).filter(|(_, scaled)| **scaled) {
-            *size = times_vscale(rewriter, *size).into();
+            let fixed = rewriter.index_value(*size);
+            *size = times_vscale(rewriter, fixed).into();
         }
         for (position, &threads) in threads.iter().enumerate().filter(|_| options.sizes.is_empty()) {
             if !threads.is(rewriter, 0) {
@@ -203,12 +205,6 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn times_vscale(rewriter: &mut Rewriter, size: Index) -> ValueId {
-    let size = rewriter.index_value(size);
-    let vscale = handhold_dialects::vector::VScale::build().create(rewriter).result(rewriter);
-    handhold_dialects::arith::MulI::build().lhs(size).rhs(vscale).create(rewriter).result(rewriter)
-}
-
 /// Makes nested loops without terminators, and leaves the rewriter in the innermost.
 fn open_for_nest(rewriter: &mut Rewriter, bounds: [&[Index]; 3], inits: &[ValueId]) -> Vec<OpId> {
     let (mut carried, bounds) = (inits.to_vec(), bounds.map(|list| rewriter.index_values(list)));
@@ -266,36 +262,4 @@ pub fn tile(rewriter: &mut Rewriter, op: OpId, options: &TilingOptions) -> Resul
         })?;
         Ok(Nest { replacements: rewriter.results(loops[0]).to_vec(), loops, tiled })
     })
-}
-
-/// Makes each dimension of the loop count from 0 in steps of 1.
-pub fn normalize_forall(rewriter: &mut Rewriter, forall: Forall) -> Forall {
-    if forall.is_normalized(rewriter) {
-        return forall;
-    }
-    rewriter.focus(forall);
-    let [lower, upper, steps] = forall.bounds(rewriter);
-    let dims = 0..lower.len();
-    let counts: Vec<Index> = dims
-        .clone()
-        .map(|dim| rewriter.apply((s(1) - s(0)).ceil_div(s(2)), &[lower[dim], upper[dim], steps[dim]]))
-        .collect();
-    let (inits, mapping) = (forall.inits(rewriter).to_vec(), forall.mapping(rewriter));
-    let new = Forall::new(
-        rewriter,
-        [&vec![Index::ZERO; dims.len()], &counts, &vec![Index::ONE; dims.len()]],
-        &inits,
-        mapping,
-    );
-    let (body, placeholder) = (new.body(rewriter), new.terminator(rewriter));
-    let mut arguments = rewriter.arguments(body).to_vec();
-    rewriter.set_before(placeholder);
-    for dim in dims {
-        let index = rewriter.apply(s(0) + d(0) * s(1), &[arguments[dim].into(), lower[dim], steps[dim]]);
-        arguments[dim] = rewriter.index_value(index);
-    }
-    rewriter.erase_op(placeholder);
-    rewriter.inline_block(forall.body(rewriter), Point::End(body), &arguments);
-    rewriter.replace_op_with(forall, new);
-    new
 }

@@ -8,6 +8,7 @@ mod pad;
 mod producers;
 mod reduction;
 mod relayout;
+mod sizes;
 mod split;
 mod structured;
 
@@ -16,11 +17,13 @@ pub use containing::{Fused, fuse_into_containing_op};
 use handhold_dialects::affine::Max;
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{self, IteratorType, Structured};
+use handhold_dialects::{memref, tensor};
 use handhold_ir::{Ir, OpId, RegistryBuilder, Result, Rewriter, ValueId};
-pub use loops::{LoopKind, Nest, TilingOptions, normalize_forall, tile};
+pub use loops::{LoopKind, Nest, TilingOptions, tile};
 pub use producers::tile_and_fuse;
 pub use reduction::{PartialReduction, tile_reduction};
-pub use split::{build_continuous_tile_sizes, build_multi_tile_sizes, continuous_tile_sizes, multi_tile_sizes, split};
+pub use sizes::{build_continuous_tile_sizes, build_multi_tile_sizes, continuous_tile_sizes, multi_tile_sizes};
+pub use split::split;
 
 use crate::build::{Build, d, s};
 
@@ -36,7 +39,7 @@ pub struct Tiled {
 impl Tiled {
     /// For one op. Those of `sliced` that are slices count as such.
     fn of(ir: &Ir, op: OpId, sliced: &[ValueId]) -> Tiled {
-        let is_slice = |&op: &OpId| matches!(ir.name(op), "tensor.extract_slice" | "memref.subview");
+        let is_slice = |&op: &OpId| ir.is::<tensor::ExtractSlice>(op) || ir.is::<memref::SubView>(op);
         let slices = sliced.iter().filter_map(|&operand| ir.defining_op(operand)).filter(is_slice).collect();
         Tiled { ops: vec![op], values: ir.results(op).to_vec(), slices }
     }
@@ -99,7 +102,7 @@ pub fn tileable(ir: &Ir, op: OpId) -> Option<&'static dyn Tileable> {
 }
 
 pub(crate) fn register(builder: &mut RegistryBuilder) {
-    builder.attach::<handhold_dialects::tensor::Pad>(&Tiling(&pad::PadTiling));
+    builder.attach::<tensor::Pad>(&Tiling(&pad::PadTiling));
     builder.attach::<linalg::Pack>(&Tiling(&relayout::PackTiling));
     builder.attach::<linalg::Unpack>(&Tiling(&relayout::UnpackTiling));
     builder.attach::<linalg::Softmax>(&Tiling(&aggregates::SoftmaxTiling));

@@ -1,15 +1,17 @@
 //! Short ways to make vector ops. None of them folds.
 
 use handhold_dialects::arith::{self, FastMath};
-use handhold_dialects::linalg::create_scalar_op;
+
 use handhold_dialects::ub;
 use handhold_dialects::vector::facts::masking_op;
 use handhold_dialects::vector::*;
 use handhold_ir::affine::{AffineMap, permute};
 use handhold_ir::attributes::codec::AttrCodec;
-use handhold_ir::{Attr, Dict, OpId, Point, Rewriter, Type, ValueId};
+use handhold_ir::{Attr, Op, OpId, Point, Rewriter, Type, ValueId};
 
 use crate::build::Build;
+use crate::integers::elementwise_op;
+use crate::linalg::combining_op;
 
 /// Where and how a transfer accesses its base.
 #[derive(Clone)]
@@ -41,9 +43,6 @@ pub trait BuildVector {
     fn zero(&mut self, ty: Type) -> Option<ValueId>;
 
     fn poison(&mut self, ty: Type) -> ValueId;
-
-    /// The op `arith.NAME`, whose result has the type `ty`.
-    fn arith(&mut self, name: &str, operands: &[ValueId], ty: Type) -> Option<ValueId>;
 
     /// `a` combined with `b`, lane by lane.
     fn combine(&mut self, kind: CombiningKind, a: ValueId, b: ValueId, fastmath: FastMath) -> Option<ValueId>;
@@ -116,19 +115,9 @@ impl BuildVector for Rewriter<'_> {
         ub::Poison::build().result(ty).create(self).result(self)
     }
 
-    fn arith(&mut self, name: &str, operands: &[ValueId], ty: Type) -> Option<ValueId> {
-        create_scalar_op(self, &format!("arith.{name}"), operands, ty, Dict::EMPTY).ok()
-    }
-
     fn combine(&mut self, kind: CombiningKind, a: ValueId, b: ValueId, fastmath: FastMath) -> Option<ValueId> {
-        use CombiningKind::{Add, And, Mul, Or, Xor};
-        let ty = Some(self.ty(a)).filter(|ty| kind.accepts(ty.element()))?;
-        let suffix = match kind {
-            Add | Mul if ty.element().is_float() => "f",
-            Add | Mul | And | Or | Xor => "i",
-            _ => "",
-        };
-        let combined = self.arith(&format!("{}{suffix}", kind.keyword()), &[a, b], ty)?;
+        let ty = self.ty(a);
+        let combined = elementwise_op(self, combining_op(kind, ty.element())?, &[a, b], ty)?;
         if fastmath != FastMath::NONE && ty.element().is_float() {
             let op = self.defining_op(combined)?;
             self.set_attr(op, "fastmath", FastMath::encode(fastmath));
@@ -142,14 +131,14 @@ impl BuildVector for Rewriter<'_> {
 
     fn promote(&mut self, value: ValueId, element: Type) -> Option<ValueId> {
         let from = self.ty(value).element();
-        let name = match (from.is_float(), element.is_float()) {
+        let cast = match (from.is_float(), element.is_float()) {
             _ if from == element => return Some(value),
-            (false, true) => "sitofp",
-            (true, true) if from.width() < element.width() => "extf",
-            (false, false) if from.width()? < element.width()? => "extsi",
+            (false, true) => arith::SIToFp::def(),
+            (true, true) if from.width() < element.width() => arith::ExtF::def(),
+            (false, false) if from.width()? < element.width()? => arith::ExtSI::def(),
             _ => return None,
         };
-        self.arith(name, &[value], self.ty(value).with_element(element))
+        elementwise_op(self, cast, &[value], self.ty(value).with_element(element))
     }
 
     fn at_origin(&mut self, base: ValueId, rank: usize, in_bounds: bool) -> Access {

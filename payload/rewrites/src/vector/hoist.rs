@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use crate::bounds::exceeds_by;
 use crate::build::Build;
-use crate::edit::when;
+use crate::edit::{add_operands, when};
 use crate::invariants;
 use crate::loops::{loop_with_inits, with_more_inits};
 use crate::memref::{origin, viewed};
@@ -34,8 +34,7 @@ pub fn hoist_transfers(rewriter: &mut Rewriter, scope: OpId, needs_iteration: bo
         let (first, last) = (read.vector(rewriter), write.vector(rewriter));
         let new = with_more_inits(rewriter, loop_op, &[first]);
         let (end, carried) = (rewriter.children(new).last()?, *rewriter.loop_arguments(new).1.last()?);
-        let all_yielded = [rewriter.operands(end), &[last]].concat();
-        rewriter.set_operands(end, &all_yielded);
+        add_operands(rewriter, end, &[last]);
         rewriter.replace_uses_if(first, carried, |_, at| at.op != new);
         let (after, result) = (rewriter.point_after(new)?, *rewriter.results(new).last()?);
         rewriter.move_op(write.0, after);

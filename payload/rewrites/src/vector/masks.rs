@@ -1,16 +1,18 @@
 //! Lowers masks: from regions to operands, from many dimensions to one, and from one to comparisons.
 
 use handhold_dialects::arith::{self, IntPredicate};
-use handhold_dialects::vector::facts::{Transfer, masking_op};
+
 use handhold_dialects::vector::*;
 use handhold_ir::{Attr, OpId, Rewriter, Type};
 
 use super::build::BuildVector;
+use super::transfers::unmasked;
 use super::unroll::stack;
 use super::{unrollable, without_outer};
 use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{replace, replace_with, when};
+use crate::integers::arith;
 
 pub static TO_OPERANDS: &[Pattern] = &[Pattern::on::<Mask>("make a mask an operand", to_operand)];
 pub static TO_ROWS: &[Pattern] = &[
@@ -82,21 +84,21 @@ fn comparison(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let ty = Some(rewriter.ty(rewriter.results(op)[0]).with_element(wide)).filter(|ty| ty.rank() <= 1)?;
     let lanes = unrollable(*dims(ty).first().unwrap_or(&(1, false)))?;
     let lanes = rewriter.constant_value(Attr::dense(ty, lanes.map(|lane| Attr::int(lane, wide))));
-    let size = rewriter.arith("index_cast", &[size], wide)?;
+    let size = rewriter.cast_index(size, wide);
     let sizes = rewriter.broadcast(size, ty);
     let mask = rewriter.compare(IntPredicate::Slt, lanes, sizes);
     replace(rewriter, op, &[mask])
 }
 
 fn bounds_as_mask(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let transfer = Transfer::of(rewriter, op).filter(|transfer| transfer.in_bounds == [false])?;
-    when(transfer.vector_type.rank() == 1 && masking_op(rewriter, op).is_none())?;
+    let transfer = unmasked(rewriter, op).filter(|transfer| transfer.in_bounds == [false])?;
+    when(transfer.vector_type.rank() == 1)?;
     let dim = transfer.map.results()[0].as_dim()?;
     let extent = rewriter.dim_value(transfer.base, dim);
     let left = arith::SubI::build().lhs(extent).rhs(transfer.indices[dim]).create(rewriter).result(rewriter);
     let ty = transfer.vector_type.with_element(Type::i1());
     let inside = CreateMask::build().sizes(&[left]).result(ty).create(rewriter).result(rewriter);
-    let mask = Some(transfer.mask.map_or(Some(inside), |own| rewriter.arith("andi", &[inside, own], ty))?);
+    let mask = Some(transfer.mask.map_or(inside, |own| arith!(rewriter, AndI(inside, own))));
     match rewriter.cast::<TransferRead>(op) {
         Some(read) => read.edit(rewriter).mask(mask).in_bounds(&[true]).update(rewriter),
         None => TransferWrite(op).edit(rewriter).mask(mask).in_bounds(&[true]).update(rewriter),

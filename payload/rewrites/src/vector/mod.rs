@@ -3,23 +3,29 @@
 pub mod build;
 pub mod contractions;
 pub mod hoist;
-pub mod inner_unit_dims;
+pub mod leading_ones;
 pub mod masks;
 pub mod narrow;
 pub mod permutations;
 pub mod reductions;
 pub mod sink;
 pub mod slices;
+pub mod split;
 pub mod to_contract;
+pub mod to_loads;
 pub mod to_scf;
-pub mod transfers;
+mod transfers;
 pub mod transposes;
 pub mod unit_dims;
+pub mod unit_views;
 pub mod unroll;
 
 use handhold_dialects::vector::facts::{delinearize, masking_op};
 use handhold_dialects::vector::{dims, with_dims};
 use handhold_ir::{Ir, OpId, Type};
+
+/// A dimension of one lane, that is not scalable.
+const UNIT: (i64, bool) = (1, false);
 
 /// A dimension with more lanes than this is not unrolled.
 const MOST_UNROLLED: i64 = 1 << 16;
@@ -44,4 +50,9 @@ fn without_outer(ty: Type, count: usize) -> Type {
 /// The `vector.mask` around `op`, or else `op`: what new ops must go before.
 pub(crate) fn with_its_mask(ir: &Ir, op: OpId) -> OpId {
     masking_op(ir, op).map_or(op, OpId::from)
+}
+
+/// The size of one dimension that holds the lanes of all these.
+pub(crate) fn merged_size(sizes: impl IntoIterator<Item = (i64, bool)>) -> Option<(i64, bool)> {
+    sizes.into_iter().try_fold(UNIT, |all, (size, is_scalable)| Some((all.0.checked_mul(size)?, all.1 || is_scalable)))
 }

@@ -1,21 +1,22 @@
 //! Computes with integers that are narrower than a byte, or of odd widths, in lanes of whole bytes.
 //! Lanes fill from the low bits.
 
-use handhold_dialects::arith::{ExtSI, ExtUI, SIToFp, TruncI, UIToFp, input_of};
+use handhold_dialects::arith::{AndI, ExtSI, ExtUI, OrI, SIToFp, ShLI, ShRSI, ShRUI, TruncI, UIToFp, input_of};
 use handhold_dialects::vector::{BitCast, Deinterleave, Interleave, Transpose};
-use handhold_ir::{Attr, Ir, OpId, Rewriter, Type, ValueId};
+use handhold_ir::{Attr, Ir, Op, OpId, Rewriter, Type, ValueId};
 
 use super::build::BuildVector;
 use super::unrollable;
 use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{replace, when};
+use crate::integers::{binary, elementwise_op};
 
 pub static PATTERNS: &[Pattern] = &[
-    Pattern::on::<ExtSI>("widen as bytes", |rewriter, op| widen(rewriter, op, true)).benefit(2),
-    Pattern::on::<SIToFp>("widen as bytes", |rewriter, op| widen(rewriter, op, true)).benefit(2),
-    Pattern::on::<ExtUI>("widen as bytes", |rewriter, op| widen(rewriter, op, false)).benefit(2),
-    Pattern::on::<UIToFp>("widen as bytes", |rewriter, op| widen(rewriter, op, false)).benefit(2),
+    Pattern::on::<ExtSI>("widen as bytes", widen).benefit(2),
+    Pattern::on::<SIToFp>("widen as bytes", widen).benefit(2),
+    Pattern::on::<ExtUI>("widen as bytes", widen).benefit(2),
+    Pattern::on::<UIToFp>("widen as bytes", widen).benefit(2),
     Pattern::on::<TruncI>("narrow as bytes", narrow).benefit(2),
     Pattern::on::<Transpose>("transpose as bytes", transpose),
     Pattern::on::<BitCast>("pack by shifts", |rewriter, op| {
@@ -49,13 +50,13 @@ fn bitcast(rewriter: &mut Rewriter, source: ValueId, ty: Type) -> ValueId {
     BitCast::build().source(source).result(ty).create(rewriter).result(rewriter)
 }
 
-/// `arith.NAME` of `vector` and a constant that has `lanes`: one for each, or one for all.
-fn with_constant(rewriter: &mut Rewriter, name: &str, vector: ValueId, lanes: &[i64]) -> Option<ValueId> {
+/// The binary op `O` of `vector` and a constant that has `lanes`: one for each, or one for all.
+fn with_constant<O: Op>(rewriter: &mut Rewriter, vector: ValueId, lanes: &[i64]) -> Option<ValueId> {
     let ty = rewriter.ty(vector);
     let mut numbers = lanes.iter().map(|&lane| Attr::int(lane, ty.element()));
     let constant = if lanes.len() == 1 { Attr::splat(ty, numbers.next()?) } else { Attr::dense(ty, numbers) };
     let constant = rewriter.constant_value(constant);
-    rewriter.arith(name, &[vector, constant], ty)
+    Some(binary::<O>(rewriter, vector, constant))
 }
 
 fn interleave(rewriter: &mut Rewriter, even: ValueId, odd: ValueId) -> Option<ValueId> {
@@ -66,13 +67,14 @@ fn interleave(rewriter: &mut Rewriter, even: ValueId, odd: ValueId) -> Option<Va
 /// `vector` with integer lanes of the width of `ty`'s.
 fn resized(rewriter: &mut Rewriter, vector: ValueId, ty: Type) -> Option<ValueId> {
     match lane_width(rewriter.ty(vector))?.cmp(&lane_width(ty)?) {
-        std::cmp::Ordering::Less => rewriter.arith("extui", &[vector], ty),
+        std::cmp::Ordering::Less => elementwise_op(rewriter, ExtUI::def(), &[vector], ty),
         std::cmp::Ordering::Equal => Some(vector),
-        std::cmp::Ordering::Greater => rewriter.arith("trunci", &[vector], ty),
+        std::cmp::Ordering::Greater => elementwise_op(rewriter, TruncI::def(), &[vector], ty),
     }
 }
 
-fn widen(rewriter: &mut Rewriter, op: OpId, is_signed: bool) -> Option<()> {
+fn widen(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let is_signed = rewriter.is::<ExtSI>(op) || rewriter.is::<SIToFp>(op);
     let [from, to] = fixed_vectors(rewriter, op)?;
     let width =
         lane_width(from).filter(|width| [2, 4].contains(width) && lane_width(to).is_some_and(|to| to % 8 == 0))?;
@@ -80,11 +82,11 @@ fn widen(rewriter: &mut Rewriter, op: OpId, is_signed: bool) -> Option<()> {
     let field = |start: i64| {
         let above = 8 - start - width;
         if is_signed {
-            let raised = with_constant(rewriter, "shli", bytes, &[above])?;
-            return with_constant(rewriter, "shrsi", raised, &[8 - width]);
+            let raised = with_constant::<ShLI>(rewriter, bytes, &[above])?;
+            return with_constant::<ShRSI>(rewriter, raised, &[8 - width]);
         }
-        let lowered = with_constant(rewriter, "shrui", bytes, &[start])?;
-        if above == 0 { Some(lowered) } else { with_constant(rewriter, "andi", lowered, &[(1 << width) - 1]) }
+        let lowered = with_constant::<ShRUI>(rewriter, bytes, &[start])?;
+        if above == 0 { Some(lowered) } else { with_constant::<AndI>(rewriter, lowered, &[(1 << width) - 1]) }
     };
     let mut fields: Vec<ValueId> = (0..8).step_by(width as usize).map(field).collect::<Option<_>>()?;
     while fields.len() > 1 {
@@ -93,7 +95,7 @@ fn widen(rewriter: &mut Rewriter, op: OpId, is_signed: bool) -> Option<()> {
             first.iter().zip(second).map(|(&even, &odd)| interleave(rewriter, even, odd)).collect::<Option<_>>()?;
     }
     if rewriter.ty(fields[0]) != to {
-        fields[0] = rewriter.arith(rewriter.name(op).strip_prefix("arith.")?, &fields, to)?;
+        fields[0] = elementwise_op(rewriter, rewriter.def(op), &fields, to)?;
     }
     replace(rewriter, op, &fields)
 }
@@ -105,8 +107,8 @@ fn narrow(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let half = rescaled(rewriter.ty(bytes), 1, 2)?;
     let halves = Deinterleave::build().source(bytes).even(half).odd(half).create(rewriter);
     let (even, odd) = (halves.even(rewriter), halves.odd(rewriter));
-    let parts = [with_constant(rewriter, "andi", even, &[15])?, with_constant(rewriter, "shli", odd, &[4])?];
-    let packed = rewriter.arith("ori", &parts, half)?;
+    let (low, high) = (with_constant::<AndI>(rewriter, even, &[15])?, with_constant::<ShLI>(rewriter, odd, &[4])?);
+    let packed = binary::<OrI>(rewriter, low, high);
     let result = bitcast(rewriter, packed, to);
     replace(rewriter, op, &[result])
 }
@@ -146,10 +148,10 @@ fn regroup(rewriter: &mut Rewriter, op: OpId, cast: BitCast, mut source: ValueId
         };
         let column = |at: usize| Vec::from_iter(lanes.clone().map(|lane| describe(lane)[at]));
         let mut part = rewriter.shuffle(source, source, &column(0));
-        for (name, at) in [("andi", 1), ("shrui", 2), ("shli", 3)] {
-            part = with_constant(rewriter, name, part, &column(at))?;
-        }
-        whole = whole.map_or(Some(part), |whole| rewriter.arith("ori", &[whole, part], rewriter.ty(part)));
+        part = with_constant::<AndI>(rewriter, part, &column(1))?;
+        part = with_constant::<ShRUI>(rewriter, part, &column(2))?;
+        part = with_constant::<ShLI>(rewriter, part, &column(3))?;
+        whole = Some(whole.map_or(part, |whole| binary::<OrI>(rewriter, whole, part)));
     }
     let result = resized(rewriter, whole?, result_type)?;
     replace(rewriter, op, &[result])

@@ -1,11 +1,12 @@
 //! Moves the permutations and broadcasts of transfers into ops of their own.
 
-use handhold_dialects::vector::facts::{Transfer, masking_op};
+use handhold_dialects::vector::facts::Transfer;
 use handhold_dialects::vector::{TransferRead, TransferWrite, dims, with_dims};
 use handhold_ir::affine::{AffineExpr, AffineMap, invert_permutation, permute};
 use handhold_ir::{Ir, OpId, Rewriter, ValueId};
 
 use super::build::BuildVector;
+use super::transfers::unmasked;
 use crate::Pattern;
 use crate::edit::{replace, replace_with, when};
 
@@ -16,9 +17,9 @@ pub static PATTERNS: &[Pattern] = &[
     Pattern::on::<TransferWrite>("write the skipped dimensions too", fill_in_dimensions),
 ];
 
-fn unmasked(ir: &Ir, op: OpId) -> Option<Transfer> {
-    Transfer::of(ir, op)
-        .filter(|transfer| masking_op(ir, op).is_none() && transfer.map.results().len() == transfer.vector_type.rank())
+/// A transfer outside any `vector.mask`, of scalar elements.
+fn plain(ir: &Ir, op: OpId) -> Option<Transfer> {
+    unmasked(ir, op).filter(|transfer| transfer.map.results().len() == transfer.vector_type.rank())
 }
 
 /// The place of each result of `map` among the innermost dimensions, if it names no other. Broadcasts take the rest.
@@ -31,7 +32,7 @@ fn places(map: AffineMap) -> Option<Vec<i64>> {
 }
 
 fn transpose_after_reading(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let read = unmasked(rewriter, op)?;
+    let read = plain(rewriter, op)?;
     let order = places(read.map).filter(|order| !order.is_sorted())?;
     let back = invert_permutation(&order);
     let ty = with_dims(permute(&dims(read.vector_type), &back), read.vector_type.element());
@@ -43,7 +44,7 @@ fn transpose_after_reading(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn broadcast_after_reading(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let read = unmasked(rewriter, op)?;
+    let read = plain(rewriter, op)?;
     let leading = read.map.results().iter().take_while(|result| result.as_dim().is_none()).count();
     let map = read.map.with_results(read.map.results()[leading..].iter().copied());
     when(leading > 0 && map.results().len() <= map.dims() && places(map)?.is_sorted())?;
@@ -59,7 +60,7 @@ fn broadcast_after_reading(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn transpose_before_writing(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let write = unmasked(rewriter, op)?;
+    let write = plain(rewriter, op)?;
     let back = invert_permutation(&places(write.map).filter(|order| !order.is_sorted())?);
     let vector = rewriter.transpose(TransferWrite(op).vector(rewriter), &back);
     let new = TransferWrite(op)
@@ -76,7 +77,7 @@ fn with_leading_ones(rewriter: &mut Rewriter, vector: ValueId, count: usize) -> 
 }
 
 fn fill_in_dimensions(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let write = unmasked(rewriter, op).filter(|write| places(write.map).is_none())?;
+    let write = plain(rewriter, op).filter(|write| places(write.map).is_none())?;
     let mut used = write.map.dim_positions()?;
     let skipped: Vec<usize> = (*used.iter().min()?..write.map.dims()).filter(|dim| !used.contains(dim)).collect();
     let map = AffineMap::projection(write.map.dims(), skipped.iter().chain(&used).copied());

@@ -5,7 +5,7 @@ use handhold_dialects::vector::*;
 use handhold_ir::{OpId, Rewriter, ValueId};
 
 use super::build::BuildVector;
-use super::unrollable;
+use super::{merged_size, unrollable};
 use crate::Pattern;
 use crate::edit::{replace, when};
 
@@ -23,11 +23,7 @@ fn lower(rewriter: &mut Rewriter, op: OpId, reduces_inner: bool) -> Option<()> {
     let (reduced, kept): (Vec<i64>, Vec<i64>) =
         (0..sizes.len() as i64).partition(|dim| reduction.reduction_dims(rewriter).contains(dim));
     when(!reduced.is_empty() && sizes.iter().filter(|size| size.1).count() <= 1)?;
-    let merge = |dims: &[i64]| {
-        dims.iter().try_fold((1i64, false), |all, &dim| {
-            Some((all.0.checked_mul(sizes[dim as usize].0)?, all.1 || sizes[dim as usize].1))
-        })
-    };
+    let merge = |dims: &[i64]| merged_size(dims.iter().map(|&dim| sizes[dim as usize]));
     let (outer, inner) = if reduces_inner { (&kept, &reduced) } else { (&reduced, &kept) };
     let (order, matrix) = ([&outer[..], inner].concat(), [merge(outer)?, merge(inner)?]);
     let as_matrix = |rewriter: &mut Rewriter, mut vector: ValueId| {

@@ -12,6 +12,7 @@ use super::build::BuildVector;
 use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{replace, replace_with, when};
+use crate::integers::arith;
 
 pub static PATTERNS: &[Pattern] = &[
     Pattern::on_any("transpose after an elementwise op", is_elementwise, transpose_afterwards),
@@ -109,7 +110,7 @@ fn load_less(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     {
         let offset = rewriter.index_value(offset);
         when(handhold_ir::Dominance::default().value_dominates(rewriter, offset, load.0))?;
-        *index = rewriter.arith("addi", &[*index, offset], Type::index())?;
+        *index = arith!(rewriter, AddI(*index, offset));
     }
     let new = match ty.is_vector() {
         true => Load::build().base(base).indices(&indices).result(ty).create(rewriter).0,

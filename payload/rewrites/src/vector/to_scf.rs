@@ -10,26 +10,25 @@ use handhold_dialects::{memref, scf};
 use handhold_ir::{DYNAMIC, Ir, OpId, Point, Rewriter, Type, ValueId};
 
 use super::build::BuildVector;
-use super::transfers::{all_of, by_limit, choose, on_transfers, stack_buffer, unmasked};
+use super::transfers::{all_of, choose, on_transfers, on_transfers_with_limit, stack_buffer, unmasked};
 use super::{positions, without_outer};
 use crate::Pattern;
 use crate::build::{Build, d};
 use crate::edit::{replace, when};
+use crate::integers::times_vscale;
 
-/// Unrolls transfers until they have at most `most_dims` dimensions. A limit above 8 is none.
-pub fn unrolled(most_dims: usize) -> &'static [Pattern] {
-    static ALL: [[Pattern; 2]; 10] = by_limit!("transfer row by row", unroll);
-    &ALL[most_dims.min(ALL.len() - 1)]
+/// Unrolls transfers until they have at most `most_dims` dimensions.
+pub fn unrolled(most_dims: usize) -> [Pattern; 2] {
+    on_transfers_with_limit("transfer-row-by-row", unroll, most_dims)
 }
 
 /// As [`unrolled`], with loops over a buffer on the stack.
-pub fn looped(most_dims: usize) -> &'static [Pattern] {
-    static ALL: [[Pattern; 2]; 10] = by_limit!("transfer rows in a loop", in_loops);
-    &ALL[most_dims.min(ALL.len() - 1)]
+pub fn looped(most_dims: usize) -> [Pattern; 2] {
+    on_transfers_with_limit("transfer-rows-in-loop", in_loops, most_dims)
 }
 
 /// For transfers of one dimension that is not contiguous.
-pub static STRIDED: &[Pattern] = &on_transfers("transfer lane by lane", lane_by_lane);
+pub static STRIDED: &[Pattern] = &on_transfers("transfer-lane-by-lane", lane_by_lane);
 
 /// A transfer, some of whose outer dimensions are being taken apart.
 struct Rows {
@@ -159,7 +158,7 @@ impl Rows {
             let Some(test) = all_of(rewriter, &tests) else {
                 return self.in_loops(rewriter, row, &indices, row_mask).map(|()| Vec::new());
             };
-            choose(rewriter, test, &[], true, |rewriter, holds| {
+            choose(rewriter, test, &[], |rewriter, holds| {
                 if holds {
                     self.in_loops(rewriter, row.clone(), &indices, row_mask.clone())?;
                 } else if let Some(padding) = self.padding {
@@ -231,7 +230,6 @@ fn guarded(
         rewriter,
         test,
         &rewriter.types(state),
-        true,
         |rewriter, holds| if holds { body(rewriter) } else { Some(state.to_vec()) },
     )
 }
@@ -245,8 +243,7 @@ fn count_up(
 ) -> Option<Vec<ValueId>> {
     let [zero, mut size, one] = [0, size, 1].map(|number| rewriter.index_value(number));
     if scalable {
-        let scale = VScale::build().create(rewriter).result(rewriter);
-        size = rewriter.arith("muli", &[size, scale], Type::index())?;
+        size = times_vscale(rewriter, size);
     }
     let counted = scf::For::new(rewriter, [zero, size, one], inits);
     let (block, step, carried) =
@@ -259,8 +256,8 @@ fn count_up(
     Some(counted.results(rewriter).to_vec())
 }
 
-fn unroll<const MOST_DIMS: usize>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let rows = Rows::of(rewriter, op, MOST_DIMS.max(1))?;
+fn unroll(rewriter: &mut Rewriter, op: OpId, most_dims: usize) -> Option<()> {
+    let rows = Rows::of(rewriter, op, most_dims.max(1))?;
     positions(&dims(rows.whole.vector_type)[..rows.outer]).map(drop)?;
     let state = Vec::from_iter(rows.padding.map(|padding| rewriter.broadcast(padding, rows.whole.vector_type)));
     let mask = rows.mask(rewriter);
@@ -268,8 +265,8 @@ fn unroll<const MOST_DIMS: usize>(rewriter: &mut Rewriter, op: OpId) -> Option<(
     replace(rewriter, op, &results)
 }
 
-fn in_loops<const MOST_DIMS: usize>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let rows = Rows::of(rewriter, op, MOST_DIMS.max(1))?;
+fn in_loops(rewriter: &mut Rewriter, op: OpId, most_dims: usize) -> Option<()> {
+    let rows = Rows::of(rewriter, op, most_dims.max(1))?;
     let mask = match rows.mask(rewriter) {
         Some(mask) => Some(Cell::new(rewriter, op, rewriter.ty(mask), Some(mask))?),
         None => None,

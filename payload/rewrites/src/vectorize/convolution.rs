@@ -1,17 +1,18 @@
 //! Vectorizes one-dimensional convolutions and poolings: the window is unrolled, and so is the width unless the stride
 //! is 1.
 
-use handhold_dialects::arith::FastMath;
-use handhold_dialects::linalg::{Structured, create_scalar_op};
-use handhold_dialects::vector::{CombiningKind, Contract, Fma, IteratorType, OuterProduct, Shuffle, dims, with_dims};
+use handhold_dialects::arith::{ExtUI, FastMath, UIToFp};
+use handhold_dialects::linalg::Structured;
+use handhold_dialects::vector::{CombiningKind, Contract, Fma, IteratorType, OuterProduct, dims, with_dims};
 use handhold_ir::affine::{AffineMap, invert_permutation};
-use handhold_ir::{DYNAMIC, Dict, Ir, OpId, Rewriter, Traits, Type, ValueId};
+use handhold_ir::{DYNAMIC, Ir, OpId, Rewriter, Traits, Type, ValueId};
 
-use super::generic::combining_kind;
+use crate::integers::{arith, elementwise_op};
+
 use super::{create_mask, vector_of};
 use crate::build::Build;
 use crate::edit::when;
-use crate::linalg::combiner;
+use crate::linalg::{combiner, combining_kind};
 use crate::vector::build::BuildVector;
 
 /// More unrolled steps than this are taken for a mistake.
@@ -88,7 +89,7 @@ fn has_expected_body(ir: &Ir, op: Structured, combiner: OpId, kind: Kind) -> boo
     if kind == Kind::Pooling {
         return uncast(term) == arguments[0] && combining_kind(ir, combiner).is_some();
     }
-    let is_unsigned = ir.ops_in(op.body(ir)).any(|inner| matches!(ir.name(inner), "arith.extui" | "arith.uitofp"));
+    let is_unsigned = ir.ops_in(op.body(ir)).any(|inner| ir.is::<ExtUI>(inner) || ir.is::<UIToFp>(inner));
     let is_product = |product: OpId| {
         let kinds = (combining_kind(ir, product), combining_kind(ir, combiner));
         matches!(
@@ -183,7 +184,7 @@ fn pool(rewriter: &mut Rewriter, op: Structured, combiner: OpId, mut input: Valu
     let (ty, cast) =
         (rewriter.ty(sum), rewriter.ops_in(op.body(rewriter)).find(|&inner| rewriter.has(inner, Traits::CAST)));
     if let Some(cast) = cast {
-        input = create_scalar_op(rewriter, rewriter.name(cast), &[input], ty, Dict::EMPTY).ok()?;
+        input = elementwise_op(rewriter, rewriter.def(cast), &[input], ty)?;
     }
     rewriter.combine(combining_kind(rewriter, combiner)?, input, sum, FastMath::NONE)
 }
@@ -217,15 +218,15 @@ fn depthwise(
     input = rewriter.promote(input, ty.element())?;
     if flattens {
         let mask: Vec<i64> = (0..width).flat_map(|_| 0..channels).collect();
-        tap = Shuffle::build().lhs(tap).rhs(tap).mask(&mask).create(rewriter).result(rewriter);
+        tap = rewriter.shuffle(tap, tap, &mask);
     }
     tap = rewriter.broadcast(tap, ty.with_element(rewriter.ty(tap).element()));
     tap = rewriter.promote(tap, ty.element())?;
     sum = if ty.element().is_float() {
         Fma::build().lhs(input).rhs(tap).acc(sum).create(rewriter).result(rewriter)
     } else {
-        let product = rewriter.arith("muli", &[input, tap], ty)?;
-        rewriter.arith("addi", &[product, sum], ty)?
+        let product = arith!(rewriter, MulI(input, tap));
+        arith!(rewriter, AddI(product, sum))
     };
     Some(if flattens { rewriter.shape_cast(sum, whole) } else { sum })
 }

@@ -9,6 +9,7 @@ use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{Attr, Ir, OpId, Rewriter, Type, ValueId, recurse};
 
 use crate::edit::when;
+use crate::integers::arith;
 use rustc_hash::FxHashMap;
 
 use super::generic::{Lanes, spread};
@@ -107,9 +108,9 @@ fn gather(rewriter: &mut Rewriter, lanes: &mut Lanes, base: ValueId, indices: &[
     for (dim, &index) in indices.iter().enumerate().skip(1) {
         let extent = rewriter.dim_op(base, dim);
         let extent = spread(rewriter, extent, offsets_type);
-        let scaled = rewriter.arith("muli", &[offsets, extent], offsets_type)?;
+        let scaled = arith!(rewriter, MulI(offsets, extent));
         let index = spread(rewriter, index, offsets_type);
-        offsets = rewriter.arith("addi", &[index, scaled], offsets_type)?;
+        offsets = arith!(rewriter, AddI(index, scaled));
     }
     let gather =
         Gather::build().base(base).indices(&origin).offsets(offsets).mask(all).value(passthru).create(rewriter);

@@ -3,18 +3,16 @@
 
 use handhold_dialects::affine::Apply;
 use handhold_dialects::common::Index;
-use handhold_dialects::linalg::{IteratorType, LoopIndex, Structured};
-use handhold_dialects::tensor;
-use handhold_dialects::vector::{
-    self, CombiningKind, Contract, MultiReduction, Step, can_broadcast, expected_mask_type,
-};
+use handhold_dialects::linalg::{self, IteratorType, LoopIndex, Structured};
+use handhold_dialects::vector::{self, Contract, MultiReduction, Step, can_broadcast, expected_mask_type};
+use handhold_dialects::{arith, tensor};
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp, ExprKind};
-use handhold_ir::{DYNAMIC, Ir, Mapping, NewOp, OpId, Rewriter, Traits, Type, ValueId};
+use handhold_ir::{DYNAMIC, Ir, Mapping, NewOp, Op, OpDef, OpId, Rewriter, Traits, Type, ValueId};
 
 use super::{Options, convolution, covers, create_mask, extract, fixed, vector_of};
 use crate::build::Build;
 use crate::edit::when;
-use crate::linalg::combiner;
+use crate::linalg::{combiner, combining_kind};
 use crate::vector::build::{Access, BuildVector};
 
 /// The loops of the op, as the dimensions of vectors.
@@ -28,12 +26,6 @@ pub(super) struct Lanes {
     masks: Vec<(Vec<usize>, Option<ValueId>)>,
     /// The vector, or the scalar that all lanes share, for each value of the body.
     pub(super) values: Mapping,
-}
-
-/// The kind of reduction that `op` makes.
-pub(super) fn combining_kind(ir: &Ir, op: OpId) -> Option<CombiningKind> {
-    let name = ir.name(op).strip_prefix("arith.")?;
-    CombiningKind::from_keyword(name).or_else(|| CombiningKind::from_keyword(&name[..name.len() - 1]))
 }
 
 fn is_elementwise(ir: &Ir, op: Structured) -> bool {
@@ -61,7 +53,7 @@ fn allows_scalable_sizes(ir: &Ir, op: Structured, sizes: &[(i64, bool)]) -> bool
     let is_parallel = |dim: usize| iterators[dim] == IteratorType::Parallel;
     let is_innermost = match is_parallel(last) {
         true => (last + 1..sizes.len()).all(|dim| !is_parallel(dim) || sizes[dim].0 == 1),
-        false => last + 1 == sizes.len() && ir.name(op.0) != "linalg.matmul",
+        false => last + 1 == sizes.len() && !ir.is::<linalg::Matmul>(op.0),
     };
     is_innermost && (scalable.len() == 1 || scalable == [last - 1, last] && is_parallel(last - 1) && is_parallel(last))
 }
@@ -87,7 +79,7 @@ pub(super) fn vectorize(rewriter: &mut Rewriter, op: Structured, options: &Optio
     when(is_elementwise(rewriter, op) || has_known_reductions(rewriter, op))?;
     let dynamic_sizes_match = options.dynamic_sizes_match;
     let mut lanes = Lanes { op, sizes, bounds, dynamic_sizes_match, masks: Vec::new(), values: Mapping::default() };
-    if options.keeps_contractions && is_contraction(rewriter, op) {
+    if options.keeps_contractions && is_named_contraction(rewriter, op) {
         return lanes.contraction(rewriter);
     }
     lanes.read_operands(rewriter)?;
@@ -100,10 +92,13 @@ pub(super) fn vectorize(rewriter: &mut Rewriter, op: Structured, options: &Optio
     Some(written.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
-fn is_contraction(ir: &Ir, op: Structured) -> bool {
-    let name = ir.name(op.0);
-    ["matmul", "matvec", "vecmat", "mmt4d", "dot", "contract"].iter().any(|suffix| name.ends_with(suffix))
-        && op.inputs(ir).len() == 2
+fn is_named_contraction(ir: &Ir, op: Structured) -> bool {
+    use linalg::{
+        BatchMatmul, BatchMatvec, BatchMmt4d, BatchReduceMatmul, BatchVecmat, Dot, Matmul, Matvec, Mmt4d, Vecmat,
+    };
+    let kinds = [linalg::Contract::def, Dot::def, Matvec::def, Vecmat::def, Matmul::def, Mmt4d::def];
+    let batched = [BatchMatvec::def, BatchVecmat::def, BatchMatmul::def, BatchMmt4d::def, BatchReduceMatmul::def];
+    kinds.iter().chain(&batched).any(|def| def() == ir.def(op.0))
 }
 
 /// The loops that `map` uses, in its own order.
@@ -314,23 +309,21 @@ fn expand(rewriter: &mut Rewriter, expr: AffineExpr, map: AffineMap, operands: &
         _ => return Some(operands[map.input_position(expr)?]),
     };
     let [a, b] = [lhs, rhs].map(|side| handhold_ir::recurse(|| expand(rewriter, side, map, operands)));
-    let mut make = |name: &str, operands: &[ValueId]| {
-        let state = handhold_ir::OpState::new(rewriter.registry().op(name)?, rewriter.new_loc);
-        let mut parts = NewOp { result_types: [Type::index()][..].into(), ..NewOp::new(state.def, state.loc) };
-        parts.attrs =
-            state.def.fields.iter().filter_map(|field| Some((field.key.into(), field.default_attr()?))).collect();
-        Some(elementwise(rewriter, parts, operands)?[0])
+    let mut make = |def: &'static OpDef, operands: [ValueId; 2]| {
+        let attrs = def.fields.iter().filter_map(|field| Some((field.key.into(), field.default_attr()?))).collect();
+        let parts = NewOp { result_types: [Type::index()][..].into(), attrs, ..NewOp::new(def, rewriter.new_loc) };
+        Some(elementwise(rewriter, parts, &operands)?[0])
     };
-    let operands = [a?, b?];
+    let (a, b) = (a?, b?);
     match op {
-        BinaryOp::Add => make("arith.addi", &operands),
-        BinaryOp::Mul => make("arith.muli", &operands),
-        BinaryOp::FloorDiv => make("arith.floordivsi", &operands),
-        BinaryOp::CeilDiv => make("arith.ceildivsi", &operands),
+        BinaryOp::Add => make(arith::AddI::def(), [a, b]),
+        BinaryOp::Mul => make(arith::MulI::def(), [a, b]),
+        BinaryOp::FloorDiv => make(arith::FloorDivSI::def(), [a, b]),
+        BinaryOp::CeilDiv => make(arith::CeilDivSI::def(), [a, b]),
         BinaryOp::Mod => {
-            let quotient = make("arith.floordivsi", &operands)?;
-            let multiple = make("arith.muli", &[quotient, operands[1]])?;
-            make("arith.subi", &[operands[0], multiple])
+            let quotient = make(arith::FloorDivSI::def(), [a, b])?;
+            let multiple = make(arith::MulI::def(), [quotient, b])?;
+            make(arith::SubI::def(), [a, multiple])
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Vectorizes `tensor.pad` and `tensor.insert_slice`, alone or together with the transfers that use a pad.
 
+use handhold_dialects::affine::Min;
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::Fill;
 use handhold_dialects::tensor::{self, ExtractSlice, InsertSlice, Pad};
@@ -44,12 +45,12 @@ fn outside(rewriter: &mut Rewriter, op: Pad, padding: ValueId) -> ValueId {
 
 /// The scalar that `tensor` was filled with, before any slices were put in it.
 fn background(ir: &Ir, tensor: ValueId) -> Option<ValueId> {
-    let op = ir.defining_op(tensor)?;
-    match ir.name(op) {
-        "linalg.fill" => Some(Fill(op).value(ir)).filter(|&value| ir.ty(value) == ir.ty(tensor).element()),
-        "vector.transfer_write" => splat_source(ir, TransferWrite(op).vector(ir)),
-        "tensor.insert_slice" => handhold_ir::recurse(|| background(ir, InsertSlice(op).dest(ir))),
-        _ => None,
+    if let Some(fill) = ir.defined_by::<Fill>(tensor) {
+        return Some(fill.value(ir)).filter(|&value| ir.ty(value) == ir.ty(tensor).element());
+    }
+    match ir.defined_by::<InsertSlice>(tensor) {
+        Some(insert) => handhold_ir::recurse(|| background(ir, insert.dest(ir))),
+        None => splat_source(ir, ir.defined_by::<TransferWrite>(tensor)?.vector(ir)),
     }
 }
 
@@ -117,8 +118,7 @@ fn has_sizes(ir: &Ir, tensor: ValueId, sizes: &[Index]) -> bool {
         .map_or(Index::from_statics(ir.ty(tensor).shape()), |slice| Slice::of(ir, slice).sizes);
     let same_op = |a: ValueId, b: ValueId| {
         ir.defining_op(a).zip(ir.defining_op(b)).is_some_and(|(a, b)| {
-            ir.name(a) == "affine.min"
-                && (ir.def(a), ir.attrs(a), ir.operands(a)) == (ir.def(b), ir.attrs(b), ir.operands(b))
+            ir.is::<Min>(a) && (ir.def(a), ir.attrs(a), ir.operands(a)) == (ir.def(b), ir.attrs(b), ir.operands(b))
         })
     };
     let same = |(a, b): (&Index, &Index)| {

@@ -6,7 +6,9 @@ use handhold_ir::{Ir, OpId, Rewriter, Type, ValueId};
 
 use super::{Guard, covers, read_all, static_sizes, vector_of, write_all};
 use crate::edit::when;
+use crate::linalg::StripMined;
 use crate::vector::build::BuildVector;
+use crate::vector::merged_size;
 
 struct Layout {
     /// The packed dimensions, with each tile just after the dimension that it divides.
@@ -28,20 +30,12 @@ impl Layout {
             tile.constant(ir).is_none_or(|tile| tile == size)
         };
         when(packing.tiles.iter().zip(&sizes[rank..]).all(is_tile))?;
-        let outer = packing.to_plain_order(&(0..rank).collect::<Vec<_>>());
-        let tile_of =
-            |dim: usize| packing.tiled_dims.iter().position(|&tiled| tiled == dim as i64).map(|tile| rank + tile);
-        let groups: Vec<Vec<usize>> =
-            (0..rank).map(|dim| [Some(outer[dim]), tile_of(dim)].into_iter().flatten().collect()).collect();
-        let merge = |group: &Vec<usize>| {
-            group
-                .iter()
-                .try_fold((1i64, false), |all, &dim| Some((all.0.checked_mul(sizes[dim].0)?, all.1 || sizes[dim].1)))
-        };
+        let StripMined { order, groups } = StripMined::new(&packing, rank);
+        let merge = |group: &Vec<usize>| merged_size(group.iter().map(|&dim| sizes[order[dim] as usize]));
         Some(Layout {
             plain: vector_of(&groups.iter().map(merge).collect::<Option<Vec<_>>>()?, plain.element())?,
             packed: vector_of(&sizes, plain.element())?,
-            order: groups.into_iter().flatten().map(|dim| dim as i64).collect(),
+            order,
             guard,
         })
     }

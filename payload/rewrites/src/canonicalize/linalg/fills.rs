@@ -7,6 +7,7 @@ use handhold_ir::{Ir, Mapping, OpId, Rewriter, Use, ValueId};
 
 use crate::Pattern;
 use crate::build::{Build, d};
+use crate::compare::{are_disjoint, are_equal};
 use crate::edit::{replace, replace_with, replace_with_cast_op, when};
 use crate::shapes::reify;
 
@@ -40,10 +41,6 @@ fn filler(ir: &Ir, tensor: ValueId) -> Option<ValueId> {
     Some(ir.defined_by::<Fill>(tensor)?.value(ir))
 }
 
-fn are_equal(ir: &Ir, a: ValueId, b: ValueId) -> bool {
-    a == b || ir.constant(a).is_some_and(|constant| ir.constant(b) == Some(constant))
-}
-
 /// For an op that only rearranges tensors that are filled with one value: rearranges their inits, and fills that.
 fn rearranged_fills(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (value, mut mapping) = (filler(rewriter, rewriter.operands(op)[0])?, Mapping::default());
@@ -74,16 +71,6 @@ fn pad_of_fill(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     replace_with_cast_op(rewriter, op, fill)
 }
 
-/// Whether in some dimension the two slices have static ranges that do not meet.
-fn are_disjoint(a: &Slice, b: &Slice) -> bool {
-    let range = |slice: &Slice, dim: usize| {
-        let [first, size, stride] =
-            [&slice.offsets, &slice.sizes, &slice.strides].map(|list| list[dim].as_static().map(i128::from));
-        Some((first?, first? + (size? - 1) * stride.filter(|&stride| stride > 0)?))
-    };
-    (0..a.offsets.len()).any(|dim| range(a, dim).zip(range(b, dim)).is_some_and(|(a, b)| a.1 < b.0 || b.1 < a.0))
-}
-
 /// Padding need not be inserted where the destination already has its value.
 fn insert_pad_into_fill(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (this, slice) = (InsertSlice(op), Slice::of(rewriter, op));
@@ -92,7 +79,7 @@ fn insert_pad_into_fill(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let beneath = |&dest: &ValueId| {
         let earlier = rewriter
             .defined_by::<InsertSlice>(dest)
-            .filter(|&earlier| are_disjoint(&slice, &Slice::of(rewriter, earlier)))?;
+            .filter(|&earlier| are_disjoint(rewriter, &slice, &Slice::of(rewriter, earlier)))?;
         Some(earlier.dest(rewriter))
     };
     let base = std::iter::successors(Some(this.dest(rewriter)), beneath).last()?;

@@ -10,6 +10,7 @@ use crate::build::Build;
 use crate::edit::{
     dissolve, drop_operands, replace, replace_by_block, replace_dropping_results, when, with_result_types, without,
 };
+use crate::integers::not;
 
 pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on::<If>("combine-ifs", combine_with_previous),
@@ -124,8 +125,7 @@ fn yield_condition(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         if rewriter.constant(choices[number].0)?.as_bool()? {
             return Some(condition);
         }
-        let all = rewriter.constant_value(Attr::bool(true));
-        Some(XOrI::build().lhs(condition).rhs(all).create(rewriter).result(rewriter))
+        Some(not(rewriter, condition))
     })
 }
 

@@ -42,6 +42,6 @@ fn expand_of_cast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let ty = rewriter.ty(source).with_shape(&collapse_shape(&Index::statics(&sizes), &groups));
     when(sizes != old && ty.shape_is_compatible(rewriter.ty(source)))?;
     let source = rewriter.cast_tensor(source, ty);
-    let new = expand(rewriter, source, &groups, &sizes, None);
+    let new = expand(rewriter, source, &groups, &sizes);
     replace_with_casts(rewriter, op, &[new])
 }

@@ -150,13 +150,7 @@ fn slice_of_broadcast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (offsets, sizes): (Vec<i64>, Vec<i64>) =
         from.shape().iter().zip(offsets).zip(&to.shape()[added..]).map(cut).unzip();
     if sizes != from.shape() {
-        let slice =
-            ExtractStridedSlice::build()
-                .source(original)
-                .offsets(&offsets)
-                .sizes(&sizes)
-                .strides(&vec![1; sizes.len()]);
-        original = slice.result(from.with_shape(&sizes)).create(rewriter).result(rewriter);
+        original = rewriter.extract_box(original, &offsets, &sizes);
     }
     replace_by_broadcast(rewriter, op, original)
 }

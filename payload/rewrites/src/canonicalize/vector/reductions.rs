@@ -1,7 +1,6 @@
 //! Patterns for reductions and contractions.
 
 use handhold_dialects::arith::{self, FastMath};
-use handhold_dialects::vector::facts::masking_op;
 use handhold_dialects::vector::*;
 use handhold_ir::{Attr, OpId, Rewriter, Type, ValueId};
 
@@ -27,14 +26,12 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
 
 /// For a reduction, perhaps under a mask, whose reduced dimensions all have one lane.
 fn combine_only_lane(rewriter: &mut Rewriter, op: OpId, kind: CombiningKind, fastmath: FastMath) -> Option<()> {
-    let (masking, ty) = (masking_op(rewriter, op), result_type(rewriter, op));
-    let root = masking.map_or(op, |masking| masking.0);
-    rewriter.set_before(root);
+    let ((root, mask), ty) = (rewriter.focus_unmasked(op), result_type(rewriter, op));
     let squeeze = |rewriter: &mut Rewriter, vector: ValueId| match ty.is_vector() {
         true => rewriter.shape_cast(vector, ty.with_element(rewriter.ty(vector).element())),
         false => rewriter.extract(vector, &vec![0; rewriter.ty(vector).rank()]),
     };
-    let mask = masking.map(|masking| squeeze(rewriter, masking.mask(rewriter)));
+    let mask = mask.map(|mask| squeeze(rewriter, mask));
     let mut result = squeeze(rewriter, source(rewriter, op));
     if let Some(&acc) = rewriter.operands(op).get(1) {
         let (a, b) = if rewriter.is::<MultiReduction>(op) { (acc, result) } else { (result, acc) };

@@ -11,7 +11,7 @@ use handhold_dialects::llvm::{
     scalars::{Exceptions, RoundedFpTrunc, Rounding},
 };
 use handhold_ir::attributes::codec::AttrCodec;
-use handhold_ir::{Attr, Dict, Name, Op, OpId, Rewriter, Type, ValueId};
+use handhold_ir::{Attr, Dict, Ir, Name, Op, OpId, Rewriter, Type, ValueId};
 
 use super::func::unpack;
 use crate::build::Build;
@@ -66,7 +66,7 @@ const COUNTERPARTS: &[(&str, &str)] = &[
 pub const ARITH: &[ConversionPattern] = &[
     ConversionPattern {
         name: "expand-rounded-division",
-        applies: |ir, op| ir.is::<CeilDivSI>(op) || ir.is::<CeilDivUI>(op) || ir.is::<FloorDivSI>(op),
+        applies: is_rounded_division,
         retyped: None,
         rewrite: |converter, op| {
             converter.converted_type(converter.results(op)[0])?;
@@ -77,7 +77,7 @@ pub const ARITH: &[ConversionPattern] = &[
     },
     ConversionPattern {
         name: "arith-to-llvm",
-        applies: |ir, op| ir.def(op).dialect() == "arith" && !(ARITH[0].applies)(ir, op),
+        applies: |ir, op| ir.def(op).dialect() == "arith" && !is_rounded_division(ir, op),
         retyped: None,
         rewrite: |converter, op| match () {
             () if converter.is::<IndexCast>(op) || converter.is::<IndexCastUI>(op) => index_cast(converter, op),
@@ -88,6 +88,10 @@ pub const ARITH: &[ConversionPattern] = &[
         },
     },
 ];
+
+fn is_rounded_division(ir: &Ir, op: OpId) -> bool {
+    ir.is::<CeilDivSI>(op) || ir.is::<CeilDivUI>(op) || ir.is::<FloorDivSI>(op)
+}
 
 fn counterpart(converter: &mut Converter, op: OpId) -> Result<(), Refusal> {
     let name = converter.name(op);
@@ -188,12 +192,8 @@ fn wide_product(converter: &mut Converter, op: OpId, extension: &str) -> Result<
 
 fn index_cast(converter: &mut Converter, op: OpId) -> Result<(), Refusal> {
     let (input, result) = (converter.operands(op)[0], converter.results(op)[0]);
-    let name = match converter
-        .converted_type(input)?
-        .element()
-        .width()
-        .cmp(&converter.converted_type(result)?.element().width())
-    {
+    let width = |value| converter.converted_type(value).map(|ty| ty.element().width());
+    let name = match width(input)?.cmp(&width(result)?) {
         Ordering::Equal => return converter.converted(&[input]).map(|same| converter.replace(op, &same)),
         Ordering::Greater => "llvm.trunc",
         Ordering::Less if converter.is::<IndexCast>(op) => "llvm.sext",

@@ -59,7 +59,7 @@ fn function(converter: &mut Converter, op: OpId) -> Result<(), Refusal> {
             .any(|ty| (converter.types.convert)(ty).ok() != Some(ty))
     };
     let lacked = ["func.varargs", "llvm.readnone", "CConv"].into_iter().find(|key| attrs.get(key).is_some());
-    if let Some(key) = lacked.or(["arg_attrs"].into_iter().find(|key| names_type(key))) {
+    if let Some(key) = lacked.or(names_type("arg_attrs").then_some("arg_attrs")) {
         return Err(Refusal::Unsupported(format!("converting a function with this `{key}` to `llvm`")));
     }
     if let Some(linkage) = attrs.get("llvm.linkage") {

@@ -20,17 +20,23 @@ const OPTIONS: &[&str] = &["index-bitwidth"];
 pub(crate) const PASSES: &[Pass] = &[
     Pass {
         options: OPTIONS,
-        ..Pass::new("convert-arith-to-llvm", |rewriter, op, options, limits| run(rewriter, op, options, limits, ARITH))
+        ..Pass::new("convert-arith-to-llvm", |rewriter, op, options, limits| {
+            run(rewriter, op, options, limits, ARITH, None)
+        })
     },
     Pass {
         options: OPTIONS,
         anchor: Some(("builtin.module", "ConvertControlFlowToLLVMPass")),
-        ..Pass::new("convert-cf-to-llvm", |rewriter, op, options, limits| run(rewriter, op, options, limits, CF))
+        ..Pass::new("convert-cf-to-llvm", |rewriter, op, options, limits| {
+            run(rewriter, op, options, limits, CF, Some("cf"))
+        })
     },
     Pass {
         options: OPTIONS,
         anchor: Some(("builtin.module", "ConvertFuncToLLVMPass")),
-        ..Pass::new("convert-func-to-llvm", |rewriter, op, options, limits| run(rewriter, op, options, limits, FUNC))
+        ..Pass::new("convert-func-to-llvm", |rewriter, op, options, limits| {
+            run(rewriter, op, options, limits, FUNC, None)
+        })
     },
 ];
 
@@ -44,16 +50,17 @@ pub fn patterns_for(dialect: &str) -> Option<&'static [ConversionPattern]> {
     }
 }
 
+/// With `only_dialect`, all of that must be converted, and other ops stay as they are, without being folded.
 fn run(
     rewriter: &mut Rewriter,
     op: OpId,
     options: &PassOptions,
     limits: &Limits,
     patterns: &'static [ConversionPattern],
+    only_dialect: Option<&str>,
 ) -> handhold_ir::Result {
     let width = Some(options.value::<u8>("index-bitwidth", 0)?).filter(|&width| width > 0).map_or(64, u32::from);
-    // The pass for `cf` must convert all of that dialect, and leaves other ops as they are, without folding them.
-    let only_dialect = (patterns[0].name == CF[0].name).then_some("cf");
+
     let target = Target {
         legal_dialects: vec!["llvm"],
         illegal_dialects: Vec::from_iter(only_dialect),

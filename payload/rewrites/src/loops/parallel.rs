@@ -1,9 +1,10 @@
-//! Turns parallel loops into other kinds of loop.
+//! Normalizes parallel loops, and turns them into other kinds of loop.
 
+use handhold_dialects::common::Index;
 use handhold_dialects::scf::{For, Forall, Parallel, Reduce, Yield};
 use handhold_ir::{OpId, Point, Result, Rewriter, Type, ValueId, require};
 
-use crate::build::Build;
+use crate::build::{Build, d, s};
 use crate::edit::inline_before;
 
 /// Makes nested loops that only pass `inits` along, and leaves the rewriter before the innermost terminator.
@@ -80,4 +81,36 @@ pub fn forall_to_parallel(rewriter: &mut Rewriter, op: Forall) -> Result<Paralle
     inline_before(rewriter, op.body(rewriter), end.0, &rewriter.arguments(body).to_vec());
     rewriter.erase_op(op);
     Ok(new)
+}
+
+/// Makes each dimension of the loop count from 0 in steps of 1.
+pub fn normalize_forall(rewriter: &mut Rewriter, forall: Forall) -> Forall {
+    if forall.is_normalized(rewriter) {
+        return forall;
+    }
+    rewriter.focus(forall);
+    let [lower, upper, steps] = forall.bounds(rewriter);
+    let dims = 0..lower.len();
+    let counts: Vec<Index> = dims
+        .clone()
+        .map(|dim| rewriter.apply((s(1) - s(0)).ceil_div(s(2)), &[lower[dim], upper[dim], steps[dim]]))
+        .collect();
+    let (inits, mapping) = (forall.inits(rewriter).to_vec(), forall.mapping(rewriter));
+    let new = Forall::new(
+        rewriter,
+        [&vec![Index::ZERO; dims.len()], &counts, &vec![Index::ONE; dims.len()]],
+        &inits,
+        mapping,
+    );
+    let (body, placeholder) = (new.body(rewriter), new.terminator(rewriter));
+    let mut arguments = rewriter.arguments(body).to_vec();
+    rewriter.set_before(placeholder);
+    for dim in dims {
+        let index = rewriter.apply(s(0) + d(0) * s(1), &[arguments[dim].into(), lower[dim], steps[dim]]);
+        arguments[dim] = rewriter.index_value(index);
+    }
+    rewriter.erase_op(placeholder);
+    rewriter.inline_block(forall.body(rewriter), Point::End(body), &arguments);
+    rewriter.replace_op_with(forall, new);
+    new
 }
