@@ -25,7 +25,7 @@ enum Root {
 
 #[derive(Clone, Copy)]
 pub struct Pattern {
-    /// What findings and statistics call it.
+    /// What findings and statistics call it, in kebab case.
     pub name: &'static str,
     body: Body,
     root: Root,

@@ -13,44 +13,44 @@ use crate::edit::{replace, replace_with, when};
 use crate::integers::not;
 
 pub(super) static PATTERNS: &[Pattern] = &[
-    Pattern::on::<AddI>("merge the constants of two sums", merge_sums),
-    Pattern::on::<SubI>("merge the constants of two sums", merge_sums),
-    Pattern::on::<AddI>("subtract instead of adding a negation", add_negation),
-    Pattern::on::<SubI>("cancel a minuend", cancel_minuend),
-    Pattern::on::<MulI>("merge the constants of two products", merge_products),
-    Pattern::on::<AddUIExtended>("drop an unused high part", drop_high_part::<AddI>),
-    Pattern::on::<MulUIExtended>("drop an unused high part", drop_high_part::<MulI>),
-    Pattern::on::<MulSIExtended>("drop an unused high part", drop_high_part::<MulI>),
-    Pattern::on::<MulSIExtended>("extend instead of multiplying by one", multiply_by_one),
-    Pattern::on::<XOrI>("invert a comparison", invert_comparison),
-    Pattern::on::<XOrI>("work on the narrow operands", extend_afterwards),
-    Pattern::on::<AndI>("work on the narrow operands", extend_afterwards),
-    Pattern::on::<OrI>("work on the narrow operands", extend_afterwards),
-    Pattern::on::<CmpI>("compare the narrow operands", compare_narrow),
-    Pattern::on::<CmpF>("compare a converted integer as an integer", compare_as_integer),
-    Pattern::on::<Select>("skip a select on the same condition", nested_select),
-    Pattern::on::<Select>("swap the arms instead of negating the condition", select_on_negation),
-    Pattern::on::<Select>("extend the condition instead of selecting", select_zero_or_one),
-    Pattern::on::<ExtSI>("merge extensions", merge_casts::<ExtUI, ExtUI>),
-    Pattern::on::<TruncI>("extend less instead of truncating", |rewriter, op| {
+    Pattern::on::<AddI>("merge-constants-of-two-sums", merge_sums),
+    Pattern::on::<SubI>("merge-constants-of-two-sums", merge_sums),
+    Pattern::on::<AddI>("subtract-instead-of-adding-negation", add_negation),
+    Pattern::on::<SubI>("cancel-minuend", cancel_minuend),
+    Pattern::on::<MulI>("merge-constants-of-two-products", merge_products),
+    Pattern::on::<AddUIExtended>("drop-unused-high-part", drop_high_part::<AddI>),
+    Pattern::on::<MulUIExtended>("drop-unused-high-part", drop_high_part::<MulI>),
+    Pattern::on::<MulSIExtended>("drop-unused-high-part", drop_high_part::<MulI>),
+    Pattern::on::<MulSIExtended>("extend-instead-of-multiplying-by-one", multiply_by_one),
+    Pattern::on::<XOrI>("invert-comparison", invert_comparison),
+    Pattern::on::<XOrI>("work-on-narrow-operands", extend_afterwards),
+    Pattern::on::<AndI>("work-on-narrow-operands", extend_afterwards),
+    Pattern::on::<OrI>("work-on-narrow-operands", extend_afterwards),
+    Pattern::on::<CmpI>("compare-narrow-operands", compare_narrow),
+    Pattern::on::<CmpF>("compare-converted-integer-as-integer", compare_as_integer),
+    Pattern::on::<Select>("skip-select-on-same-condition", nested_select),
+    Pattern::on::<Select>("swap-arms-instead-of-negating-condition", select_on_negation),
+    Pattern::on::<Select>("extend-condition-instead-of-selecting", select_zero_or_one),
+    Pattern::on::<ExtSI>("merge-extensions", merge_casts::<ExtUI, ExtUI>),
+    Pattern::on::<TruncI>("extend-less-instead-of-truncating", |rewriter, op| {
         let earlier =
             rewriter.defining_op(TruncI(op).input(rewriter)).filter(|&earlier| is_extension(rewriter, earlier))?;
         let (narrow, ty) = (rewriter.operands(earlier)[0], result_type(rewriter, op));
         (rewriter.ty(narrow).element().width() < ty.element().width())
             .then(|| replace_by_new(rewriter, op, rewriter.def(earlier), &[narrow]))?
     }),
-    Pattern::on::<TruncI>("shift in zeros that are truncated anyway", truncate_shift),
-    Pattern::on::<TruncF>("convert straight to the narrow float", |rewriter, op| {
+    Pattern::on::<TruncI>("shift-in-zeros-that-are-truncated-anyway", truncate_shift),
+    Pattern::on::<TruncF>("convert-straight-to-narrow-float", |rewriter, op| {
         when(TruncF(op).rounding(rewriter).is_none())?;
         merge_casts::<SIToFp, SIToFp>(rewriter, op).or_else(|| merge_casts::<UIToFp, UIToFp>(rewriter, op))
     }),
-    Pattern::on::<IndexCast>("cancel index casts", cancel_casts::<IndexCast>),
-    Pattern::on::<IndexCast>("merge an extension into an index cast", merge_casts::<ExtSI, IndexCast>),
-    Pattern::on::<IndexCastUI>("cancel index casts", cancel_casts::<IndexCastUI>),
-    Pattern::on::<IndexCastUI>("merge an extension into an index cast", merge_casts::<ExtUI, IndexCastUI>),
-    Pattern::on::<Bitcast>("merge bitcasts", merge_casts::<Bitcast, Bitcast>),
-    Pattern::on::<MulF>("cancel two negations", cancel_negations),
-    Pattern::on::<DivF>("cancel two negations", cancel_negations),
+    Pattern::on::<IndexCast>("cancel-index-casts", cancel_casts::<IndexCast>),
+    Pattern::on::<IndexCast>("merge-extension-into-index-cast", merge_casts::<ExtSI, IndexCast>),
+    Pattern::on::<IndexCastUI>("cancel-index-casts", cancel_casts::<IndexCastUI>),
+    Pattern::on::<IndexCastUI>("merge-extension-into-index-cast", merge_casts::<ExtUI, IndexCastUI>),
+    Pattern::on::<Bitcast>("merge-bitcasts", merge_casts::<Bitcast, Bitcast>),
+    Pattern::on::<MulF>("cancel-two-negations", cancel_negations),
+    Pattern::on::<DivF>("cancel-two-negations", cancel_negations),
 ];
 
 pub(super) fn pair(ir: &Ir, op: OpId) -> (ValueId, ValueId) {

@@ -15,34 +15,34 @@ use crate::edit::{replace, replace_with, when};
 use crate::memref::only_forgets_layout;
 
 pub(super) static PATTERNS: &[Pattern] = &[
-    Pattern::on::<ToTensor>("cancel a round trip through a buffer", |rewriter, op| {
+    Pattern::on::<ToTensor>("cancel-round-trip-through-buffer", |rewriter, op| {
         // With anything in between, the buffer may have been written.
         let earlier = rewriter
             .defined_by::<ToBuffer>(ToTensor(op).buffer(rewriter))
             .filter(|earlier| rewriter.next_op(earlier.0) == Some(op))?;
         replace_if_same_type(rewriter, op, &[earlier.tensor(rewriter)])
     }),
-    Pattern::on::<ToBuffer>("take the buffer of the source of a cast", buffer_of_cast),
-    Pattern::on::<ToBuffer>("cancel a round trip through a tensor", buffer_of_tensor),
-    Pattern::on::<tensor::Dim>("read a size from the buffer", |rewriter, op| {
+    Pattern::on::<ToBuffer>("take-buffer-of-source-of-cast", buffer_of_cast),
+    Pattern::on::<ToBuffer>("cancel-round-trip-through-tensor", buffer_of_tensor),
+    Pattern::on::<tensor::Dim>("read-size-from-buffer", |rewriter, op| {
         let buffer = input_of::<ToTensor>(rewriter, rewriter.operands(op)[0])
             .filter(|&buffer| rewriter.ty(buffer).is_memref())?;
         let dim = memref::Dim::build().source(buffer).index(rewriter.operands(op)[1]).create(rewriter);
         replace_with(rewriter, op, dim)
     }),
-    Pattern::on::<memref::Dim>("read a size from the tensor", |rewriter, op| {
+    Pattern::on::<memref::Dim>("read-size-from-tensor", |rewriter, op| {
         let source = input_of::<ToBuffer>(rewriter, rewriter.operands(op)[0])
             .filter(|&source| rewriter.ty(source).is_tensor())?;
         let dim = tensor::Dim::build().source(source).index(rewriter.operands(op)[1]).create(rewriter);
         replace_with(rewriter, op, dim)
     }),
-    Pattern::on::<memref::Load>("read an element from the tensor", |rewriter, op| {
+    Pattern::on::<memref::Load>("read-element-from-tensor", |rewriter, op| {
         let earlier = rewriter.defined_by::<ToBuffer>(rewriter.operands(op)[0])?;
         let source = Some(earlier.tensor(rewriter)).filter(|&source| rewriter.ty(source).is_ranked_tensor())?;
         let extract = tensor::Extract::build().tensor(source).indices(&rewriter.operands(op)[1..]).create(rewriter);
         replace_with(rewriter, op, extract)
     }),
-    Pattern::on::<tensor::Dim>("read a size from an allocation", |rewriter, op| {
+    Pattern::on::<tensor::Dim>("read-size-from-allocation", |rewriter, op| {
         let (alloc, dim) =
             (rewriter.defined_by::<AllocTensor>(rewriter.operands(op)[0])?, tensor::Dim(op).constant_dim(rewriter)?);
         let size = match alloc.copy(rewriter) {
@@ -52,16 +52,16 @@ pub(super) static PATTERNS: &[Pattern] = &[
         };
         replace(rewriter, op, &[size])
     }),
-    Pattern::on::<AllocTensor>("make constant sizes static", |rewriter, op| {
+    Pattern::on::<AllocTensor>("make-constant-sizes-static", |rewriter, op| {
         let new = with_static_sizes(rewriter, op, "dynamic_sizes")?;
         let cast = rewriter.cast_tensor(new, rewriter.ty(AllocTensor(op).result(rewriter)));
         replace(rewriter, op, &[cast])
     }),
-    Pattern::on::<CloneBuffer>("clone the source of a cast", |rewriter, op| fold_memref_casts(rewriter, op).map(drop)),
-    Pattern::on::<CloneBuffer>("drop a clone and a deallocation", redundant_clone),
-    Pattern::on::<Dealloc>("free each buffer once, and only if it may be", simplify_freed),
-    Pattern::on::<Dealloc>("retain each buffer once", simplify_retained),
-    Pattern::on::<UnrealizedConversionCast>("cancel conversion casts", |rewriter, op| {
+    Pattern::on::<CloneBuffer>("clone-source-of-cast", |rewriter, op| fold_memref_casts(rewriter, op).map(drop)),
+    Pattern::on::<CloneBuffer>("drop-clone-and-deallocation", redundant_clone),
+    Pattern::on::<Dealloc>("free-each-buffer-once-and-only-if-it-may-be", simplify_freed),
+    Pattern::on::<Dealloc>("retain-each-buffer-once", simplify_retained),
+    Pattern::on::<UnrealizedConversionCast>("cancel-conversion-casts", |rewriter, op| {
         let inputs = rewriter.operands(op).to_vec();
         let earlier = inputs.first().and_then(|&first| rewriter.defined_by::<UnrealizedConversionCast>(first));
         let original = earlier

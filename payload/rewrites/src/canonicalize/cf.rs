@@ -9,37 +9,37 @@ use crate::build::Build;
 use crate::edit::{replace_with, when};
 
 pub(super) static PATTERNS: &[Pattern] = &[
-    Pattern::on::<Assert>("erase an assertion that holds", |rewriter, op| {
+    Pattern::on::<Assert>("erase-assertion-that-holds", |rewriter, op| {
         rewriter.constant(Assert(op).condition(rewriter))?.as_bool()?.then(|| rewriter.erase_op(op))
     }),
-    Pattern::on::<Branch>("merge a block into its only predecessor", merge_successor),
-    Pattern::on::<Branch>("skip a block that only branches", skip_forwarding_blocks),
-    Pattern::on::<CondBranch>("branch on a constant", |rewriter, op| {
+    Pattern::on::<Branch>("merge-block-into-its-only-predecessor", merge_successor),
+    Pattern::on::<Branch>("skip-block-that-only-branches", skip_forwarding_blocks),
+    Pattern::on::<CondBranch>("branch-on-constant", |rewriter, op| {
         take_edge(rewriter, op, usize::from(!rewriter.constant(rewriter.operands(op)[0])?.as_bool()?))
     }),
-    Pattern::on::<CondBranch>("skip a block that only branches", skip_forwarding_blocks),
-    Pattern::on::<CondBranch>("select the arguments of one successor", one_successor),
-    Pattern::on::<CondBranch>("branch as the predecessor did", |rewriter, op| {
+    Pattern::on::<CondBranch>("skip-block-that-only-branches", skip_forwarding_blocks),
+    Pattern::on::<CondBranch>("select-arguments-of-one-successor", one_successor),
+    Pattern::on::<CondBranch>("branch-as-predecessor-did", |rewriter, op| {
         take_edge(rewriter, op, same_test_before(rewriter, op)?.1)
     }),
-    Pattern::on::<CondBranch>("use the known condition in a successor", propagate_condition),
-    Pattern::on::<CondBranch>("avoid an unreachable successor", |rewriter, op| {
+    Pattern::on::<CondBranch>("use-known-condition-in-successor", propagate_condition),
+    Pattern::on::<CondBranch>("avoid-unreachable-successor", |rewriter, op| {
         let is_unreachable =
             |&block: &BlockId| rewriter.first_op(block).is_some_and(|first| rewriter.is::<ub::Unreachable>(first));
         take_edge(rewriter, op, 1 - rewriter.successors(op).iter().position(is_unreachable)?)
     }),
-    Pattern::on::<Switch>("branch to the only case", |rewriter, op| {
+    Pattern::on::<Switch>("branch-to-only-case", |rewriter, op| {
         (rewriter.successors(op).len() == 1).then(|| take_edge(rewriter, op, 0))?
     }),
-    Pattern::on::<Switch>("drop cases that equal the default", |rewriter, op| {
+    Pattern::on::<Switch>("drop-cases-that-equal-default", |rewriter, op| {
         let default = edges(rewriter, op)?.swap_remove(0);
         retain_cases(rewriter, op, |_, edge| *edge != default)
     }),
-    Pattern::on::<Switch>("switch on a constant", |rewriter, op| {
+    Pattern::on::<Switch>("switch-on-constant", |rewriter, op| {
         take_case(rewriter, op, rewriter.constant(rewriter.operands(op)[0])?)
     }),
-    Pattern::on::<Switch>("skip a block that only branches", skip_forwarding_blocks),
-    Pattern::on::<Switch>("switch as the predecessor did", |rewriter, op| {
+    Pattern::on::<Switch>("skip-block-that-only-branches", skip_forwarding_blocks),
+    Pattern::on::<Switch>("switch-as-predecessor-did", |rewriter, op| {
         let (earlier, edge) = same_test_before(rewriter, op)?;
         let values = case_values(rewriter, earlier);
         match edge.checked_sub(1) {
@@ -47,7 +47,7 @@ pub(super) static PATTERNS: &[Pattern] = &[
             None => retain_cases(rewriter, op, |value, _| !values.contains(&value)),
         }
     }),
-    Pattern::on::<func::CallIndirect>("call a constant function directly", |rewriter, op| {
+    Pattern::on::<func::CallIndirect>("call-constant-function-directly", |rewriter, op| {
         let (call, types) = (func::CallIndirect(op), rewriter.types(rewriter.results(op)));
         let callee = rewriter.constant(call.callee(rewriter))?.as_symbol()?;
         let direct =

@@ -9,8 +9,8 @@ use crate::Pattern;
 use crate::build::Build;
 
 pub(super) static PATTERNS: &[Pattern] = &[
-    Pattern::on_any("merge the constants of two index ops", is_commutative_index_op, merge_index_constants),
-    Pattern::on::<index::Cmp>("compare the terms of a difference", compare_difference),
+    Pattern::on_any("merge-constants-of-two-index-ops", is_commutative_index_op, merge_index_constants),
+    Pattern::on::<index::Cmp>("compare-terms-of-difference", compare_difference),
 ];
 
 fn is_commutative_index_op(def: &'static OpDef) -> bool {

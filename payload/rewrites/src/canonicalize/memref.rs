@@ -11,49 +11,49 @@ use crate::edit::{replace, replace_by_block, when};
 use crate::memref::reduced_view;
 
 pub(super) static PATTERNS: &[Pattern] = &[
-    Pattern::on::<Alloc>("make constant sizes static", |rewriter, op| static_sizes(rewriter, op, "dynamic_sizes")),
-    Pattern::on::<Alloca>("make constant sizes static", |rewriter, op| static_sizes(rewriter, op, "dynamic_sizes")),
-    Pattern::on::<View>("make constant sizes static", |rewriter, op| static_sizes(rewriter, op, "sizes")),
-    Pattern::on::<Alloc>("erase a buffer that is never read", unread_buffer),
-    Pattern::on::<Alloca>("erase a buffer that is never read", unread_buffer),
-    Pattern::on::<Realloc>("erase a buffer that is never read", unread_buffer),
-    Pattern::on::<AllocaScope>("inline a scope that makes no difference", inline_scope),
-    Pattern::on::<AllocaScope>("hoist stack allocations out of a scope", hoist_allocas),
-    Pattern::on::<Copy>("erase a copy that does nothing", |rewriter, op| {
+    Pattern::on::<Alloc>("make-constant-sizes-static", |rewriter, op| static_sizes(rewriter, op, "dynamic_sizes")),
+    Pattern::on::<Alloca>("make-constant-sizes-static", |rewriter, op| static_sizes(rewriter, op, "dynamic_sizes")),
+    Pattern::on::<View>("make-constant-sizes-static", |rewriter, op| static_sizes(rewriter, op, "sizes")),
+    Pattern::on::<Alloc>("erase-buffer-that-is-never-read", unread_buffer),
+    Pattern::on::<Alloca>("erase-buffer-that-is-never-read", unread_buffer),
+    Pattern::on::<Realloc>("erase-buffer-that-is-never-read", unread_buffer),
+    Pattern::on::<AllocaScope>("inline-scope-that-makes-no-difference", inline_scope),
+    Pattern::on::<AllocaScope>("hoist-stack-allocations-out-of-scope", hoist_allocas),
+    Pattern::on::<Copy>("erase-copy-that-does-nothing", |rewriter, op| {
         let is_empty = rewriter.operands(op).iter().any(|&end| rewriter.ty(end).shape().contains(&0));
         (is_empty || Copy(op).source(rewriter) == Copy(op).target(rewriter)).then(|| rewriter.erase_op(op))
     }),
-    Pattern::on::<Dim>("load a size from the shape of a reshape", dim_of_reshape),
-    Pattern::on::<ReinterpretCast>("reinterpret the original buffer", reinterpret_original),
-    Pattern::on::<ReinterpretCast>("make constant operands static", static_reinterpretation),
-    Pattern::on::<SubView>("make constant operands static", |rewriter, op| {
+    Pattern::on::<Dim>("load-size-from-shape-of-reshape", dim_of_reshape),
+    Pattern::on::<ReinterpretCast>("reinterpret-original-buffer", reinterpret_original),
+    Pattern::on::<ReinterpretCast>("make-constant-operands-static", static_reinterpretation),
+    Pattern::on::<SubView>("make-constant-operands-static", |rewriter, op| {
         let (slice, source) = (Slice::of(rewriter, op), SubView(op).source(rewriter));
         let folded = Some(slice.folded(rewriter)).filter(|folded| *folded != slice)?;
         folded.overrun(rewriter.ty(source).shape()).is_none().then(|| replace_subview(rewriter, op, source, &folded))?
     }),
-    Pattern::on::<SubView>("view the source of a cast", |rewriter, op| {
+    Pattern::on::<SubView>("view-source-of-cast", |rewriter, op| {
         when(rewriter.operands(op).iter().all(|&operand| rewriter.constant_int(operand).is_none()))?;
         let (slice, source) =
             (Slice::of(rewriter, op), Cast::more_static_source(rewriter, SubView(op).source(rewriter))?);
         slice.overrun(rewriter.ty(source).shape()).is_none().then(|| replace_subview(rewriter, op, source, &slice))?
     }),
-    Pattern::on::<SubView>("drop a view of everything", |rewriter, op| {
+    Pattern::on::<SubView>("drop-view-of-everything", |rewriter, op| {
         let (source, rank) = (SubView(op).source(rewriter), result_type(rewriter, op).rank());
         let shape = rewriter.ty(source).shape();
         (shape.len() == rank && Slice::of(rewriter, op).is_whole(rewriter, shape))
             .then(|| replace_by_cast(rewriter, op, source))?
     }),
-    Pattern::on::<View>("view the allocation behind a cast", |rewriter, op| {
+    Pattern::on::<View>("view-allocation-behind-cast", |rewriter, op| {
         let source = input_of::<Cast>(rewriter, View(op).source(rewriter))?;
         rewriter.defined_by::<Alloc>(source).map(|_| rewriter.set_operand(Use::new(op, 0), source))
     }),
-    Pattern::on::<CollapseShape>("collapse the source of a cast", |rewriter, op| {
+    Pattern::on::<CollapseShape>("collapse-source-of-cast", |rewriter, op| {
         let source = Cast::more_static_source(rewriter, CollapseShape(op).source(rewriter))?;
         let ty = collapsed_type(rewriter.ty(source), &CollapseShape(op).reassociation(rewriter), false)?;
         let collapse = CollapseShape(op).edit(rewriter).source(source).result(ty).create(rewriter);
         replace_by_cast(rewriter, op, collapse.result(rewriter))
     }),
-    Pattern::on::<ExpandShape>("expand the source of a cast", expand_cast_source),
+    Pattern::on::<ExpandShape>("expand-source-of-cast", expand_cast_source),
 ];
 
 /// Replaces the one result of `op` by `value`, through a `memref.cast` if the types differ.

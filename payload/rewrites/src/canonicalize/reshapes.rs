@@ -10,7 +10,7 @@ use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{replace_with, when};
 
-pub(super) static PATTERNS: &[Pattern] = &[Pattern::on_any("merge two reshapes", is_reshape, merge)];
+pub(super) static PATTERNS: &[Pattern] = &[Pattern::on_any("merge-two-reshapes", is_reshape, merge)];
 
 type Groups = Vec<Vec<usize>>;
 

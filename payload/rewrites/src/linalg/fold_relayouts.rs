@@ -12,11 +12,11 @@ use crate::compare::are_equal;
 use crate::edit::{replace_with_cast_op, when};
 
 pub static PATTERNS: &[Pattern] = &[
-    Pattern::on::<Pack>("pack of a pad", pack_of_pad),
-    Pattern::on::<ExtractSlice>("slice of an unpack", slice_of_unpack),
-    Pattern::on::<Pack>("pack of a transposition", relayout_of_transposition),
-    Pattern::on::<Unpack>("unpack of a transposition", relayout_of_transposition),
-    Pattern::on_any("transposition of a relayout", Structured::includes, transposition_of_relayout),
+    Pattern::on::<Pack>("pack-of-pad", pack_of_pad),
+    Pattern::on::<ExtractSlice>("slice-of-unpack", slice_of_unpack),
+    Pattern::on::<Pack>("pack-of-transposition", relayout_of_transposition),
+    Pattern::on::<Unpack>("unpack-of-transposition", relayout_of_transposition),
+    Pattern::on_any("transposition-of-relayout", Structured::includes, transposition_of_relayout),
 ];
 
 /// Whether a tensor of the shape `plain` reaches into the last tile of each dimension of `packed`.

@@ -12,7 +12,7 @@ use crate::edit::{replace_with, when};
 use crate::tensor::pad_with;
 
 pub static DECOMPOSE: &[Pattern] =
-    &[Pattern::on::<Pack>("pack one tile", pack), Pattern::on::<Unpack>("unpack one tile", unpack)];
+    &[Pattern::on::<Pack>("pack-one-tile", pack), Pattern::on::<Unpack>("unpack-one-tile", unpack)];
 
 /// The dimensions of the plain tensor that are not tiled, in their packed order, if each of the others is one tile.
 fn untiled_dims(packing: &Packing, packed: &[i64], rank: usize) -> Option<Vec<(usize, i64)>> {

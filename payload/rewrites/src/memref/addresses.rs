@@ -9,12 +9,10 @@ use crate::build::{Build, s};
 use crate::edit::{replace_with, when};
 
 pub static PATTERNS: &[Pattern] = &[
-    Pattern::on::<memref::Load>("load at the origin of a view", |rewriter, op| at_origin(rewriter, op, "memref")),
-    Pattern::on::<memref::Store>("store at the origin of a view", |rewriter, op| at_origin(rewriter, op, "memref")),
-    Pattern::on::<vector::TransferRead>("read at the origin of a view", |rewriter, op| at_origin(rewriter, op, "base")),
-    Pattern::on::<vector::TransferWrite>("write at the origin of a view", |rewriter, op| {
-        at_origin(rewriter, op, "base")
-    }),
+    Pattern::on::<memref::Load>("load-at-origin-of-view", |rewriter, op| at_origin(rewriter, op, "memref")),
+    Pattern::on::<memref::Store>("store-at-origin-of-view", |rewriter, op| at_origin(rewriter, op, "memref")),
+    Pattern::on::<vector::TransferRead>("read-at-origin-of-view", |rewriter, op| at_origin(rewriter, op, "base")),
+    Pattern::on::<vector::TransferWrite>("write-at-origin-of-view", |rewriter, op| at_origin(rewriter, op, "base")),
 ];
 
 fn at_origin(rewriter: &mut Rewriter, op: OpId, field: &str) -> Option<()> {

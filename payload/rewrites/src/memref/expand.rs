@@ -10,18 +10,18 @@ use crate::edit::{replace, when, without};
 use crate::integers::arith;
 
 pub static METADATA: &[Pattern] = &[
-    Pattern::on::<SubView>("spell out a subview", spell_out),
-    Pattern::on::<ExpandShape>("spell out an expansion", spell_out),
-    Pattern::on::<CollapseShape>("spell out a collapse", spell_out),
-    Pattern::on::<ExtractStridedMetadata>("take metadata from where it is made", from_definition),
-    Pattern::on::<ExtractAlignedPointerAsIndex>("take the pointer of the source", |rewriter, op| {
+    Pattern::on::<SubView>("spell-out-subview", spell_out),
+    Pattern::on::<ExpandShape>("spell-out-expansion", spell_out),
+    Pattern::on::<CollapseShape>("spell-out-collapse", spell_out),
+    Pattern::on::<ExtractStridedMetadata>("take-metadata-from-where-it-is-made", from_definition),
+    Pattern::on::<ExtractAlignedPointerAsIndex>("take-pointer-of-source", |rewriter, op| {
         let source = super::viewed(rewriter, rewriter.defining_op(rewriter.operands(op)[0])?)?;
         rewriter.set_operands(op, &[source]);
         Some(())
     }),
 ];
 
-pub static RESHAPES: &[Pattern] = &[Pattern::on::<Reshape>("spell out a reshape", reshape)];
+pub static RESHAPES: &[Pattern] = &[Pattern::on::<Reshape>("spell-out-reshape", reshape)];
 
 /// A buffer without dimensions, and how a view lies in it. The slice has one offset.
 struct Layout(ValueId, Slice);

@@ -10,14 +10,14 @@ use crate::edit::{replace_with_casts, when};
 
 /// Leaves the pads of constants that have other uses, which would then be stored twice.
 pub static OF_SOLE_USES: &[Pattern] = &[
-    Pattern::on::<Generate>("generate as a constant", generate),
-    Pattern::on::<Pad>("pad as a constant", |rewriter, op| {
+    Pattern::on::<Generate>("generate-as-constant", generate),
+    Pattern::on::<Pad>("pad-as-constant", |rewriter, op| {
         when(rewriter.has_one_use(Pad(op).source(rewriter))).and_then(|()| pad(rewriter, op))
     }),
 ];
 
 pub static OF_ALL: &[Pattern] =
-    &[Pattern::on::<Generate>("generate as a constant", generate), Pattern::on::<Pad>("pad as a constant", pad)];
+    &[Pattern::on::<Generate>("generate-as-constant", generate), Pattern::on::<Pad>("pad-as-constant", pad)];
 
 /// A larger pad stays an op.
 const MOST_ELEMENTS: i64 = 1 << 24;

@@ -11,12 +11,12 @@ use crate::build::{Build, s};
 use crate::edit::{replace_with, replace_with_casts, when};
 
 pub static FOLD_INTO_SLICES: &[Pattern] = &[
-    Pattern::on::<ExpandShape>("expansion of a slice", reshape_of_extraction),
-    Pattern::on::<CollapseShape>("collapse of a slice", reshape_of_extraction),
-    Pattern::on_any("insertion of a reshape", is_insertion, insertion_of_reshape),
+    Pattern::on::<ExpandShape>("expansion-of-slice", reshape_of_extraction),
+    Pattern::on::<CollapseShape>("collapse-of-slice", reshape_of_extraction),
+    Pattern::on_any("insertion-of-reshape", is_insertion, insertion_of_reshape),
 ];
 
-pub static BUBBLE_UP_SLICES: &[Pattern] = &[Pattern::on::<ExtractSlice>("slice before reshaping", |rewriter, op| {
+pub static BUBBLE_UP_SLICES: &[Pattern] = &[Pattern::on::<ExtractSlice>("slice-before-reshaping", |rewriter, op| {
     slice_before_reshaping(rewriter, op).map(drop)
 })];
 

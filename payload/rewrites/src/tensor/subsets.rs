@@ -9,15 +9,15 @@ use crate::build::{Build, s};
 use crate::edit::{replace_with, when, without};
 
 pub static EXTRACTIONS: &[Pattern] =
-    &[Pattern::on::<ExtractSlice>("merge two extractions", |rewriter, op| merge_extractions(rewriter, op).map(drop))];
+    &[Pattern::on::<ExtractSlice>("merge-two-extractions", |rewriter, op| merge_extractions(rewriter, op).map(drop))];
 pub static INSERTIONS: &[Pattern] = &[
-    Pattern::on::<InsertSlice>("merge two insertions", insertions),
-    Pattern::on::<ParallelInsertSlice>("merge two insertions", insertions),
+    Pattern::on::<InsertSlice>("merge-two-insertions", insertions),
+    Pattern::on::<ParallelInsertSlice>("merge-two-insertions", insertions),
 ];
 
 pub static REDUNDANT_RANK_EXPANSIONS: &[Pattern] = &[
-    Pattern::on::<ExtractSlice>("drop what an insertion added", extraction_of_expansion),
-    Pattern::on::<InsertSlice>("keep what an extraction dropped", expansion_of_extraction),
+    Pattern::on::<ExtractSlice>("drop-what-insertion-added", extraction_of_expansion),
+    Pattern::on::<InsertSlice>("keep-what-extraction-dropped", expansion_of_extraction),
 ];
 
 /// Where `indices` of a view by `slice` are in its source.

@@ -11,19 +11,19 @@ use crate::Pattern;
 use crate::edit::{replace, when};
 
 const UNROLL: Pattern =
-    Pattern::on::<Contract>("unroll one loop of a contraction", |rewriter, op| lower(rewriter, op, unroll));
+    Pattern::on::<Contract>("unroll-one-loop-of-contraction", |rewriter, op| lower(rewriter, op, unroll));
 
 pub static TO_OUTER_PRODUCTS: &[Pattern] = &[
-    Pattern::on::<Contract>("contract by outer products", |rewriter, op| lower(rewriter, op, outer_products)),
+    Pattern::on::<Contract>("contract-by-outer-products", |rewriter, op| lower(rewriter, op, outer_products)),
     UNROLL,
 ];
 pub static TO_DOT_PRODUCTS: &[Pattern] =
-    &[Pattern::on::<Contract>("contract by dot products", |rewriter, op| lower(rewriter, op, dot_products)), UNROLL];
+    &[Pattern::on::<Contract>("contract-by-dot-products", |rewriter, op| lower(rewriter, op, dot_products)), UNROLL];
 pub static TO_ELEMENTWISE: &[Pattern] = &[
-    Pattern::on::<Contract>("contract unit dimensions lane by lane", |rewriter, op| lower(rewriter, op, elementwise)),
+    Pattern::on::<Contract>("contract-unit-dimensions-lane-by-lane", |rewriter, op| lower(rewriter, op, elementwise)),
     UNROLL,
 ];
-pub static OUTER_PRODUCTS: &[Pattern] = &[Pattern::on::<OuterProduct>("unroll an outer product", outer_product)];
+pub static OUTER_PRODUCTS: &[Pattern] = &[Pattern::on::<OuterProduct>("unroll-outer-product", outer_product)];
 
 /// A vector, and the loop that each of its dimensions stands for.
 #[derive(Clone)]

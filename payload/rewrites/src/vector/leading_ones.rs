@@ -16,14 +16,14 @@ use crate::edit::{replace, replace_with, when};
 
 /// Extracts past the leading ones, and broadcasts the results back.
 pub static PATTERNS: &[Pattern] = &[
-    Pattern::on::<ExtractStridedSlice>("slice without leading ones", extract_slice),
-    Pattern::on::<InsertStridedSlice>("insert a slice without leading ones", insert_slice),
-    Pattern::on::<Insert>("insert without leading ones", insert),
-    Pattern::on::<ConstantMask>("make a mask without leading ones", constant_mask),
-    Pattern::on::<TransferRead>("read without leading ones", transfer),
-    Pattern::on::<TransferWrite>("write without leading ones", transfer),
-    Pattern::on::<Contract>("contract without a leading one", contract),
-    Pattern::on_any("compute without leading ones", is_elementwise, |rewriter, op| {
+    Pattern::on::<ExtractStridedSlice>("slice-without-leading-ones", extract_slice),
+    Pattern::on::<InsertStridedSlice>("insert-slice-without-leading-ones", insert_slice),
+    Pattern::on::<Insert>("insert-without-leading-ones", insert),
+    Pattern::on::<ConstantMask>("make-mask-without-leading-ones", constant_mask),
+    Pattern::on::<TransferRead>("read-without-leading-ones", transfer),
+    Pattern::on::<TransferWrite>("write-without-leading-ones", transfer),
+    Pattern::on::<Contract>("contract-without-leading-one", contract),
+    Pattern::on_any("compute-without-leading-ones", is_elementwise, |rewriter, op| {
         let count = Some(leading_ones(vector_result(rewriter, op)?)).filter(|&count| count > 0)?;
         let new = elementwise(
             rewriter,

@@ -14,14 +14,14 @@ use crate::build::Build;
 use crate::edit::{replace, replace_with, when};
 use crate::integers::arith;
 
-pub static TO_OPERANDS: &[Pattern] = &[Pattern::on::<Mask>("make a mask an operand", to_operand)];
+pub static TO_OPERANDS: &[Pattern] = &[Pattern::on::<Mask>("make-mask-operand", to_operand)];
 pub static TO_ROWS: &[Pattern] = &[
-    Pattern::on::<CreateMask>("make a mask row by row", created_rows),
-    Pattern::on::<ConstantMask>("write out a constant mask", constant_rows),
+    Pattern::on::<CreateMask>("make-mask-row-by-row", created_rows),
+    Pattern::on::<ConstantMask>("write-out-constant-mask", constant_rows),
 ];
 pub static TO_COMPARISONS: &[Pattern] = &[
-    Pattern::on::<CreateMask>("compare lane numbers", comparison),
-    Pattern::on::<arith::Select>("broadcast the condition", |rewriter, op| {
+    Pattern::on::<CreateMask>("compare-lane-numbers", comparison),
+    Pattern::on::<arith::Select>("broadcast-condition", |rewriter, op| {
         let ([condition, set, clear], ty) =
             (*rewriter.operands(op).first_chunk()?, rewriter.ty(rewriter.results(op)[0]));
         let arms = [set, clear].map(|arm| rewriter.constant(arm)?.as_splat()?.as_bool());
@@ -34,8 +34,8 @@ pub static TO_COMPARISONS: &[Pattern] = &[
         let mask = rewriter.broadcast(condition, ty);
         replace(rewriter, op, &[mask])
     }),
-    Pattern::on::<TransferRead>("mask what is out of bounds", bounds_as_mask),
-    Pattern::on::<TransferWrite>("mask what is out of bounds", bounds_as_mask),
+    Pattern::on::<TransferRead>("mask-what-is-out-of-bounds", bounds_as_mask),
+    Pattern::on::<TransferWrite>("mask-what-is-out-of-bounds", bounds_as_mask),
 ];
 
 fn to_operand(rewriter: &mut Rewriter, op: OpId) -> Option<()> {

@@ -13,17 +13,17 @@ use crate::edit::{replace, when};
 use crate::integers::{binary, elementwise_op};
 
 pub static PATTERNS: &[Pattern] = &[
-    Pattern::on::<ExtSI>("widen as bytes", widen).benefit(2),
-    Pattern::on::<SIToFp>("widen as bytes", widen).benefit(2),
-    Pattern::on::<ExtUI>("widen as bytes", widen).benefit(2),
-    Pattern::on::<UIToFp>("widen as bytes", widen).benefit(2),
-    Pattern::on::<TruncI>("narrow as bytes", narrow).benefit(2),
-    Pattern::on::<Transpose>("transpose as bytes", transpose),
-    Pattern::on::<BitCast>("pack by shifts", |rewriter, op| {
+    Pattern::on::<ExtSI>("widen-as-bytes", widen).benefit(2),
+    Pattern::on::<SIToFp>("widen-as-bytes", widen).benefit(2),
+    Pattern::on::<ExtUI>("widen-as-bytes", widen).benefit(2),
+    Pattern::on::<UIToFp>("widen-as-bytes", widen).benefit(2),
+    Pattern::on::<TruncI>("narrow-as-bytes", narrow).benefit(2),
+    Pattern::on::<Transpose>("transpose-as-bytes", transpose),
+    Pattern::on::<BitCast>("pack-by-shifts", |rewriter, op| {
         let wide = input_of::<TruncI>(rewriter, rewriter.operands(op)[0])?;
         regroup(rewriter, op, BitCast(op), wide)
     }),
-    Pattern::on::<ExtUI>("unpack by shifts", |rewriter, op| {
+    Pattern::on::<ExtUI>("unpack-by-shifts", |rewriter, op| {
         let cast = rewriter.defined_by::<BitCast>(rewriter.operands(op)[0])?;
         regroup(rewriter, op, cast, rewriter.operands(cast.0)[0])
     }),

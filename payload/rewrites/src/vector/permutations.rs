@@ -11,10 +11,10 @@ use crate::Pattern;
 use crate::edit::{replace, replace_with, when};
 
 pub static PATTERNS: &[Pattern] = &[
-    Pattern::on::<TransferRead>("transpose after reading", transpose_after_reading),
-    Pattern::on::<TransferRead>("broadcast after reading", broadcast_after_reading),
-    Pattern::on::<TransferWrite>("transpose before writing", transpose_before_writing),
-    Pattern::on::<TransferWrite>("write the skipped dimensions too", fill_in_dimensions),
+    Pattern::on::<TransferRead>("transpose-after-reading", transpose_after_reading),
+    Pattern::on::<TransferRead>("broadcast-after-reading", broadcast_after_reading),
+    Pattern::on::<TransferWrite>("transpose-before-writing", transpose_before_writing),
+    Pattern::on::<TransferWrite>("write-skipped-dimensions-too", fill_in_dimensions),
 ];
 
 /// A transfer outside any `vector.mask`, of scalar elements.

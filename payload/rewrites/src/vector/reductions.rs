@@ -11,10 +11,10 @@ use crate::edit::{replace, when};
 
 /// Ends in one `vector.reduction` for each lane of the result.
 pub static INNER_REDUCTION: &[Pattern] =
-    &[Pattern::on::<MultiReduction>("reduce row by row", |rewriter, op| lower(rewriter, op, true))];
+    &[Pattern::on::<MultiReduction>("reduce-row-by-row", |rewriter, op| lower(rewriter, op, true))];
 /// Ends in elementwise ops on whole rows.
 pub static INNER_PARALLEL: &[Pattern] =
-    &[Pattern::on::<MultiReduction>("combine whole rows", |rewriter, op| lower(rewriter, op, false))];
+    &[Pattern::on::<MultiReduction>("combine-whole-rows", |rewriter, op| lower(rewriter, op, false))];
 
 fn lower(rewriter: &mut Rewriter, op: OpId, reduces_inner: bool) -> Option<()> {
     let (reduction, (root, mask)) = (MultiReduction(op), rewriter.focus_unmasked(op));

@@ -15,14 +15,14 @@ use crate::edit::{replace, replace_with, when};
 use crate::integers::arith;
 
 pub static PATTERNS: &[Pattern] = &[
-    Pattern::on_any("transpose after an elementwise op", is_elementwise, transpose_afterwards),
-    Pattern::on_any("broadcast after an elementwise op", is_elementwise, broadcast_afterwards),
-    Pattern::on::<Extract>("extract before an elementwise op", extract_first),
+    Pattern::on_any("transpose-after-elementwise-op", is_elementwise, transpose_afterwards),
+    Pattern::on_any("broadcast-after-elementwise-op", is_elementwise, broadcast_afterwards),
+    Pattern::on::<Extract>("extract-before-elementwise-op", extract_first),
 ];
 
 pub static MEMORY: &[Pattern] = &[
-    Pattern::on::<Extract>("load only what is extracted", load_less),
-    Pattern::on::<Store>("store the one lane of a broadcast", store_scalar),
+    Pattern::on::<Extract>("load-only-what-is-extracted", load_less),
+    Pattern::on::<Store>("store-one-lane-of-broadcast", store_scalar),
 ];
 
 pub(super) fn is_elementwise(def: &'static OpDef) -> bool {

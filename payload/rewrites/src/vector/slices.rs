@@ -13,8 +13,8 @@ use crate::build::{Build, s};
 use crate::edit::{replace_with, when};
 
 pub static PATTERNS: &[Pattern] = &[
-    Pattern::on::<TransferRead>("read from the sliced tensor", read_of_slice),
-    Pattern::on::<InsertSlice>("write into the destination", insertion_of_write),
+    Pattern::on::<TransferRead>("read-from-sliced-tensor", read_of_slice),
+    Pattern::on::<InsertSlice>("write-into-destination", insertion_of_write),
 ];
 
 /// The indices and the map that reach, in the whole, what `transfer` accesses in `slice`.

@@ -10,20 +10,20 @@ use crate::Pattern;
 use crate::edit::{replace, replace_with, when};
 
 pub static PATTERNS: &[Pattern] = &[
-    Pattern::on::<MultiReduction>("contract instead of reducing a product", sum_of_products),
-    Pattern::on::<Contract>("fold broadcasts into a contraction", broadcast_factors),
-    Pattern::on::<Contract>("fold transpositions into a contraction", transposed_factors),
-    Pattern::on::<Transpose>("fold the transposition of a result into its contraction", transposed_result),
+    Pattern::on::<MultiReduction>("contract-instead-of-reducing-product", sum_of_products),
+    Pattern::on::<Contract>("fold-broadcasts-into-contraction", broadcast_factors),
+    Pattern::on::<Contract>("fold-transpositions-into-contraction", transposed_factors),
+    Pattern::on::<Transpose>("fold-transposition-of-result-into-its-contraction", transposed_result),
 ];
 
 pub static EXTENSIONS: &[Pattern] = &[
-    Pattern::on::<Contract>("fold extensions into a contraction", extended_factors::<ExtF>),
-    Pattern::on::<Contract>("fold extensions into a contraction", extended_factors::<ExtSI>),
+    Pattern::on::<Contract>("fold-extensions-into-contraction", extended_factors::<ExtF>),
+    Pattern::on::<Contract>("fold-extensions-into-contraction", extended_factors::<ExtSI>),
 ];
 
 pub static OUTER_PRODUCTS: &[Pattern] = &[
-    Pattern::on::<MulF>("take an outer product instead of multiplying broadcasts", product_of_broadcasts),
-    Pattern::on::<MulI>("take an outer product instead of multiplying broadcasts", product_of_broadcasts),
+    Pattern::on::<MulF>("take-outer-product-instead-of-multiplying-broadcasts", product_of_broadcasts),
+    Pattern::on::<MulI>("take-outer-product-instead-of-multiplying-broadcasts", product_of_broadcasts),
 ];
 
 fn product_of_broadcasts(rewriter: &mut Rewriter, op: OpId) -> Option<()> {

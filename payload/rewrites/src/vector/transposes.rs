@@ -10,12 +10,12 @@ use super::{positions, unrollable};
 use crate::Pattern;
 use crate::edit::{replace, when};
 
-pub static BY_LANES: &[Pattern] = &[Pattern::on::<Transpose>("transpose lane by lane", by_lanes)];
+pub static BY_LANES: &[Pattern] = &[Pattern::on::<Transpose>("transpose-lane-by-lane", by_lanes)];
 pub static BY_ONE_SHUFFLE: &[Pattern] =
-    &[Pattern::on::<Transpose>("transpose by a shuffle", |rewriter, op| by_shuffles(rewriter, op, false))];
+    &[Pattern::on::<Transpose>("transpose-by-shuffle", |rewriter, op| by_shuffles(rewriter, op, false))];
 /// A 16 by 16 matrix takes the shuffles that AVX-512 has instructions for.
 pub static BY_WIDE_SHUFFLES: &[Pattern] =
-    &[Pattern::on::<Transpose>("transpose by shuffles", |rewriter, op| by_shuffles(rewriter, op, true))];
+    &[Pattern::on::<Transpose>("transpose-by-shuffles", |rewriter, op| by_shuffles(rewriter, op, true))];
 
 fn parts(ir: &Ir, op: OpId) -> (ValueId, &'static [i64], Type) {
     (Transpose(op).source(ir), Transpose(op).permutation(ir), ir.ty(Transpose(op).result(ir)))

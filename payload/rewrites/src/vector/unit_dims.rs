@@ -12,9 +12,9 @@ use crate::edit::replace;
 use crate::loops::loop_with_inits;
 
 pub static PATTERNS: &[Pattern] = &[
-    Pattern::on::<Transpose>("transpose without unit dimensions", transpose),
-    Pattern::on::<scf::For>("carry a vector without unit dimensions", carried),
-    Pattern::on_any("compute without unit dimensions", is_elementwise, |rewriter, op| {
+    Pattern::on::<Transpose>("transpose-without-unit-dimensions", transpose),
+    Pattern::on::<scf::For>("carry-vector-without-unit-dimensions", carried),
+    Pattern::on_any("compute-without-unit-dimensions", is_elementwise, |rewriter, op| {
         let ty = vector_result(rewriter, op).filter(|&ty| squeezed(ty) != ty && ty.rank() > 1)?;
         let new = elementwise(rewriter, op, squeeze, squeezed);
         let result = rewriter.shape_cast(new, ty);

@@ -9,20 +9,20 @@ use crate::Pattern;
 use crate::build::Build;
 use crate::edit::{replace, when};
 
-pub static BROADCASTS: &[Pattern] = &[Pattern::on::<Broadcast>("unroll a broadcast", broadcast)];
-pub static SHAPE_CASTS: &[Pattern] = &[Pattern::on::<ShapeCast>("unroll a shape cast", shape_cast)];
-pub static BITCASTS: &[Pattern] = &[Pattern::on::<BitCast>("cast row by row", row_by_row)];
+pub static BROADCASTS: &[Pattern] = &[Pattern::on::<Broadcast>("unroll-broadcast", broadcast)];
+pub static SHAPE_CASTS: &[Pattern] = &[Pattern::on::<ShapeCast>("unroll-shape-cast", shape_cast)];
+pub static BITCASTS: &[Pattern] = &[Pattern::on::<BitCast>("cast-row-by-row", row_by_row)];
 pub static INTERLEAVES: &[Pattern] = &[
-    Pattern::on::<Interleave>("interleave row by row", row_by_row),
-    Pattern::on::<Deinterleave>("deinterleave row by row", row_by_row),
+    Pattern::on::<Interleave>("interleave-row-by-row", row_by_row),
+    Pattern::on::<Deinterleave>("deinterleave-row-by-row", row_by_row),
 ];
 pub static INTERLEAVES_TO_SHUFFLES: &[Pattern] =
-    &[Pattern::on::<Interleave>("shuffle to interleave", shuffle_to_interleave)];
-pub static STEPS: &[Pattern] = &[Pattern::on::<Step>("write out a step", step)];
-pub static FROM_ELEMENTS: &[Pattern] = &[Pattern::on::<FromElements>("gather elements row by row", from_elements)];
-pub static TO_ELEMENTS: &[Pattern] = &[Pattern::on::<ToElements>("scatter elements row by row", to_elements)];
-pub static GATHERS: &[Pattern] = &[Pattern::on::<Gather>("gather row by row", gather_rows)];
-pub static SCANS: &[Pattern] = &[Pattern::on::<Scan>("unroll a scan", scan)];
+    &[Pattern::on::<Interleave>("shuffle-to-interleave", shuffle_to_interleave)];
+pub static STEPS: &[Pattern] = &[Pattern::on::<Step>("write-out-step", step)];
+pub static FROM_ELEMENTS: &[Pattern] = &[Pattern::on::<FromElements>("gather-elements-row-by-row", from_elements)];
+pub static TO_ELEMENTS: &[Pattern] = &[Pattern::on::<ToElements>("scatter-elements-row-by-row", to_elements)];
+pub static GATHERS: &[Pattern] = &[Pattern::on::<Gather>("gather-row-by-row", gather_rows)];
+pub static SCANS: &[Pattern] = &[Pattern::on::<Scan>("unroll-scan", scan)];
 
 /// `start` with `row` put at each index of its outermost dimension.
 pub(super) fn stack(

@@ -68,7 +68,7 @@ pub fn patterns(gathers_any_rank: bool, flattens_depthwise: bool) -> &'static [P
                 &Options { gathers_any_rank: GATHERS, flattens_depthwise: FLATTENS, ..Options::default() },
             )
         });
-        [own, Pattern::on::<memref::Copy>("vectorize a copy", copy)]
+        [own, Pattern::on::<memref::Copy>("vectorize-copy", copy)]
     }
     static ALL: [[[Pattern; 2]; 2]; 2] =
         [[with::<false, false>(), with::<false, true>()], [with::<true, false>(), with::<true, true>()]];

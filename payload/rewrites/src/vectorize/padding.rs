@@ -16,10 +16,10 @@ use crate::vector::build::BuildVector;
 
 /// Has the users of a pad do its padding.
 pub static PATTERNS: &[Pattern] = &[
-    Pattern::on::<Pad>("pad while reading", |rewriter, op| for_users(rewriter, Pad(op), pad_in_read)).benefit(2),
-    Pattern::on::<Pad>("write into what is padded", |rewriter, op| for_users(rewriter, Pad(op), write_unpadded))
+    Pattern::on::<Pad>("pad-while-reading", |rewriter, op| for_users(rewriter, Pad(op), pad_in_read)).benefit(2),
+    Pattern::on::<Pad>("write-into-what-is-padded", |rewriter, op| for_users(rewriter, Pad(op), write_unpadded))
         .benefit(2),
-    Pattern::on::<Pad>("pad while inserting", |rewriter, op| for_users(rewriter, Pad(op), pad_in_insertion)).benefit(2),
+    Pattern::on::<Pad>("pad-while-inserting", |rewriter, op| for_users(rewriter, Pad(op), pad_in_insertion)).benefit(2),
 ];
 
 pub(super) fn pad(rewriter: &mut Rewriter, op: Pad, sizes: &[(i64, bool)]) -> Option<ValueId> {

@@ -16,80 +16,80 @@ use crate::vector::build::BuildVector;
 const MOST_LANES_LISTED: i64 = 1 << 16;
 
 pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
-    Pattern::on::<Broadcast>("merge broadcasts", |rewriter, op| {
+    Pattern::on::<Broadcast>("merge-broadcasts", |rewriter, op| {
         replace_by_broadcast(rewriter, op, input_of::<Broadcast>(rewriter, source(rewriter, op))?)
     }),
-    Pattern::on::<Extract>("broadcast less instead of extracting", |rewriter, op| {
+    Pattern::on::<Extract>("broadcast-less-instead-of-extracting", |rewriter, op| {
         replace_by_broadcast(rewriter, op, broadcast_source(rewriter, source(rewriter, op))?)
     }),
-    Pattern::on::<Extract>("cast the shape instead of extracting", |rewriter, op| {
+    Pattern::on::<Extract>("cast-shape-instead-of-extracting", |rewriter, op| {
         replace_by_shape_cast(rewriter, op, input_of::<ShapeCast>(rewriter, source(rewriter, op))?)
     }),
-    Pattern::on::<Extract>("list fewer elements", |rewriter, op| {
+    Pattern::on::<Extract>("list-fewer-elements", |rewriter, op| {
         let (list, ty) = (rewriter.defined_by::<FromElements>(source(rewriter, op))?, result_type(rewriter, op));
         let start = linearize(static_position(rewriter, op)?, result_type(rewriter, list.0).shape())? as usize;
         replace_by_elements(rewriter, op, list.elements(rewriter)[start..][..ty.element_count()? as usize].to_vec())
     }),
-    Pattern::on::<Insert>("broadcast instead of overwriting everything", |rewriter, op| {
+    Pattern::on::<Insert>("broadcast-instead-of-overwriting-everything", |rewriter, op| {
         let lanes = rewriter.ty(source(rewriter, op)).element_count();
         (lanes.is_some()
             && lanes == result_type(rewriter, op).element_count()
             && !result_type(rewriter, op).scalable_dims().starts_with(&[true]))
         .then(|| replace_by_broadcast(rewriter, op, source(rewriter, op)))?
     }),
-    Pattern::on::<Insert>("keep a splat", same_splat),
-    Pattern::on::<Insert>("list the elements that a chain inserts", complete_chain),
-    Pattern::on::<Shuffle>("keep a splat", same_splat),
-    Pattern::on::<Shuffle>("interleave instead of shuffling", interleave),
-    Pattern::on::<Shuffle>("broadcast instead of shuffling", |rewriter, op| {
+    Pattern::on::<Insert>("keep-splat", same_splat),
+    Pattern::on::<Insert>("list-elements-that-chain-inserts", complete_chain),
+    Pattern::on::<Shuffle>("keep-splat", same_splat),
+    Pattern::on::<Shuffle>("interleave-instead-of-shuffling", interleave),
+    Pattern::on::<Shuffle>("broadcast-instead-of-shuffling", |rewriter, op| {
         let (&[side @ 0..=1], 0) = (Shuffle(op).mask(rewriter), rewriter.ty(source(rewriter, op)).rank()) else {
             return None;
         };
         replace_by_broadcast(rewriter, op, rewriter.operands(op)[side as usize])
     }),
-    Pattern::on::<InsertStridedSlice>("keep a splat", |rewriter, op| {
+    Pattern::on::<InsertStridedSlice>("keep-splat", |rewriter, op| {
         let dest = InsertStridedSlice(op).dest(rewriter);
         (splat_source(rewriter, source(rewriter, op))? == splat_source(rewriter, dest)?)
             .then(|| replace(rewriter, op, &[dest]))?
     }),
-    Pattern::on::<InsertStridedSlice>("put nothing back where it was", |rewriter, op| {
+    Pattern::on::<InsertStridedSlice>("put-nothing-back-where-it-was", |rewriter, op| {
         let (slice, insert) =
             (rewriter.defined_by::<ExtractStridedSlice>(source(rewriter, op))?, InsertStridedSlice(op));
         let restores =
             slice.source(rewriter) == insert.dest(rewriter) && slice.offsets(rewriter) == insert.offsets(rewriter);
         restores.then(|| replace(rewriter, op, &[insert.dest(rewriter)]))?
     }),
-    Pattern::on::<InsertStridedSlice>("insert into a constant", |rewriter, op| {
+    Pattern::on::<InsertStridedSlice>("insert-into-constant", |rewriter, op| {
         let insert = InsertStridedSlice(op);
         let constant =
             inserted_constant(rewriter, insert.value(rewriter), insert.dest(rewriter), &insert.offsets(rewriter))?;
         let constant = rewriter.constant_value(constant);
         replace(rewriter, op, &[constant])
     }),
-    Pattern::on::<ExtractStridedSlice>("slice before broadcasting", slice_of_broadcast),
-    Pattern::on::<ExtractStridedSlice>("extract a contiguous slice", contiguous_slice),
-    Pattern::on::<ShapeCast>("cast or broadcast the source of a broadcast", |rewriter, op| {
+    Pattern::on::<ExtractStridedSlice>("slice-before-broadcasting", slice_of_broadcast),
+    Pattern::on::<ExtractStridedSlice>("extract-contiguous-slice", contiguous_slice),
+    Pattern::on::<ShapeCast>("cast-or-broadcast-source-of-broadcast", |rewriter, op| {
         let original = input_of::<Broadcast>(rewriter, source(rewriter, op))?;
         replace_by_broadcast(rewriter, op, original).or_else(|| replace_by_shape_cast(rewriter, op, original))
     }),
-    Pattern::on::<Transpose>("cast the shape instead of transposing", |rewriter, op| {
+    Pattern::on::<Transpose>("cast-shape-instead-of-transposing", |rewriter, op| {
         let original = input_of::<ShapeCast>(rewriter, source(rewriter, op))
             .filter(|_| keeps_lane_order(rewriter, Transpose(op)))?;
         replace_by_shape_cast(rewriter, op, original)
     }),
-    Pattern::on::<Transpose>("merge transpositions", |rewriter, op| {
+    Pattern::on::<Transpose>("merge-transpositions", |rewriter, op| {
         let earlier = rewriter.defined_by::<Transpose>(source(rewriter, op))?;
         let order = permute(earlier.permutation(rewriter), Transpose(op).permutation(rewriter));
         let merged = Transpose(op).edit(rewriter).source(earlier.source(rewriter)).permutation(&order).create(rewriter);
         replace(rewriter, op, &[merged.result(rewriter)])
     }),
-    Pattern::on::<Transpose>("list the elements in the new order", transposed_elements),
-    Pattern::on::<Transpose>("broadcast straight to the transposed shape", transpose_of_broadcast),
-    Pattern::on::<FromElements>("broadcast one element", |rewriter, op| {
+    Pattern::on::<Transpose>("list-elements-in-new-order", transposed_elements),
+    Pattern::on::<Transpose>("broadcast-straight-to-transposed-shape", transpose_of_broadcast),
+    Pattern::on::<FromElements>("broadcast-one-element", |rewriter, op| {
         let first = source(rewriter, op);
         rewriter.operands(op).iter().all(|&lane| lane == first).then(|| replace_by_broadcast(rewriter, op, first))?
     }),
-    Pattern::on::<FromElements>("cast the shape of what the elements come from", extracted_elements),
+    Pattern::on::<FromElements>("cast-shape-of-what-elements-come-from", extracted_elements),
 ];
 
 fn replace_by_elements(rewriter: &mut Rewriter, op: OpId, elements: Vec<ValueId>) -> Option<()> {

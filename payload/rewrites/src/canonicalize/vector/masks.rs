@@ -13,24 +13,24 @@ use crate::build::Build;
 use crate::edit::{replace, when};
 
 pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
-    Pattern::on::<CreateMask>("make a constant mask", constant_mask),
-    Pattern::on::<Transpose>("make the transposed mask", |rewriter, op| {
+    Pattern::on::<CreateMask>("make-constant-mask", constant_mask),
+    Pattern::on::<Transpose>("make-transposed-mask", |rewriter, op| {
         let sizes = permute(
             &bounds(rewriter, source(rewriter, op))?,
             Some(Transpose(op).permutation(rewriter)).filter(|order| !order.is_empty())?,
         );
         replace_by_mask(rewriter, op, &sizes)
     }),
-    Pattern::on::<ExtractStridedSlice>("make the sliced mask", sliced_mask),
-    Pattern::on::<Extract>("make the extracted mask", extracted_mask),
-    Pattern::on::<ShapeCast>("make the mask without trailing unit dimensions", |rewriter, op| {
+    Pattern::on::<ExtractStridedSlice>("make-sliced-mask", sliced_mask),
+    Pattern::on::<Extract>("make-extracted-mask", extracted_mask),
+    Pattern::on::<ShapeCast>("make-mask-without-trailing-unit-dimensions", |rewriter, op| {
         let (from, to) = (dims(rewriter.ty(source(rewriter, op))), dims(result_type(rewriter, op)));
         let mut sizes = bounds(rewriter, source(rewriter, op))?;
         let dropped = from.strip_prefix(&to[..]).filter(|dropped| !dropped.is_empty() && !to.is_empty())?;
         let are_set = sizes.split_off(to.len()).into_iter().all(|size| size.is(rewriter, 1));
         (are_set && dropped.iter().all(|&dim| dim == (1, false))).then(|| replace_by_mask(rewriter, op, &sizes))?
     }),
-    Pattern::on::<Mask>("select instead of masking nothing", |rewriter, op| {
+    Pattern::on::<Mask>("select-instead-of-masking-nothing", |rewriter, op| {
         let only = rewriter.cast::<Yield>(rewriter.first_op(Mask(op).body(rewriter))?)?;
         let (&[value], passthru) = (only.values(rewriter), Mask(op).passthru(rewriter)?) else { return None };
         let select =

@@ -12,15 +12,15 @@ use crate::Pattern;
 use crate::edit::{replace, replace_with, when};
 
 pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
-    Pattern::on_any("drop a mask that is all set or all clear", is_masked_access, uniformly_masked),
-    Pattern::on::<Gather>("load contiguous lanes", contiguous),
-    Pattern::on::<Scatter>("store contiguous lanes", contiguous),
+    Pattern::on_any("drop-mask-that-is-all-set-or-all-clear", is_masked_access, uniformly_masked),
+    Pattern::on::<Gather>("load-contiguous-lanes", contiguous),
+    Pattern::on::<Scatter>("store-contiguous-lanes", contiguous),
 ];
 
 pub(in crate::canonicalize) const TRANSFERS: &[Pattern] = &[
-    Pattern::on::<TransferRead>("broadcast what was just written", read_of_write),
-    Pattern::on::<TransferWrite>("skip a write that is overwritten", overwritten),
-    Pattern::on::<InsertSlice>("write straight into the slice of the destination", write_into_slice),
+    Pattern::on::<TransferRead>("broadcast-what-was-just-written", read_of_write),
+    Pattern::on::<TransferWrite>("skip-write-that-is-overwritten", overwritten),
+    Pattern::on::<InsertSlice>("write-straight-into-slice-of-destination", write_into_slice),
 ];
 
 fn is_masked_access(def: &'static OpDef) -> bool {

@@ -10,18 +10,18 @@ use crate::edit::{replace, when};
 use crate::vector::build::BuildVector;
 
 pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
-    Pattern::on::<Reduction>("combine the only lane", |rewriter, op| {
+    Pattern::on::<Reduction>("combine-only-lane", |rewriter, op| {
         let ty = rewriter.ty(source(rewriter, op));
         when(ty.element_count() == Some(1) && !ty.is_scalable())?;
         combine_only_lane(rewriter, op, Reduction(op).kind(rewriter), Reduction(op).fastmath(rewriter))
     }),
-    Pattern::on::<MultiReduction>("combine the only lane", |rewriter, op| {
+    Pattern::on::<MultiReduction>("combine-only-lane", |rewriter, op| {
         let (dims, reduced) = (dims(rewriter.ty(source(rewriter, op))), MultiReduction(op).reduction_dims(rewriter));
         when(dims.into_iter().zip(0..).all(|(dim, position)| dim == (1, false) || !reduced.contains(&position)))?;
         combine_only_lane(rewriter, op, MultiReduction(op).kind(rewriter), FastMath::NONE)
     }),
-    Pattern::on::<arith::AddI>("accumulate in the contraction", add_to_contraction),
-    Pattern::on::<arith::AddF>("accumulate in the contraction", add_to_contraction),
+    Pattern::on::<arith::AddI>("accumulate-in-contraction", add_to_contraction),
+    Pattern::on::<arith::AddF>("accumulate-in-contraction", add_to_contraction),
 ];
 
 /// For a reduction, perhaps under a mask, whose reduced dimensions all have one lane.
