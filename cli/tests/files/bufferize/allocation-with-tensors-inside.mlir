@@ -1,5 +1,5 @@
 // flags: --transform-interpreter
-// The tensor that the body makes gets a buffer too.
+// The body stays on tensors.
 func.func @f(%t: tensor<4xf32>, %i: index) -> tensor<4xf32> {
   %r = linalg.generic {indexing_maps = [affine_map<(d0) -> (d0)>], iterator_types = ["parallel"]} outs(%t : tensor<4xf32>) {
   ^bb0(%x: f32):

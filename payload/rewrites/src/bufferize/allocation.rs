@@ -8,9 +8,8 @@ use handhold_dialects::vector::Mask;
 use handhold_ir::{Attr, Diagnostic, Ir, OpId, Point, Result, Rewriter, Use, ValueId, require};
 
 use super::Options;
-
 use super::convert::{Converter, contiguous, with_any_layout};
-use super::copies::{dynamic_sizes, expand_allocating_ops};
+use super::copies::dynamic_sizes;
 use crate::build::Build;
 use crate::linalg::fill_with_padding;
 
@@ -145,8 +144,10 @@ pub fn bufferize_to_allocation(rewriter: &mut Rewriter, op: OpId, options: &Allo
             rewriter.set_after(op);
             let result = as_tensor(rewriter, buffer, tensors[0], true);
             rewriter.replace_uses(tensors[0], result);
-            expand_allocating_ops(rewriter, op)?;
-            Converter::new(&options.conversion()).convert_op(rewriter, op)?;
+            let conversion = options.conversion();
+            let mut converter = Converter::new(&conversion);
+            converter.keeps_body = Some(at.op);
+            converter.convert_op(rewriter, op)?;
         }
         Ok(buffer)
     })

@@ -26,6 +26,8 @@ pub struct Converter<'a> {
     pub(super) called_early: FxHashSet<OpId>,
     /// The `to_tensor` ops that were made for users which stay on tensors.
     bridges: FxHashSet<OpId>,
+    /// An op whose body stays on tensors, since no analysis has shown that it may work in place.
+    pub(super) keeps_body: Option<OpId>,
 }
 
 /// A buffer with the sizes and elements of `ty`, in its memory space if it has one, that may have any layout.
@@ -73,17 +75,14 @@ impl<'a> Converter<'a> {
             globals: FxHashMap::default(),
             called_early: FxHashSet::default(),
             bridges: FxHashSet::default(),
+            keeps_body: None,
         }
     }
 
     pub(super) fn convert_scope(&mut self, rewriter: &mut Rewriter, scope: OpId) -> Result {
         let converted = rewriter.pre_order(scope).into_iter().filter(|&op| self.options.converts(rewriter, op));
-        let defined = |op: OpId| {
-            rewriter.results(op).iter().chain(rewriter.child_blocks(op).flat_map(|block| rewriter.arguments(block)))
-        };
-        for tensor in
-            converted.flat_map(defined).copied().filter(|&value| rewriter.ty(value).is_tensor()).collect::<Vec<_>>()
-        {
+        let values = converted.flat_map(|op| rewriter.values_owned_by(op));
+        for tensor in Vec::from_iter(values.filter(|&value| rewriter.ty(value).is_tensor())) {
             self.bridge_to_staying_users(rewriter, tensor);
         }
         self.convert_op(rewriter, scope)
@@ -115,6 +114,9 @@ impl<'a> Converter<'a> {
 
     /// Converts the ops that `op` holds.
     pub fn convert_regions(&mut self, rewriter: &mut Rewriter, op: OpId) -> Result {
+        if self.keeps_body == Some(op) {
+            return Ok(());
+        }
         rewriter.regions(op).to_vec().into_iter().try_for_each(|region| match *rewriter.blocks(region) {
             [] => Ok(()),
             [block] => self.convert_block(rewriter, block),
