@@ -1,8 +1,8 @@
-//! Inputs of many shapes. Each is a payload and a script, in one text, of about `size` ops.
+//! Inputs of many shapes. Each is a payload and a script, in one text, that grows with `size`.
 
 pub struct Workload {
     pub name: &'static str,
-    /// The size at scale 1.
+    /// That of the large input. The small one has a tenth of it.
     pub size: usize,
     pub text: fn(usize) -> String,
 }
@@ -38,6 +38,10 @@ pub const WORKLOADS: &[Workload] = &[
         text: |size| chain(size) + &script(&on_sums("transform.print %sum : !op"), ""),
     },
     Workload { name: "tile", size: 1_000, text: |size| products(size) + &tiling(8) },
+    Workload { name: "canonicalize", size: 50_000, text: |size| foldable(size) + &script(CLEAN_UP, "") },
+    Workload { name: "alternatives", size: 2_000, text: |size| products(size) + &script(SECOND_TRY, "") },
+    Workload { name: "matchers", size: 20_000, text: |size| chain(size) + &script(DISPATCH, MATCHERS) },
+    Workload { name: "lowering", size: 1_000, text: lowering },
 ];
 
 const MARK: &str = r#"transform.annotate %f "seen" : !op"#;
@@ -49,6 +53,32 @@ const VALUE_WALK: &str = r#"%sums = transform.structured.match ops{["arith.addi"
       %sum = transform.get_defining_op %value : (!transform.any_value) -> !op
       transform.annotate %sum "seen" : !op
     }"#;
+const CLEAN_UP: &str = "transform.apply_patterns to %f { transform.apply_patterns.canonicalization } : !op";
+const SECOND_TRY: &str = r#"transform.foreach %f : !op {
+    ^bb0(%function: !op):
+      transform.alternatives %function : !op {
+      ^bb0(%scope: !op):
+        %product = transform.structured.match ops{["linalg.matmul"]} in %scope : (!op) -> !op
+        %generic = transform.structured.generalize %product : (!op) -> !op
+        transform.match.operation_name %generic ["linalg.matmul"] : !op
+      }, {
+      ^bb0(%scope: !op):
+        transform.annotate %scope "seen" : !op
+      }
+    }"#;
+const DISPATCH: &str = "transform.foreach_match in %f @is_product -> @mark, @is_sum -> @mark : (!op) -> !op";
+const MATCHERS: &str = r#"transform.named_sequence @is_product(%op: !op {transform.readonly}) -> !op {
+    transform.match.operation_name %op ["arith.muli"] : !op
+    transform.yield %op : !op
+  }
+  transform.named_sequence @is_sum(%op: !op {transform.readonly}) -> !op {
+    transform.match.operation_name %op ["arith.addi"] : !op
+    transform.yield %op : !op
+  }
+  transform.named_sequence @mark(%op: !op {transform.readonly}) {
+    transform.annotate %op "seen" : !op
+    transform.yield
+  }"#;
 
 fn repeat(count: usize, line: impl Fn(usize) -> String) -> String {
     (0..count).map(|number| line(number) + "\n").collect()
@@ -76,6 +106,28 @@ fn on_sums(step: &str) -> String {
 fn chain(length: usize) -> String {
     let sums = repeat(length, |n| format!("  %v{} = arith.addi %v{n}, %v{} : i32", n + 1, n / 2));
     format!("func.func @chain(%v0: i32) -> i32 {{\n{sums}  return %v{length} : i32\n}}\n")
+}
+
+/// Sums of constants, which merge, between products, which stay.
+fn foldable(length: usize) -> String {
+    let group = |n: usize| {
+        format!(
+            "%k{n} = arith.constant {} : i32\n%a{n} = arith.addi %v{n}, %k{n} : i32\n\
+             %b{n} = arith.addi %k{n}, %a{n} : i32\n%v{} = arith.muli %b{n}, %v{n} : i32",
+            n % 100,
+            n + 1
+        )
+    };
+    format!("func.func @fold(%v0: i32) -> i32 {{\n{}return %v{} : i32\n}}\n", repeat(length / 4, group), length / 4)
+}
+
+/// From tensors to branches.
+fn lowering(count: usize) -> String {
+    let steps = r#"%m0 = transform.get_parent_op %f {deduplicate} : (!op) -> !op
+    %m1 = transform.bufferization.one_shot_bufferize %m0 {bufferize_function_boundaries = true} : (!op) -> !op
+    %m2 = transform.apply_registered_pass "convert-linalg-to-loops" to %m1 : (!op) -> !op
+    %m3 = transform.apply_registered_pass "convert-scf-to-cf" to %m2 : (!op) -> !op"#;
+    format!("module {{\n{}}}\n", products(count)) + &script(steps, "")
 }
 
 fn deep_nests(loops: usize) -> String {
@@ -117,10 +169,18 @@ pub fn products(count: usize) -> String {
     repeat(count, function).replace('T', "tensor<96x96xf32>")
 }
 
+const PRODUCTS: &str = r#"%products = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op"#;
+
+fn tile(handle: &str, size: usize) -> String {
+    format!("transform.structured.tile_using_for {handle} tile_sizes [{size}, 16] : (!op) -> (!op, !op, !op)")
+}
+
 pub fn tiling(size: usize) -> String {
-    let steps = format!(
-        "%products = transform.structured.match ops{{[\"linalg.matmul\"]}} in %root : (!op) -> !op
-    %tiled, %loops:2 = transform.structured.tile_using_for %products tile_sizes [{size}, 16] : (!op) -> (!op, !op, !op)"
-    );
-    script(&steps, "")
+    script(&format!("{PRODUCTS}\n{}", tile("%products", size)), "")
+}
+
+/// A step for each function, on tensors that are small enough to evaluate.
+pub fn stepwise_tiling(count: usize) -> String {
+    let steps = format!("{PRODUCTS}\ntransform.foreach %products : !op {{\n^bb0(%one: !op):\n{}\n}}", tile("%one", 2));
+    products(count).replace("96x96", "4x4") + &script(&steps, "")
 }
