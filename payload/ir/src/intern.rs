@@ -2,7 +2,9 @@
 //!
 //! Entries live until the process ends. In return they are `Copy`, need no context to read, and cross threads and IRs.
 
+use std::any::Any;
 use std::borrow::Borrow;
+use std::cell::Cell;
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
 use std::sync::{Mutex, PoisonError};
@@ -14,6 +16,15 @@ const SHARDS: usize = 16;
 
 /// Each entry keeps its hash, so that growing a table does not read large constants again.
 type Shard<T> = Mutex<HashTable<(u64, &'static T)>>;
+
+const RECENT_SLOTS: usize = 1024;
+
+type Recent = Option<(u64, &'static dyn Any)>;
+
+thread_local! {
+    /// What this thread interned lately, by hash. It spares most lookups the locks, which threads would fight over.
+    static RECENT: [Cell<Recent>; RECENT_SLOTS] = const { [const { Cell::new(None) }; RECENT_SLOTS] };
+}
 
 pub(crate) struct Interner<T: 'static>([Shard<T>; SHARDS]);
 
@@ -45,12 +56,16 @@ impl<T> Interner<T> {
         same: impl Fn(&K, &T) -> bool,
         own: impl FnOnce(K) -> T,
     ) -> &'static T {
-        let mut table = self.0[(hash >> 32) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&(_, found)) = table.find(hash, |&(known, entry)| known == hash && same(&key, entry)) {
+        let slot = hash as usize % RECENT_SLOTS;
+        let recent = RECENT.with(|recent| recent[slot].get()).filter(|&(known, _)| known == hash);
+        if let Some(found) = recent.and_then(|(_, entry)| entry.downcast_ref()).filter(|entry| same(&key, entry)) {
             return found;
         }
-        let entry = Box::leak(Box::new(own(key)));
-        table.insert_unique(hash, (hash, entry), |&(known, _)| known).get().1
+        let mut table = self.0[(hash >> 32) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = table.entry(hash, |&(known, entry)| known == hash && same(&key, entry), |&(known, _)| known);
+        let (_, entry) = *entry.or_insert_with(|| (hash, Box::leak(Box::new(own(key))))).get();
+        RECENT.with(|recent| recent[slot].set(Some((hash, entry))));
+        entry
     }
 }
 
