@@ -69,7 +69,7 @@ impl Interpreter<'_> {
                         self.follow(self.ir.results(op)[index].into(), value.into());
                     }
                 }
-                Change::OpErased { op, notified, actor } => {
+                Change::OpErased { op, notified, actor, .. } => {
                     let erasure = if notified { Erasure::Notified(actor) } else { Erasure::Silent(actor) };
                     self.bury(op.into(), erasure);
                     for index in 0..self.ir.results(op).len() {

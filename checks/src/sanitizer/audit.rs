@@ -52,7 +52,7 @@ fn check_erasures(run: &Interpreter, step: &PlannedStep, watch: &Watch) -> Resul
     let mut replaced = rustc_hash::FxHashSet::default();
     for change in ir.changes(watch) {
         let (op, actor) = match *change {
-            Change::OpErased { op, notified: false, actor } if !replaced.contains(&op) => (op, actor),
+            Change::OpErased { op, notified: false, actor, .. } if !replaced.contains(&op) => (op, actor),
             Change::OpReplaced { op, .. } => {
                 replaced.insert(op);
                 continue;

@@ -2,7 +2,7 @@
 
 use handhold_interp::{Interpreter, StepSite};
 use handhold_ir::{
-    Attr, BlockId, Change, Diagnostic, Dict, Ir, Name, Note, OpId, Result, Traits, ValueId, Watch, verify_ops,
+    Attr, BlockId, Change, Diagnostic, Dict, Ir, Name, Note, OpId, Result, Traits, Use, ValueId, Watch, verify_ops,
     verify_symbol_uses,
 };
 
@@ -107,6 +107,7 @@ impl Touched<'_> {
 
     /// An op's verifier may look at the ops directly inside it.
     /// That of a symbol table does not, and costs their number.
+    #[inline(always)]
     fn add_holder(&mut self, block: Option<BlockId>) {
         if std::mem::replace(&mut self.last_block, block) != block
             && let Some(holder) = block.and_then(|block| self.ir.block_owner(block))
@@ -116,7 +117,7 @@ impl Touched<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_users(&mut self, values: &[ValueId]) {
         for &value in values {
             self.ir.users(value).for_each(|user| self.add(user));
@@ -145,6 +146,8 @@ impl Touched<'_> {
             | Change::RegionCreated(_)
             | Change::BlockCreated(_) => {}
             Change::AttrsSet { op, old } if !matters_to_verifier(ir, op, old) => {}
+            // Its removal and erasure have entries of their own.
+            Change::OpInserted(op) | Change::UseAdded(Use { op, .. }) if !ir.contains_op(op) => {}
             Change::OpCreated(op) => self.add(op),
             Change::BlockErased(block) => self.add_users(ir.arguments(block)),
             Change::OpInserted(op) => {
@@ -160,7 +163,7 @@ impl Touched<'_> {
                     self.add_moved(op)
                 }
             }
-            Change::OpErased { op, .. } => self.add_users(ir.results(op)),
+            Change::OpErased { op, was_used, .. } => self.add_users(if was_used { ir.results(op) } else { &[] }),
             Change::UseAdded(at) => {
                 self.add(at.op);
                 if ir.next_op(at.op).is_none() {

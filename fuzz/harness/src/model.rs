@@ -51,13 +51,7 @@ fn list(ir: &Ir, root: OpId) -> Listing {
 
 /// The ops in `root`, and the values that they define.
 fn entities_in(ir: &Ir, root: OpId) -> HashSet<Entity> {
-    let values = |op: OpId| {
-        ir.results(op)
-            .iter()
-            .chain(ir.child_blocks(op).flat_map(|block| ir.arguments(block)))
-            .map(|&value| value.into())
-    };
-    ir.pre_order(root).into_iter().flat_map(|op| values(op).chain([op.into()])).collect()
+    ir.pre_order(root).into_iter().flat_map(|op| ir.values_owned_by(op).map(Entity::from).chain([op.into()])).collect()
 }
 
 fn reach_of(ir: &Ir, consumed: Entity) -> HashSet<Entity> {

@@ -83,7 +83,8 @@ pub(crate) const BRANCHES: Hook = Hook {
 pub(crate) fn verify_edge(ir: &Ir, op: OpId, edge: &str, from: &[ValueId], to: &[ValueId]) -> Result {
     let (given, needed) = (from.len(), to.len());
     require!(given == needed, ir, op, "passes {given} values {edge}, but {needed} are needed");
-    for (index, (given, needed)) in ir.types(from).into_iter().zip(ir.types(to)).enumerate() {
+    for (index, (&from, &to)) in from.iter().zip(to).enumerate() {
+        let (given, needed) = (ir.ty(from), ir.ty(to));
         require!(given == needed, ir, op, "passes type '{given}' as value #{index} {edge}, but '{needed}' is needed");
     }
     Ok(())

@@ -103,7 +103,8 @@ impl Ir {
         blocks.into_iter().rev().for_each(|block| crate::recurse(|| self.bury_block(block, notified)));
         self.drop_uses_by(op);
         self.mark_op(op, true);
-        self.record(Change::OpErased { op, notified, actor: self.journal.actor });
+        let was_used = self.results(op).iter().any(|&result| self.has_uses(result));
+        self.record(Change::OpErased { op, notified, was_used, actor: self.journal.actor });
     }
 
     fn bury_block(&mut self, block: BlockId, notified: bool) {

@@ -22,6 +22,8 @@ pub enum Change {
     OpErased {
         op: OpId,
         notified: bool,
+        /// Whether a result still had a use.
+        was_used: bool,
         actor: Option<&'static str>,
     },
     /// A notice, which changes nothing: `heir` takes the place of the op, and [`Ir::replacements`] that of its results.

@@ -78,14 +78,26 @@ impl OpDef {
     }
 }
 
+/// The place of group `ordinal` among groups of these sizes.
+#[inline]
+fn segment(sizes: &[i64], ordinal: usize) -> Range<usize> {
+    // A scan, since a plain sum is vectorized, which costs more than it saves on so few numbers.
+    let mut ranges = sizes.iter().scan(0usize, |end, &size| {
+        let start = std::mem::replace(end, end.checked_add(size as usize)?);
+        Some(start..*end)
+    });
+    ranges.nth(ordinal).unwrap_or_default()
+}
+
 impl Ir {
     /// The sizes of the op's operand groups or result groups, if its definition has an attribute for them.
     #[inline(always)]
     fn segment_sizes(&self, op: OpId, results: bool) -> Option<&'static [i64]> {
-        self.def(op).has_segments(results).then(|| match results {
-            true => self.attr(op, RESULT_SEGMENTS).and_then(Attr::as_int_array).unwrap_or_default(),
-            false => self.attrs(op).operand_segments(),
-        })
+        match results {
+            _ if !self.def(op).has_segments(results) => None,
+            true => Some(self.attr(op, RESULT_SEGMENTS).and_then(Attr::as_int_array).unwrap_or_default()),
+            false => Some(self.attrs(op).operand_segments()),
+        }
     }
 
     #[inline(always)]
@@ -100,18 +112,14 @@ impl Ir {
         if self.def(op).groups(results).varying.trailing_zeros() as usize > ordinal {
             return ordinal..ordinal + 1;
         }
-        self.varying_range(op, results, ordinal)
+        match self.segment_sizes(op, results) {
+            Some(sizes) => segment(sizes, ordinal),
+            None => self.shared_range(op, results, ordinal),
+        }
     }
 
-    fn varying_range(&self, op: OpId, results: bool, ordinal: usize) -> Range<usize> {
-        if let Some(sizes) = self.segment_sizes(op, results) {
-            let (mut start, mut end) = (0, 0usize);
-
-            for &size in sizes.get(..=ordinal).unwrap_or_default() {
-                (start, end) = (end, end.wrapping_add(size as usize));
-            }
-            return start..end;
-        }
+    /// For an op whose varying groups have one length.
+    fn shared_range(&self, op: OpId, results: bool, ordinal: usize) -> Range<usize> {
         let groups = self.def(op).groups(results);
         let share = groups.share(if results { self.results(op) } else { self.operands(op) }.len());
         let size = |group: usize| if (groups.varying >> group) & 1 == 1 { share } else { 1 };

@@ -34,8 +34,7 @@ fn can_leave(ir: &Ir, allocation: OpId, outer: OpId) -> bool {
             if heir == outer || is_freed || is_stored {
                 return false;
             }
-            let made = ir.results(heir).iter().chain(ir.child_blocks(heir).flat_map(|block| ir.arguments(block)));
-            aliases.extend(made.filter(|&&value| ir.ty(value).is_memref()));
+            aliases.extend(ir.values_owned_by(heir).filter(|&value| ir.ty(value).is_memref()));
         }
     }
     true
