@@ -1,10 +1,12 @@
 //! Applies folders and patterns until nothing changes. The journal says which ops to look at again.
 
-use handhold_ir::{Attr, BlockId, Change, Diagnostic, Folded, Ir, Loc, OpId, Result, Rewriter, Traits, Type};
-use handhold_ir::{ValueId, Watch};
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+mod constants;
+mod worklist;
 
+use handhold_ir::{Change, Diagnostic, Folded, Ir, Loc, OpId, Result, Rewriter, Traits, Watch};
+
+use self::constants::ConstantPool;
+use self::worklist::Worklist;
 use crate::{Limits, PatternSet, dce, fold};
 
 /// Rewrites that any scope may take, however small it is.
@@ -81,53 +83,6 @@ pub fn rewrite_ops(
     })
 }
 
-struct Worklist {
-    scope: OpId,
-    stack: Vec<OpId>,
-    queued: FxHashSet<OpId>,
-}
-
-impl Worklist {
-    /// Adds `op` and the ops around it, whose patterns may look inside them.
-    fn add(&mut self, ir: &Ir, op: OpId) {
-        if !ir.contains_op(op) {
-            return;
-        }
-        let mut chain = SmallVec::<[OpId; 8]>::new();
-        for link in ir.op_and_ancestors(op) {
-            if link == self.scope {
-                self.stack.extend(chain.into_iter().filter(|&op| self.queued.insert(op)));
-                return;
-            }
-            chain.push(link);
-        }
-    }
-
-    /// As [`Worklist::add`] on each. The ops around a run of siblings are added once.
-    fn add_all(&mut self, ir: &Ir, ops: &[OpId]) {
-        self.queued.reserve(ops.len());
-        for siblings in ops.chunk_by(|&a, &b| ir.parent_block(a) == ir.parent_block(b)) {
-            self.add(ir, siblings[0]);
-            if self.queued.contains(&siblings[0]) {
-                self.stack.extend(siblings[1..].iter().filter(|&&op| self.queued.insert(op)));
-            }
-        }
-    }
-
-    fn pop(&mut self, ir: &Ir) -> Option<OpId> {
-        std::iter::from_fn(|| self.stack.pop()).find(|op| self.queued.remove(op) && ir.contains_op(*op))
-    }
-
-    /// An op that is down to one user may now be dead, or match a pattern that wants a sole use.
-    fn add_definer(&mut self, ir: &Ir, value: ValueId) {
-        let mut users = ir.users(value);
-        let first = users.next();
-        if let Some(definer) = ir.defining_op(value).filter(|_| users.all(|user| Some(user) == first)) {
-            self.add(ir, definer);
-        }
-    }
-}
-
 struct Driver<'a, 'ir> {
     rewriter: &'a mut Rewriter<'ir>,
     patterns: &'a mut PatternSet,
@@ -148,7 +103,7 @@ impl<'a, 'ir> Driver<'a, 'ir> {
         drive: impl FnOnce(&mut Self) -> Result<bool>,
     ) -> Result<bool> {
         let (watch, actor, point) = (rewriter.watch(), rewriter.set_actor(None), rewriter.point);
-        let worklist = Worklist { scope, stack: Vec::new(), queued: FxHashSet::default() };
+        let worklist = Worklist::new(scope);
         let most_ops = rewriter.op_count().saturating_add(config.limits.new_ops);
         let mut driver = Driver { rewriter, patterns, config, worklist, watch, rewrites_left: None, most_ops };
         let settled = drive(&mut driver);
@@ -170,11 +125,10 @@ impl<'a, 'ir> Driver<'a, 'ir> {
         let mut constants = ConstantPool::default();
         ops.retain(|&op| op != scope && constants.keep(self.rewriter, op));
         self.rewriter.catch_up(&mut self.watch);
-        self.worklist.stack.clear();
-        self.worklist.queued.clear();
-        self.worklist.add_all(self.rewriter, &ops);
+        self.worklist = Worklist::new(scope);
+        ops.iter().for_each(|&op| self.worklist.add(self.rewriter, op));
         if top_down {
-            self.worklist.stack.reverse();
+            self.worklist.reverse();
         }
     }
 
@@ -263,41 +217,5 @@ impl<'a, 'ir> Driver<'a, 'ir> {
             }
         }
         self.rewriter.catch_up(&mut self.watch);
-    }
-}
-
-/// Gathers constants at the top of the nearest isolated op, one for each value.
-#[derive(Default)]
-struct ConstantPool {
-    by_value: FxHashMap<(BlockId, &'static str, Attr, Type), OpId>,
-    members: FxHashSet<OpId>,
-}
-
-impl ConstantPool {
-    /// Returns false if `op` gave way to an equal constant.
-    fn keep(&mut self, rewriter: &mut Rewriter, op: OpId) -> bool {
-        let Some(key) = Self::key(rewriter, op) else { return true };
-        let (home, kept) = (key.0, *self.by_value.entry(key).or_insert(op));
-        if kept != op {
-            rewriter.replace_op_with(op, kept);
-            rewriter.set_loc(kept, Loc::UNKNOWN);
-            return false;
-        }
-        let follows_pool = rewriter.previous_op(op).is_none_or(|previous| self.members.contains(&previous));
-        if !(follows_pool && rewriter.parent_block(op) == Some(home)) {
-            let top = rewriter.block_start(home);
-            rewriter.move_op(op, top);
-            rewriter.set_loc(op, Loc::UNKNOWN);
-        }
-        self.members.insert(op);
-        true
-    }
-
-    fn key(ir: &Ir, op: OpId) -> Option<(BlockId, &'static str, Attr, Type)> {
-        let &result = ir.has(op, Traits::CONSTANT).then(|| ir.results(op).first())??;
-        // An unknown op may be isolated, so nothing is hoisted out of one.
-        let is_wall = |op: OpId| ir.def(op).traits.intersects(Traits::ISOLATED | Traits::UNREGISTERED);
-        let top = ir.op_and_ancestors(op).find(|&inner| ir.parent_op(inner).is_none_or(is_wall))?;
-        Some((ir.entry_block(ir.parent_region(top)?)?, ir.def(op).dialect(), ir.constant(result)?, ir.ty(result)))
     }
 }
