@@ -172,3 +172,13 @@ fn a_story_quotes_a_line_once_for_all_that_it_says_there() {
     let said = folder.handhold("run in.mlir").stderr;
     assert!(said.contains("no pattern converts it") && said.matches("%sum = arith.addi").count() == 1, "{said}");
 }
+
+#[test]
+fn an_error_at_the_end_of_the_text_says_that_it_may_be_cut_off() {
+    let folder = Folder::with(&[
+        ("cut.mlir", "func.func @f() {\n  return\n"),
+        ("whole.mlir", "func.func @f() -> i32 {\n  return %missing : i32\n}\n"),
+    ]);
+    let hints = ["run cut.mlir", "run whole.mlir"].map(|command| folder.handhold(command).stderr.contains("cut off"));
+    assert_eq!(hints, [true, false]);
+}

@@ -87,11 +87,15 @@ impl<'a> OpParser<'a> {
     fn file(mut self) -> Result<OpId> {
         let block = self.ir.create_block();
         while !self.at_end() {
-            match self.byte(0) {
-                b'#' | b'!' => self.alias_definition()?,
-                b'{' if self.at("{-#") => self.file_metadata()?,
-                _ => self.operation(block)?,
-            }
+            let outcome = match self.byte(0) {
+                b'#' | b'!' => self.alias_definition(),
+                b'{' if self.at("{-#") => self.file_metadata(),
+                _ => self.operation(block),
+            };
+            outcome.map_err(|error| match self.at_end() && error.loc == self.loc() {
+                true => error.with_help("the text ends here: it may be cut off, or lack a closing bracket"),
+                false => error,
+            })?;
         }
         self.check_all_defined()?;
         self.check_blocks_defined()?;
