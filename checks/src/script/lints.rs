@@ -98,7 +98,12 @@ fn likely_meant(registry: &Registry, name: &str) -> Option<&'static str> {
         def.name.get(..2) == name.get(..2)
             || def.name.ends_with(name.get(name.len().saturating_sub(3)..).unwrap_or(name))
     });
-    let closest = rivals.map(|def| (strsim::osa_distance(def.name, name), def.name)).min();
+    // A common prefix adds nothing to the distance, but much to its cost.
+    let distance = |known: &str| {
+        let common = known.bytes().zip(name.bytes()).take_while(|(a, b)| a == b && a.is_ascii()).count();
+        strsim::osa_distance(&known[common..], &name[common..])
+    };
+    let closest = rivals.map(|def| (distance(def.name), def.name)).min();
     closest.filter(|&(distance, _)| distance <= most_typos && !registry.lacks_op(name)).map(|(_, name)| name)
 }
 
