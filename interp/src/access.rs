@@ -10,14 +10,14 @@ use smallvec::SmallVec;
 use crate::{Contents, Entity, Failure, Frame, Handle, HandleId, Interpreter, Outcome, StepSite};
 
 /// The op as errors quote it.
-pub fn op_text(ir: &Ir, op: OpId) -> String {
+pub(crate) fn op_text(ir: &Ir, op: OpId) -> String {
     let options = PrintOptions { generic: true, local_scope: true, skip_regions: true, ..PrintOptions::default() };
     print(ir, op, &options).trim_end().to_owned()
 }
 
 /// Entities that a step keeps for later while other steps run. They follow replacements, and go stale if erased.
 #[must_use]
-pub struct Pinned(HandleId);
+pub(crate) struct Pinned(HandleId);
 
 /// Operands and results.
 impl Interpreter<'_> {
@@ -74,13 +74,13 @@ impl Interpreter<'_> {
     }
 
     /// Keeps `contents` tracked until [`Interpreter::unpin`], or until the running step ends.
-    pub fn pin(&mut self, contents: Contents) -> Outcome<Pinned> {
+    pub(crate) fn pin(&mut self, contents: Contents) -> Outcome<Pinned> {
         let id = self.handles.insert(contents, None);
         self.owned.push(id);
         self.reserve_entries(0).map(|()| Pinned(id))
     }
 
-    pub fn unpin(&mut self, pinned: Pinned) -> Contents {
+    pub(crate) fn unpin(&mut self, pinned: Pinned) -> Contents {
         self.owned.pop_if(|last| *last == pinned.0);
         self.handles.remove(pinned.0).map(|handle| handle.contents).unwrap_or_default()
     }
@@ -202,7 +202,7 @@ impl Interpreter<'_> {
     }
 
     /// Fails if `target` holds the running step, which rewriting it could change.
-    pub fn keep_apart_from_script(&self, target: OpId) -> Outcome {
+    pub(crate) fn keep_apart_from_script(&self, target: OpId) -> Outcome {
         if self.frames.iter().any(|frame| self.ir.encloses(target, frame.step)) {
             let failure = self.definite("cannot apply transform to itself (or one of its ancestors)");
             return Err(failure.with_note(self.ir.loc(target), "target payload op"));
@@ -211,7 +211,7 @@ impl Interpreter<'_> {
     }
 
     /// Fails if handles may not hold `more` further entries.
-    pub fn reserve_entries(&self, more: usize) -> Outcome {
+    pub(crate) fn reserve_entries(&self, more: usize) -> Outcome {
         match self.handles.entry_count().saturating_add(more) > self.limits.handle_entries {
             true => Err(self.past_limit("handles would hold", self.limits.handle_entries, "entries", "handle-entries")),
             false => Ok(()),
@@ -219,7 +219,7 @@ impl Interpreter<'_> {
     }
 
     /// Fails if the payload may not grow by `more` ops.
-    pub fn check_growth(&self, more: usize) -> Outcome {
+    pub(crate) fn check_growth(&self, more: usize) -> Outcome {
         match self.ir.op_count().saturating_add(more) > self.most_ops {
             true => Err(self.past_limit("the payload would grow by", self.limits.new_ops, "ops", "new-ops")),
             false => Ok(()),

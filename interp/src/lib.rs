@@ -17,7 +17,7 @@ mod step;
 mod tracking;
 pub mod types;
 
-pub use access::{Pinned, op_text};
+pub(crate) use access::{Pinned, op_text};
 pub use derivation::{Derives, Origin};
 pub use each::{Produced, nothing};
 pub use entry::{Binding, DEFAULT_ENTRY, find_entry, find_tagged};

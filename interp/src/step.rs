@@ -71,7 +71,7 @@ impl Step {
         Step { allows_repeats, ..self }
     }
 
-    pub const fn dropping_lost_ops(self) -> Step {
+    pub(crate) const fn dropping_lost_ops(self) -> Step {
         Step { drops_lost_ops: true, ..self }
     }
 

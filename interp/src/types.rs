@@ -40,9 +40,9 @@ impl HandleType {
 static ANY_OP: HandleType = HandleType { kind: HandleKind::Op, check: None };
 
 pub static ANY_OP_TYPE: TypeDef = ANY_OP.plain("transform.any_op");
-pub static ANY_VALUE_TYPE: TypeDef =
+pub(crate) static ANY_VALUE_TYPE: TypeDef =
     HandleType::plain(&HandleType { kind: HandleKind::Value, check: None }, "transform.any_value");
-pub static ANY_PARAM_TYPE: TypeDef =
+pub(crate) static ANY_PARAM_TYPE: TypeDef =
     HandleType::plain(&HandleType { kind: HandleKind::Param, check: None }, "transform.any_param");
 
 pub static OP_TYPE: TypeDef = TypeDef {
@@ -50,7 +50,7 @@ pub static OP_TYPE: TypeDef = TypeDef {
     ..TypeDef::wrapping::<Str>("transform.op")
 };
 
-pub static PARAM_TYPE: TypeDef = TypeDef {
+pub(crate) static PARAM_TYPE: TypeDef = TypeDef {
     interface: Some(&HandleType { kind: HandleKind::Param, check: Some(check_integer) }),
     ..TypeDef::new(
         "transform.param",
@@ -63,7 +63,7 @@ pub static PARAM_TYPE: TypeDef = TypeDef {
     )
 };
 
-pub static TYPE_PARAM_TYPE: TypeDef = HandleType::plain(
+pub(crate) static TYPE_PARAM_TYPE: TypeDef = HandleType::plain(
     &HandleType {
         kind: HandleKind::Param,
         check: Some(|_, _, entity, loc| expect_param(entity, loc, "type", |attr| attr.as_type().is_some())),
@@ -71,7 +71,7 @@ pub static TYPE_PARAM_TYPE: TypeDef = HandleType::plain(
     "transform.type",
 );
 
-pub static MAP_PARAM_TYPE: TypeDef = HandleType::plain(
+pub(crate) static MAP_PARAM_TYPE: TypeDef = HandleType::plain(
     &HandleType {
         kind: HandleKind::Param,
         check: Some(|_, _, entity, loc| expect_param(entity, loc, "affine map", |attr| attr.as_map().is_some())),
@@ -129,7 +129,7 @@ pub fn promised_op(ty: Type) -> Option<&'static str> {
 }
 
 /// Whether a handle of type `ty` may hold `entity`.
-pub fn check_entity(ir: &Ir, ty: Type, entity: Entity, loc: Loc) -> Result {
+pub(crate) fn check_entity(ir: &Ir, ty: Type, entity: Entity, loc: Loc) -> Result {
     handle_type(ty).and_then(|(handle, params)| Some(handle.check?(ir, params, entity, loc))).unwrap_or(Ok(()))
 }
 
@@ -139,9 +139,9 @@ pub const VALUE_HANDLE: TypeRule =
     TypeRule::new("TransformValueHandleTypeInterface instance", |ty| handle_kind(ty) == Some(HandleKind::Value));
 pub const PARAM: TypeRule =
     TypeRule::new("TransformParamTypeInterface instance", |ty| handle_kind(ty) == Some(HandleKind::Param));
-pub const OP_OR_VALUE_HANDLE: TypeRule =
+pub(crate) const OP_OR_VALUE_HANDLE: TypeRule =
     TypeRule::new("any transform handle", |ty| matches!(handle_kind(ty), Some(HandleKind::Op | HandleKind::Value)));
-pub const OP_HANDLE_OR_PARAM: TypeRule = TypeRule::new("transform any param type or any handle type", |ty| {
+pub(crate) const OP_HANDLE_OR_PARAM: TypeRule = TypeRule::new("transform any param type or any handle type", |ty| {
     matches!(handle_kind(ty), Some(HandleKind::Op | HandleKind::Param))
 });
 pub const ANY_HANDLE: TypeRule = TypeRule::new("any transform handle or parameter", |ty| handle_kind(ty).is_some());

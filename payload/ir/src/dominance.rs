@@ -56,7 +56,7 @@ impl DominatorTree {
     }
 
     /// Everything dominates a block that cannot be reached.
-    pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
+    pub(crate) fn dominates(&self, above: BlockId, below: BlockId) -> bool {
         match (self.numbers.get(&above), self.numbers.get(&below)) {
             (Some(&above), Some(&below)) => self.spans[above].contains(&self.spans[below].start),
             (_, below) => below.is_none(),

@@ -120,9 +120,7 @@ impl AffineExpr {
     }
 
     pub fn dim(position: usize) -> AffineExpr {
-        static FIRST: std::sync::LazyLock<[AffineExpr; 8]> =
-            std::sync::LazyLock::new(|| std::array::from_fn(|position| cached!(position, ExprKind::Dim(position))));
-        FIRST.get(position).copied().unwrap_or_else(|| cached!(position, ExprKind::Dim(position)))
+        cached!(position, ExprKind::Dim(position))
     }
 
     pub fn symbol(position: usize) -> AffineExpr {

@@ -118,7 +118,7 @@ impl Resource {
     }
 
     /// `0x`, four bytes of alignment and the data, in hexadecimal.
-    pub fn blob(self) -> Option<&'static str> {
+    pub(crate) fn blob(self) -> Option<&'static str> {
         self.0.1.get().map(|blob| &**blob)
     }
 

@@ -8,10 +8,6 @@ use crate::{Ir, OpId, Result, ValueId, require};
 pub struct DestinationStyle(pub &'static str);
 
 impl Ir {
-    pub fn is_destination_style(&self, op: OpId) -> bool {
-        self.def(op).interface::<DestinationStyle>().is_some()
-    }
-
     /// Where the inits stand among the operands. Empty for an op of another style.
     pub fn init_range(&self, op: OpId) -> Range<usize> {
         self.def(op).interface().map_or(0..0, |DestinationStyle(field)| self.field_range(op, field))

@@ -71,7 +71,7 @@ impl Ir {
         self.record(Change::OpInserted(op));
     }
 
-    pub fn detach_op(&mut self, op: OpId) {
+    pub(crate) fn detach_op(&mut self, op: OpId) {
         if let Some(block) = self.parent_block(op) {
             self.record(Change::OpRemoved { op, block, next: self.next_op(op) });
             self.unlink_op(op);

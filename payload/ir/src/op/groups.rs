@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::{Arity, Field, FieldKind, OpDef, Traits};
 use crate::{Attr, Ir, OpId, ValueId};
 
-pub const OPERAND_SEGMENTS: &str = "operandSegmentSizes";
-pub const RESULT_SEGMENTS: &str = "resultSegmentSizes";
+pub(crate) const OPERAND_SEGMENTS: &str = "operandSegmentSizes";
+pub(crate) const RESULT_SEGMENTS: &str = "resultSegmentSizes";
 
 /// The operand fields or the result fields of a definition.
 #[derive(Clone, Copy, Debug)]

@@ -12,7 +12,8 @@ use std::sync::OnceLock;
 
 pub use field::{ANY, Arity, BOOL, Blocks, Effects, Field, FieldKind, INDEX, TypeOrigin, TypeRule};
 pub(crate) use groups::Dealer;
-pub use groups::{Groups, OPERAND_SEGMENTS, RESULT_SEGMENTS};
+pub use groups::Groups;
+pub(crate) use groups::{OPERAND_SEGMENTS, RESULT_SEGMENTS};
 pub use state::OpState;
 
 use self::field::FieldSummary;

@@ -44,7 +44,7 @@ macro_rules! float_kinds {
         pub enum FloatKind { $($kind),* }
 
         impl FloatKind {
-            pub fn from_name(name: &str) -> Option<FloatKind> {
+            pub(crate) fn from_name(name: &str) -> Option<FloatKind> {
                 match name { $($name => Some(FloatKind::$kind),)* _ => None }
             }
 

@@ -16,7 +16,7 @@ use crate::intern::{Interner, identity_by_address};
 pub const DYNAMIC: i64 = i64::MIN;
 
 /// The widest integer type.
-pub const MAX_INT_WIDTH: u32 = (1 << 24) - 1;
+pub(crate) const MAX_INT_WIDTH: u32 = (1 << 24) - 1;
 
 /// How a dialect's own type is named, read and written.
 pub type TypeDef = ParametricDef;
@@ -215,7 +215,7 @@ impl Type {
         self.is_int_or_index() || self.is_float()
     }
 
-    pub fn signedness(self) -> Option<Signedness> {
+    pub(crate) fn signedness(self) -> Option<Signedness> {
         match self.kind() {
             TypeKind::Int { signedness, .. } => Some(*signedness),
             _ => None,

@@ -9,11 +9,11 @@ impl Type {
         Type::tensor_with(shape, element, None)
     }
 
-    pub fn tensor_with(shape: &[i64], element: Type, encoding: Option<Attr>) -> Type {
+    pub(crate) fn tensor_with(shape: &[i64], element: Type, encoding: Option<Attr>) -> Type {
         Type::new(TypeKind::Tensor { shape: shape.into(), element, encoding })
     }
 
-    pub fn unranked_tensor(element: Type) -> Type {
+    pub(crate) fn unranked_tensor(element: Type) -> Type {
         Type::new(TypeKind::UnrankedTensor { element })
     }
 

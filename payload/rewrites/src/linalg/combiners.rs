@@ -47,13 +47,13 @@ pub fn combiner(ir: &Ir, op: Structured, number: usize) -> Option<OpId> {
 }
 
 /// The one binary op that makes `new` from `old`, if nothing else uses `old` and one op uses `new`.
-pub fn combiner_between(ir: &Ir, old: ValueId, new: ValueId) -> Option<OpId> {
+pub(crate) fn combiner_between(ir: &Ir, old: ValueId, new: ValueId) -> Option<OpId> {
     let combines = |&user: &OpId| ir.results(user) == [new] && ir.operands(user).len() == 2 && ir.has_no_effects(user);
     ir.users(old).next().filter(combines).filter(|_| ir.has_one_use(old) && ir.has_one_use(new))
 }
 
 /// The constant that `combiner` leaves any other operand unchanged by.
-pub fn neutral_element(ir: &Ir, combiner: OpId) -> Option<Attr> {
+pub(crate) fn neutral_element(ir: &Ir, combiner: OpId) -> Option<Attr> {
     let ty = ir.ty(*ir.results(combiner).first()?);
     let is_finite =
         ir.attr(combiner, "fastmath").and_then(FastMath::decode).is_some_and(|flags| flags.contains(FastMath::NINF));

@@ -17,7 +17,7 @@ pub(crate) fn loop_indices(rewriter: &mut Rewriter, count: usize) -> Vec<ValueId
 }
 
 /// Fills `dest` with what `body` gives for the indices of each element.
-pub fn fill_by_index(rewriter: &mut Rewriter, dest: ValueId, body: BlockId) -> ValueId {
+pub(crate) fn fill_by_index(rewriter: &mut Rewriter, dest: ValueId, body: BlockId) -> ValueId {
     let rank = rewriter.ty(dest).rank();
     let generic = Generic::without_body(
         rewriter,
@@ -34,7 +34,7 @@ pub fn fill_by_index(rewriter: &mut Rewriter, dest: ValueId, body: BlockId) -> V
 }
 
 /// Fills `dest`, a tensor or a buffer, with the padding of `pad`.
-pub fn fill_with_padding(rewriter: &mut Rewriter, pad: Pad, dest: ValueId) -> Result<ValueId> {
+pub(crate) fn fill_with_padding(rewriter: &mut Rewriter, pad: Pad, dest: ValueId) -> Result<ValueId> {
     let Some(mut value) = pad.constant_padding(rewriter) else {
         return Ok(fill_by_index(rewriter, dest, pad.body(rewriter)));
     };
@@ -46,7 +46,7 @@ pub fn fill_with_padding(rewriter: &mut Rewriter, pad: Pad, dest: ValueId) -> Re
 }
 
 /// Writes the elements of `op` into `tensor`, one by one.
-pub fn insert_elements(rewriter: &mut Rewriter, op: FromElements, mut tensor: ValueId) -> ValueId {
+pub(crate) fn insert_elements(rewriter: &mut Rewriter, op: FromElements, mut tensor: ValueId) -> ValueId {
     let ty = rewriter.ty(op.result(rewriter));
 
     let elements = op.elements(rewriter).to_vec();

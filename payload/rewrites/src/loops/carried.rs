@@ -4,7 +4,7 @@ use handhold_dialects::scf::{For, Forall, Yield};
 use handhold_ir::{OpId, OpState, Point, Rewriter, ValueId};
 
 /// Replaces a loop by one with its body that also carries `more`. Its terminator is the caller's to extend.
-pub fn with_more_inits(rewriter: &mut Rewriter, op: OpId, more: &[ValueId]) -> OpId {
+pub(crate) fn with_more_inits(rewriter: &mut Rewriter, op: OpId, more: &[ValueId]) -> OpId {
     let inits = [&rewriter.operands(op)[rewriter.loop_inits(op)], more].concat();
     let new = loop_with_inits(rewriter, op, &inits);
     let body = rewriter.body(new);
@@ -36,7 +36,7 @@ pub fn loop_with_inits(rewriter: &mut Rewriter, op: OpId, inits: &[ValueId]) -> 
 
 /// Ends the innermost of the nested `loops` by yielding `value`, and each other by yielding the result of the next.
 /// Gives the result of the outermost.
-pub fn yield_through(rewriter: &mut Rewriter, loops: &[For], value: ValueId) -> ValueId {
+pub(crate) fn yield_through(rewriter: &mut Rewriter, loops: &[For], value: ValueId) -> ValueId {
     loops.iter().rev().fold(value, |value, level| {
         rewriter.set_end(level.body(rewriter));
         Yield::build().values(&[value]).create(rewriter);

@@ -24,7 +24,7 @@ fn carrying_nest(rewriter: &mut Rewriter, bounds: &[[ValueId; 3]], inits: &[Valu
 }
 
 /// Makes nested empty loops with these lower bounds, upper bounds and steps, and leaves the rewriter in the innermost.
-pub fn empty_nest(rewriter: &mut Rewriter, bounds: &[[ValueId; 3]]) -> Vec<For> {
+pub(crate) fn empty_nest(rewriter: &mut Rewriter, bounds: &[[ValueId; 3]]) -> Vec<For> {
     carrying_nest(rewriter, bounds, &[])
 }
 

@@ -14,7 +14,7 @@ fn add_constant_body(rewriter: &mut Rewriter, op: OpId, value: ValueId) {
     rewriter.at(Point::End(body), |rewriter| Yield::build().value(value).create(rewriter));
 }
 
-pub fn generate_filled(rewriter: &mut Rewriter, sizes: &[Index], value: ValueId) -> Generate {
+pub(crate) fn generate_filled(rewriter: &mut Rewriter, sizes: &[Index], value: ValueId) -> Generate {
     let ty = Type::tensor(&Index::statics(sizes), rewriter.ty(value));
     let generate = Generate::build().dynamic_sizes(&Index::values(sizes)).result(ty).create(rewriter);
     add_constant_body(rewriter, generate.0, value);
@@ -22,7 +22,7 @@ pub fn generate_filled(rewriter: &mut Rewriter, sizes: &[Index], value: ValueId)
 }
 
 /// A pad whose region has no block yet. Without `ty`, its type follows from the static amounts.
-pub fn new_pad(
+pub(crate) fn new_pad(
     rewriter: &mut Rewriter,
     source: ValueId,
     [low, high]: [&[Index]; 2],
@@ -37,7 +37,7 @@ pub fn new_pad(
 }
 
 /// A pad that adds `value` around `source`.
-pub fn pad_with(
+pub(crate) fn pad_with(
     rewriter: &mut Rewriter,
     source: ValueId,
     amounts: [&[Index]; 2],
@@ -50,12 +50,12 @@ pub fn pad_with(
     pad
 }
 
-pub fn collapse(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>]) -> ValueId {
+pub(crate) fn collapse(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>]) -> ValueId {
     let ty = rewriter.ty(source).with_shape(&collapse_shape(rewriter.ty(source).shape(), groups));
     CollapseShape::build().source(source).reassociation(groups).result(ty).create(rewriter).result(rewriter)
 }
 
-pub fn expand(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>], sizes: &[Index]) -> ValueId {
+pub(crate) fn expand(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>], sizes: &[Index]) -> ValueId {
     let statics = Index::statics(sizes);
     let builder = ExpandShape::build().source(source).reassociation(groups).output_shape(&Index::values(sizes));
     let ty = rewriter.ty(source).with_shape(&statics);
@@ -63,7 +63,7 @@ pub fn expand(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>], s
 }
 
 /// Copies the ops of `body` to the rewriter's place, with `arguments` for its own, and gives what the copy yields.
-pub fn clone_body(rewriter: &mut Rewriter, body: BlockId, arguments: &[ValueId]) -> Vec<ValueId> {
+pub(crate) fn clone_body(rewriter: &mut Rewriter, body: BlockId, arguments: &[ValueId]) -> Vec<ValueId> {
     let mut mapping = Mapping::default();
     mapping.insert_all(rewriter.arguments(body), arguments);
     for op in rewriter.ops_before_terminator(body).collect::<Vec<_>>() {
@@ -73,7 +73,12 @@ pub fn clone_body(rewriter: &mut Rewriter, body: BlockId, arguments: &[ValueId])
 }
 
 /// Expands `source` to `shape`. `None` if a group has two dynamic sizes, which do not follow from the source's.
-pub fn expand_to(rewriter: &mut Rewriter, source: ValueId, groups: &[Vec<usize>], shape: &[i64]) -> Option<ValueId> {
+pub(crate) fn expand_to(
+    rewriter: &mut Rewriter,
+    source: ValueId,
+    groups: &[Vec<usize>],
+    shape: &[i64],
+) -> Option<ValueId> {
     let mut sizes = Index::from_statics(shape);
     let known = if shape.contains(&DYNAMIC) { rewriter.dims(source) } else { Vec::new() };
     for (group, total) in groups.iter().zip(known) {

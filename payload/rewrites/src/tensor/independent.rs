@@ -23,7 +23,7 @@ fn depends_on(ir: &Ir, value: ValueId, varying: &[ValueId]) -> bool {
 }
 
 /// An upper bound of `index`, computed from the quantities that `is_free` accepts.
-pub fn build_upper_bound(
+pub(crate) fn build_upper_bound(
     rewriter: &mut Rewriter,
     index: Index,
     is_free: &dyn Fn(&Ir, Quantity) -> bool,
@@ -45,7 +45,7 @@ pub fn build_upper_bound(
 }
 
 /// An upper bound of each of `list` that does not depend on `varying`.
-pub fn independent_bounds(rewriter: &mut Rewriter, list: &[Index], varying: &[ValueId]) -> Option<Vec<Index>> {
+pub(crate) fn independent_bounds(rewriter: &mut Rewriter, list: &[Index], varying: &[ValueId]) -> Option<Vec<Index>> {
     list.iter()
         .map(|&index| build_upper_bound(rewriter, index, &|ir, quantity| !depends_on(ir, quantity.value(), varying)))
         .collect()

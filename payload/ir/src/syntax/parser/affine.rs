@@ -95,7 +95,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads `(d0)[s0] : (d0 >= s0)`.
-    pub fn integer_set(&mut self) -> Result<IntegerSet> {
+    pub(crate) fn integer_set(&mut self) -> Result<IntegerSet> {
         let (dims, symbols, mut constraints) = self.over_variables(":", Parser::constraint)?;
         if constraints.is_empty() {
             constraints.push((AffineExpr::constant(0), true));

@@ -21,7 +21,7 @@ const KEYWORDS: [&str; 12] = [
 ];
 
 impl Parser<'_> {
-    pub fn at_attr(&self) -> bool {
+    pub(crate) fn at_attr(&self) -> bool {
         matches!(self.byte(0), b'"' | b'@' | b'#' | b'[' | b'{')
             || self.at_number()
             || self.at_type()

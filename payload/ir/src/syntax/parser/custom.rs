@@ -49,7 +49,7 @@ impl OpParser<'_> {
     }
 
     /// Reads `attributes {…}`, if it is next.
-    pub fn keyword_attr_dict(&mut self, draft: &mut Draft) -> Result {
+    pub(crate) fn keyword_attr_dict(&mut self, draft: &mut Draft) -> Result {
         self.parser.after("attributes", Parser::dict).map(|attrs| draft.add_attrs(attrs.unwrap_or_default()))
     }
 

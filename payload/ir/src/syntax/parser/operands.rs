@@ -68,7 +68,7 @@ impl<'a> Parser<'a> {
         &self.text[operand.start..operand.start + operand.length as usize]
     }
 
-    pub fn loc_of(&self, operand: Operand) -> Loc {
+    pub(crate) fn loc_of(&self, operand: Operand) -> Loc {
         self.file.at(operand.line, operand.column)
     }
 

@@ -21,7 +21,7 @@ impl<'a> Parser<'a> {
         (self.cursor.offset - self.cursor.line_start + 1) as u32
     }
 
-    pub fn at_end(&self) -> bool {
+    pub(crate) fn at_end(&self) -> bool {
         self.cursor.offset == self.text.len()
     }
 

@@ -24,7 +24,7 @@ fn is_dialect_type(ty: Type) -> bool {
 }
 
 impl<'a> Parser<'a> {
-    pub fn at_type(&self) -> bool {
+    pub(crate) fn at_type(&self) -> bool {
         let word = self.peek_keyword();
         matches!(self.byte(0), b'(' | b'!')
             || matches!(word, "index" | "none" | "tensor" | "memref" | "vector" | "complex" | "tuple")

@@ -104,7 +104,7 @@ impl OpPrinter<'_> {
     }
 
     /// As [`OpPrinter::attr_dict`], after the keyword `attributes`.
-    pub fn keyword_attr_dict(&mut self, op: OpId, hidden: &[&str]) {
+    pub(crate) fn keyword_attr_dict(&mut self, op: OpId, hidden: &[&str]) {
         self.attrs_after(" attributes ", op, |&(name, _)| !hidden.contains(&name.as_str()));
     }
 

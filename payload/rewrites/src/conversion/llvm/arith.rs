@@ -63,7 +63,7 @@ const COUNTERPARTS: &[(&str, &str)] = &[
     ("bitcast", "bitcast"),
 ];
 
-pub const ARITH: &[ConversionPattern] = &[
+pub(crate) const ARITH: &[ConversionPattern] = &[
     ConversionPattern {
         name: "expand-rounded-division",
         applies: is_rounded_division,

@@ -7,7 +7,7 @@ mod func;
 use handhold_dialects::llvm::types::{is_llvm, pointer, structure};
 use handhold_ir::{OpId, Rewriter, Type, TypeKind};
 
-pub use arith::ARITH;
+use arith::ARITH;
 pub use cf::CF;
 pub use func::FUNC;
 
