@@ -76,3 +76,23 @@ fn print_names_values_again_after_a_change() {
         printed.lines().filter_map(|line| line.split_once(" = arith.addi")).map(|(name, _)| name).collect();
     assert_eq!(sums, ["%1", "%0"]);
 }
+
+/// Were each loop to find its layout out anew whenever the one around it starts over, this would never end.
+#[test]
+fn deeply_nested_loops_that_change_layout_bufferize() {
+    const DEPTH: usize = 40;
+    let nest = (0..DEPTH).fold(String::new(), |inner, n| {
+        format!(
+            "%init{n} = tensor.empty() : tensor<4xf32>
+            %r{n} = scf.for %i{n} = %a to %b step %a iter_args(%x{n} = %init{n}) -> tensor<4xf32> {{
+              {inner}
+              %whole{n} = tensor.empty() : tensor<8xf32>
+              %part{n} = tensor.extract_slice %whole{n}[%i{n}] [4] [1] : tensor<8xf32> to tensor<4xf32>
+              scf.yield %part{n} : tensor<4xf32>
+            }}"
+        )
+    });
+    let folder = Folder::with(&[("in.mlir", &format!("func.func @f(%a: index, %b: index) {{\n{nest}\nreturn\n}}"))]);
+    let done = folder.handhold("opt --one-shot-bufferize=allow-return-allocs-from-loops in.mlir");
+    assert_eq!(done.stdout.matches("-> (memref<4xf32, strided<[?], offset: ?>>)").count(), DEPTH, "{}", done.stderr);
+}

@@ -6,6 +6,9 @@ use super::expr::gcd;
 use super::{AffineExpr, BinaryOp, ExprKind, Interval};
 use crate::recurse;
 
+/// Each `mod` around another doubles what flattening makes of it. Past this size, the expression stays as it is.
+const LARGEST_TERM: usize = 1 << 10;
+
 /// What a coefficient multiplies. The order is that in which a pure affine sum is written.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Term {
@@ -55,7 +58,7 @@ struct Flattener {
 }
 
 impl Flattener {
-    /// `None` on overflow, or for a divisor that is not positive.
+    /// `None` on overflow, for a divisor that is not positive, or if a term grows too large.
     fn flatten(&mut self, expr: AffineExpr) -> Option<Sum> {
         let (op, lhs, rhs) = match expr.kind() {
             ExprKind::Constant(constant) => return Some(Sum { constant, ..Sum::default() }),
@@ -64,6 +67,9 @@ impl Flattener {
             ExprKind::Binary(op, lhs, rhs) => (op, lhs, rhs),
         };
         let (left, right) = recurse(|| Some((self.flatten(lhs)?, self.flatten(rhs)?)))?;
+        if self.opaque.last().is_some_and(|term| term.size() > LARGEST_TERM) {
+            return None;
+        }
         match (op, rhs.as_constant()) {
             (BinaryOp::Add, _) => left.plus(&right, 1),
             (_, None) => Some(self.opaque(AffineExpr::binary(op, self.rebuild(&left), self.rebuild(&right)))),
@@ -149,7 +155,7 @@ impl AffineExpr {
         flattener.rebuild(&sum)
     }
 
-    /// `None` on overflow, or for a divisor that is not positive.
+    /// `None` on overflow, for a divisor that is not positive, or if a term grows too large.
     pub fn linear_form(self) -> Option<LinearForm> {
         let mut flattener = Flattener::default();
         let sum = flattener.flatten(self)?;

@@ -24,6 +24,8 @@ pub struct Converter<'a> {
     /// The functions that converted calls rely on the signature of.
     /// One that is not converted yet must keep general results.
     pub(super) called_early: FxHashSet<OpId>,
+    /// The carried values that were found to need any layout. A loop that starts over does not find them out again.
+    pub(super) widened: FxHashSet<ValueId>,
     /// The `to_tensor` ops that were made for users which stay on tensors.
     bridges: FxHashSet<OpId>,
     /// An op whose body stays on tensors, since no analysis has shown that it may work in place.
@@ -74,6 +76,7 @@ impl<'a> Converter<'a> {
             options,
             globals: FxHashMap::default(),
             called_early: FxHashSet::default(),
+            widened: FxHashSet::default(),
             bridges: FxHashSet::default(),
             keeps_body: None,
         }

@@ -6,7 +6,8 @@ use handhold_dialects::memref::{GetGlobal, Global};
 use handhold_ir::attributes::Dense;
 use handhold_ir::{Attr, OpId, RegistryBuilder, Result, Rewriter, Type, require};
 
-use crate::bufferize::convert::{ALIGNMENT, contiguous, gives_tensors, with_any_layout};
+use super::scf::common_types;
+use crate::bufferize::convert::{ALIGNMENT, contiguous, gives_tensors};
 use crate::bufferize::{Alias, Bufferizable, Converter};
 use crate::build::Build;
 
@@ -76,7 +77,7 @@ fn select(_: &mut Converter, rewriter: &mut Rewriter, op: OpId) -> Result {
     let (condition, yes, no) =
         (Select(op).condition(rewriter), Select(op).true_value(rewriter), Select(op).false_value(rewriter));
     require!(!rewriter.ty(condition).is_shaped(), rewriter, op, "only i1 condition values are supported");
-    let ty = if rewriter.ty(yes) == rewriter.ty(no) { rewriter.ty(yes) } else { with_any_layout(rewriter.ty(yes)) };
+    let ty = common_types(rewriter, op, &[&[yes], &[no]])?[0];
     let (yes, no) = (rewriter.cast_memref(yes, ty), rewriter.cast_memref(no, ty));
     let choice = rewriter.select(condition, yes, no);
     rewriter.replace_op(op, &[choice]);

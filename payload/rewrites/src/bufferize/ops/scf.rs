@@ -100,7 +100,7 @@ fn cast_operands(rewriter: &mut Rewriter, op: OpId, first: usize, types: &[Type]
 }
 
 /// For each position, the one type that all `lists` have there, or else a buffer type that each can be cast to.
-fn common_types(rewriter: &Rewriter, op: OpId, lists: &[&[ValueId]]) -> Result<Vec<Type>> {
+pub(super) fn common_types(rewriter: &Rewriter, op: OpId, lists: &[&[ValueId]]) -> Result<Vec<Type>> {
     let common = |position: usize| {
         let (first, mut types) =
             (rewriter.ty(lists[0][position]), lists.iter().map(|list| rewriter.ty(list[position])));
@@ -153,7 +153,11 @@ fn convert_loop(converter: &mut Converter, rewriter: &mut Rewriter, op: OpId) ->
     }
     let (inits, carried) =
         (rewriter.operands(op)[rewriter.loop_inits(op)].to_vec(), rewriter.loop_arguments(op).1.to_vec());
-    let mut types = rewriter.types(&inits).to_vec();
+    let first_guess = |(&init, argument): (&ValueId, &ValueId)| match converter.widened.contains(argument) {
+        true => with_any_layout(rewriter.ty(init)),
+        false => rewriter.ty(init),
+    };
+    let mut types: Vec<Type> = inits.iter().zip(&carried).map(first_guess).collect();
     let (end, results) = loop {
         let transaction = rewriter.begin();
         set_types(rewriter, &carried, &types);
@@ -167,7 +171,8 @@ fn convert_loop(converter: &mut Converter, rewriter: &mut Rewriter, op: OpId) ->
             }
             _ => rewriter.rollback(transaction),
         }
-        types = outcome?.0;
+        let tried = std::mem::replace(&mut types, outcome?.0);
+        converter.widened.extend((0..types.len()).filter(|&at| types[at] != tried[at]).map(|at| carried[at]));
     };
     cast_operands(rewriter, op, rewriter.loop_inits(op).start, &types);
     cast_operands(rewriter, end, 0, &types);
