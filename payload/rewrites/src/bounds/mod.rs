@@ -6,11 +6,13 @@ mod system;
 
 use handhold_dialects::affine::{self, AppliedMap};
 use handhold_dialects::common::Index;
-use handhold_ir::affine::{AffineExpr, BinaryOp, ExprKind, Interval};
+use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp, ExprKind, Interval};
 use handhold_ir::{DYNAMIC, Ir, OpId, ValueId, recurse};
 pub(crate) use ops::{induction_range, register};
 use system::System;
 pub use system::Term;
+
+use crate::build::{d, s};
 
 /// The interface of an op that says something of its results or of the arguments of its blocks.
 #[derive(Clone, Copy)]
@@ -183,6 +185,8 @@ impl<'a> Facts<'a> {
         let op = ir.value_owner(quantity.value())?;
         match quantity {
             Quantity::Value(value) => (Bounds::of(ir, op).value)(self, op, value),
+            // A `dim` may ask for a dimension that is not there.
+            Quantity::Size(shaped, dim) if ir.ty(shaped).is_ranked() && dim >= ir.ty(shaped).rank() => None,
             Quantity::Size(shaped, dim) => match same_shape_source(ir, shaped) {
                 Some(source) => Some(self.size(source, dim)),
                 None => (Bounds::of(ir, op).size)(self, ir.defining_op(shaped)?, dim),
@@ -253,6 +257,18 @@ pub(crate) fn constant_upper_bound(ir: &Ir, index: Index) -> Option<i64> {
     let mut facts = Facts::new(ir);
     let term = facts.index(index);
     facts.range(&term).upper
+}
+
+/// Whether `offset` is known to be a multiple of `factor`.
+pub(crate) fn is_multiple(ir: &Ir, offset: Index, factor: Index) -> bool {
+    let rest = AppliedMap::with_indices(AffineMap::new(1, 1, [d(0).modulo(s(0))]), &[offset, factor]).composed(ir);
+    let mut facts = Facts::new(ir);
+    let rest = facts.expr(rest.map.results()[0], &rest);
+    let steps_by_multiples = |variable: ValueId| {
+        let [lower, _, step] = induction_range(ir, ir.value_owner(variable)?, variable)?;
+        Some(lower.is(ir, 0) && step.constant(ir)?.checked_rem(factor.constant(ir)?)? == 0)
+    };
+    facts.range(&rest).upper == Some(0) || offset.as_value().and_then(steps_by_multiples) == Some(true)
 }
 
 /// How often each dimension runs, where that is known.

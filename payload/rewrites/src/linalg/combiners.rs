@@ -59,7 +59,15 @@ pub(crate) fn neutral_element(ir: &Ir, combiner: OpId) -> Option<Attr> {
         ir.attr(combiner, "fastmath").and_then(FastMath::decode).is_some_and(|flags| flags.contains(FastMath::NINF));
     let extreme = |sign: f64| {
         let infinity = Attr::float(sign * f64::INFINITY, ty);
-        if is_finite { Some(Attr::float_bits(infinity.as_float_bits()? - 1, ty)) } else { Some(infinity) }
+        match infinity.as_float()?.is_infinite() {
+            true if is_finite => Some(Attr::float_bits(infinity.as_float_bits()? - 1, ty)),
+            true => Some(infinity),
+            false => furthest_finite(ty, sign),
+        }
+    };
+    let nan_or_extreme = |sign: f64| {
+        let nan = Attr::float(f64::NAN.copysign(sign), ty);
+        if nan.as_float()?.is_nan() { Some(nan) } else { extreme(sign) }
     };
     let least = || Some(i64::MIN >> 64u32.checked_sub(ty.storage_width().filter(|&width| width > 0)?)?);
     match combining_kind(ir, combiner).filter(|_| ty.is_scalar())? {
@@ -68,9 +76,16 @@ pub(crate) fn neutral_element(ir: &Ir, combiner: OpId) -> Option<Attr> {
         And | MinUI => Attr::number(-1, ty),
         MaximumF => extreme(-1.0),
         MinimumF => extreme(1.0),
-        MaxNumF => Some(Attr::float(-f64::NAN, ty)),
-        MinNumF => Some(Attr::float(f64::NAN, ty)),
+        MaxNumF => nan_or_extreme(-1.0),
+        MinNumF => nan_or_extreme(1.0),
         MaxSI => Attr::number(least()?, ty),
         MinSI => Attr::number(!least()?, ty),
     }
+}
+
+/// The least or the greatest number of a float type without infinities. No such type has more than 8 bits.
+fn furthest_finite(ty: Type, sign: f64) -> Option<Attr> {
+    let all = (0..1 << ty.width()?.min(8)).map(|bits| Attr::float_bits(bits, ty));
+    let finite = all.filter_map(|number| Some((number, sign * number.as_float().filter(|value| value.is_finite())?)));
+    finite.max_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(number, _)| number)
 }

@@ -1,14 +1,12 @@
 //! The tiles of `linalg.pack` and `linalg.unpack`. The loops of a pack count tiles; those of an unpack, elements.
 
-use handhold_dialects::affine::AppliedMap;
 use handhold_dialects::arith::MulI;
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{IteratorType, Pack, Packing, Unpack};
-use handhold_ir::affine::AffineMap;
 use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId, require};
 
 use super::{Tileable, Tiled, anchored};
-use crate::bounds::{Facts, constant_upper_bound, induction_range};
+use crate::bounds::{constant_upper_bound, is_multiple};
 use crate::build::{Build, d, s};
 
 pub(super) struct PackTiling;
@@ -20,17 +18,6 @@ fn retarget(rewriter: &mut Rewriter, op: OpId, source: ValueId, dest: ValueId) -
     let operands = [&[source, dest], &rewriter.operands(op)[2..]].concat();
     let new = rewriter.clone_with_operands(op, &operands);
     Tiled::of(rewriter, new, &[source, dest])
-}
-
-fn is_multiple(ir: &Ir, offset: Index, factor: Index) -> bool {
-    let rest = AppliedMap::with_indices(AffineMap::new(1, 1, [d(0).modulo(s(0))]), &[offset, factor]).composed(ir);
-    let mut facts = Facts::new(ir);
-    let rest = facts.expr(rest.map.results()[0], &rest);
-    let steps_by_multiples = |variable: ValueId| {
-        let [lower, _, step] = induction_range(ir, ir.value_owner(variable)?, variable)?;
-        Some(lower.is(ir, 0) && step.constant(ir)?.checked_rem(factor.constant(ir)?)? == 0)
-    };
-    facts.range(&rest).upper == Some(0) || offset.as_value().and_then(steps_by_multiples) == Some(true)
 }
 
 impl Tileable for PackTiling {

@@ -6,6 +6,7 @@ use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp, ExprKind};
 use handhold_ir::{Ir, OpId, Point, Result, Rewriter, ValueId, require};
 
 use super::{Tileable, Tiled};
+use crate::bounds::is_multiple;
 use crate::build::{Build, d, s};
 
 pub(super) struct StructuredTiling;
@@ -78,22 +79,33 @@ impl<'a> ClosedTile<'a> {
 
     /// Whether `expr` grows with each loop, and `expr(offset + i)` is `expr(offset) + expr(i) - expr(0)` in this tile.
     fn commutes_with_shift(&self, ir: &Ir, expr: AffineExpr) -> bool {
-        let is_aligned = |part: AffineExpr, period: i64| {
-            let starts_a_period = |position: usize| {
-                self.tile.offsets[position].is(ir, 0)
-                    || self.tile.sizes[position].constant(ir).is_some_and(|size| size % period == 0)
-            };
-            period > 0 && !part.any(|leaf| leaf.as_dim().is_some_and(|position| !starts_a_period(position)))
-        };
         !expr.any(|part| match part.kind() {
             ExprKind::Binary(BinaryOp::Add, ..) => false,
             ExprKind::Binary(BinaryOp::Mul, _, factor) => factor.as_constant().is_none_or(|factor| factor < 0),
-            ExprKind::Binary(_, dividend, divisor) => {
-                !divisor.as_constant().is_some_and(|period| is_aligned(dividend, period))
-            }
+            ExprKind::Binary(op, dividend, _) => period(part).is_none_or(|period| {
+                dividend.any(|leaf| leaf.as_dim().is_some_and(|position| !self.is_aligned(ir, op, position, period)))
+            }),
             _ => false,
         })
     }
+
+    /// Whether the tile starts with a period of the loop at `position`. A remainder must also peak at its last index.
+    fn is_aligned(&self, ir: &Ir, op: BinaryOp, position: usize, period: i64) -> bool {
+        let peaks_last = self.tile.sizes[position].constant(ir).is_some_and(|size| size < period || size % period == 0);
+        let offset = self.tile.offsets[position];
+        (op != BinaryOp::Mod || peaks_last) && (offset.is(ir, 0) || is_multiple(ir, offset, Index::Static(period)))
+    }
+}
+
+/// The product of the divisors in `expr`, if they are all positive numbers.
+fn period(expr: AffineExpr) -> Option<i64> {
+    let mut product = Some(1i64);
+    expr.walk(&mut |part| {
+        if let ExprKind::Binary(BinaryOp::Mod | BinaryOp::FloorDiv | BinaryOp::CeilDiv, _, divisor) = part.kind() {
+            product = product.and_then(|product| product.checked_mul(divisor.as_constant().filter(|&by| by > 0)?));
+        }
+    });
+    product
 }
 
 /// Makes each `linalg.index` of a tile give the index in the whole op.
