@@ -62,7 +62,7 @@ pub fn broadcast_source(ir: &Ir, value: ValueId) -> Option<ValueId> {
 /// Whether a transposition moves nothing but unit dimensions.
 pub fn keeps_lane_order(ir: &Ir, transpose: Transpose) -> bool {
     let dims = dims(ir.ty(transpose.source(ir)));
-    transpose.permutation(ir).iter().filter(|&&dim| dims[dim as usize] != (1, false)).is_sorted()
+    transpose.permutation(ir).iter().filter(|&&dim| dims[dim as usize] != UNIT).is_sorted()
 }
 
 /// Whether every lane of `mask` is known to be set, or known to be clear.
@@ -86,6 +86,17 @@ pub fn uniform_mask(ir: &Ir, mask: ValueId) -> Option<bool> {
 /// The `vector.mask` that `op` runs under.
 pub fn masking_op(ir: &Ir, op: OpId) -> Option<Mask> {
     ir.cast(ir.parent_op(op)?)
+}
+
+/// Whether nothing that the base held is left after the write.
+pub fn overwrites_all(ir: &Ir, write: TransferWrite) -> bool {
+    let (tensor, vector) = (ir.ty(write.base(ir)), ir.ty(write.vector(ir)));
+    tensor.has_static_shape()
+        && write.mask(ir).is_none()
+        && write.permutation_map(ir).is_identity()
+        && masking_op(ir, write.0).is_none()
+        && write.indices(ir).iter().all(|&index| ir.constant_int(index) == Some(0))
+        && tensor.shape().iter().zip(vector.shape()).all(|(size, lanes)| size <= lanes)
 }
 
 /// What a `transfer_read` or a `transfer_write` accesses.

@@ -4,6 +4,7 @@ use handhold_ir::attributes::codec::DenseI64;
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
 use handhold_ir::{ANY, INDEX, Ir, OpId, Result, Traits, Type, TypeRule, ensure, ops, require};
 
+use super::UNIT;
 use super::{Contract, Gather, MASK, MultiReduction, OuterProduct, Reduction, TransferRead, TransferWrite};
 use super::{dims, transfer_mask_type, with_dims};
 use crate::common::verify_types;
@@ -33,8 +34,7 @@ ops! {
 
 fn verify_constant_mask(ir: &Ir, op: OpId) -> Result {
     let sizes = ConstantMask(op).sizes(ir);
-    let dims =
-        Some(dims(ir.ty(ConstantMask(op).result(ir)))).filter(|dims| !dims.is_empty()).unwrap_or(vec![(1, false)]);
+    let dims = Some(dims(ir.ty(ConstantMask(op).result(ir)))).filter(|dims| !dims.is_empty()).unwrap_or(vec![UNIT]);
     require!(sizes.len() == dims.len(), ir, op, "must specify array attr of size equal vector result rank");
     for (&size, (extent, scalable)) in sizes.iter().zip(dims) {
         require!(

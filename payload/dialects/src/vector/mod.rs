@@ -66,19 +66,25 @@ ops! {
         })]
 }
 
-/// The size of each dimension of a vector, and whether it is scalable. Empty for a scalar.
-pub fn dims(ty: Type) -> Vec<(i64, bool)> {
+/// The size of a dimension of a vector, and whether it is scalable.
+pub type Extent = (i64, bool);
+
+/// A dimension of one lane, that is not scalable.
+pub const UNIT: Extent = (1, false);
+
+/// Empty for a scalar.
+pub fn dims(ty: Type) -> Vec<Extent> {
     ty.shape().iter().copied().zip(ty.scalable_dims().iter().copied()).collect()
 }
 
 /// The vector with these [`dims`].
-pub fn with_dims(dims: impl IntoIterator<Item = (i64, bool)>, element: Type) -> Type {
+pub fn with_dims(dims: impl IntoIterator<Item = Extent>, element: Type) -> Type {
     let (shape, scalable): (Vec<i64>, Vec<bool>) = dims.into_iter().unzip();
     Type::scalable_vector(&shape, &scalable, element)
 }
 
 /// As [`with_dims`], but the element itself if there are none.
-pub(crate) fn with_dims_or_scalar(dims: impl IntoIterator<Item = (i64, bool)>, element: Type) -> Type {
+pub(crate) fn with_dims_or_scalar(dims: impl IntoIterator<Item = Extent>, element: Type) -> Type {
     Some(with_dims(dims, element)).filter(|vector| vector.rank() > 0).unwrap_or(element)
 }
 

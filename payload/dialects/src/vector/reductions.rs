@@ -6,6 +6,7 @@ use handhold_ir::{
     ANY, Attr, Ir, OpId, OpState, Result, Traits, Type, TypeRule, bail, ensure, enum_attr, ops, require,
 };
 
+use super::Extent;
 use super::{LANES, dims, verify_result, with_dims, with_dims_or_scalar};
 use crate::arith::FastMath;
 use crate::common::rules::{VECTOR, element_of};
@@ -96,7 +97,7 @@ fn verify_kind(ir: &Ir, op: OpId, kind: CombiningKind, ty: Type) -> Result {
     Ok(())
 }
 
-fn dims_without(ty: Type, dropped: &[i64]) -> impl Iterator<Item = (i64, bool)> {
+fn dims_without(ty: Type, dropped: &[i64]) -> impl Iterator<Item = Extent> {
     dims(ty).into_iter().zip(0..).filter(|(_, position)| !dropped.contains(position)).map(|(dim, _)| dim)
 }
 
@@ -117,7 +118,7 @@ fn verify_scan(ir: &Ir, op: OpId) -> Result {
 
 impl Contract {
     /// The size of each loop, and whether it is scalable, as the first of the two factors that has it says.
-    pub fn loop_dims(self, ir: &Ir) -> Option<Vec<(i64, bool)>> {
+    pub fn loop_dims(self, ir: &Ir) -> Option<Vec<Extent>> {
         let maps = self.indexing_maps(ir);
         let find = |position| {
             let mut factors = maps.iter().zip(&ir.operands(self.0)[..2]);

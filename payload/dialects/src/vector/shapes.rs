@@ -5,6 +5,7 @@ use handhold_ir::{
     ANY, Attr, DYNAMIC, INDEX, Ir, OpId, OpState, Result, Traits, Type, TypeRule, ValueId, ops, require,
 };
 
+use super::UNIT;
 use super::{LANES, dims, ends, verify_result, with_dims, with_dims_or_scalar};
 use crate::common::rules::{VECTOR, element_of};
 use crate::common::{verify_mixed_list, verify_types};
@@ -109,7 +110,7 @@ fn verify_lanes(ir: &Ir, op: OpId, vector: ValueId, lanes: &[ValueId]) -> Result
 /// A vector of no dimensions counts as having one of size 1.
 fn with_last_dim(ty: Type, change: fn(i64) -> Option<i64>) -> Option<Type> {
     let mut dims = dims(ty);
-    let (size, scalable) = dims.pop().unwrap_or((1, false));
+    let (size, scalable) = dims.pop().unwrap_or(UNIT);
     dims.push((change(size)?, scalable));
     Some(with_dims(dims, ty.element()))
 }
@@ -117,7 +118,7 @@ fn with_last_dim(ty: Type, change: fn(i64) -> Option<i64>) -> Option<Type> {
 /// Whether `vector.broadcast` can make `result` of `source`, a vector or scalar with the same element.
 pub fn can_broadcast(source: Type, result: Type) -> bool {
     let mut pairs = dims(source).into_iter().rev().zip(dims(result).into_iter().rev());
-    source.rank() <= result.rank() && pairs.all(|(from, to)| from == to || from == (1, false))
+    source.rank() <= result.rank() && pairs.all(|(from, to)| from == to || from == UNIT)
 }
 
 fn verify_shape_cast(ir: &Ir, op: OpId) -> Result {

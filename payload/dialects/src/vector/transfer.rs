@@ -6,6 +6,7 @@ use handhold_ir::interfaces::{OpEffects, Speculation};
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
 use handhold_ir::{Attr, Effects, INDEX, Ir, OpId, Result, Type, ValueId, bail, ensure, ops, require, verify_form};
 
+use super::UNIT;
 use super::{MASK, dims, with_dims};
 use crate::common::rules::{RANKED_TENSOR, TENSOR_OR_MEMREF, VECTOR, element_of};
 use crate::common::verify_indices;
@@ -53,7 +54,7 @@ fn default_transfer_map(base: Type, vector: Type) -> Option<AffineMap> {
 pub fn transfer_mask_type(vector: Type, map: AffineMap) -> Type {
     let dims = dims(vector);
     let read: Vec<_> = (0..map.dims()).filter_map(|dim| dims.get(map.result_of_dim(dim)?).copied()).collect();
-    with_dims(if read.is_empty() { vec![(1, false)] } else { read }, Type::i1())
+    with_dims(if read.is_empty() { vec![UNIT] } else { read }, Type::i1())
 }
 
 fn map_and_bounds(ir: &Ir, op: OpId) -> (AffineMap, Vec<bool>) {

@@ -38,7 +38,7 @@ struct Contraction {
     acc: Indexed,
     mask: Option<Indexed>,
     iterators: Vec<IteratorType>,
-    sizes: Vec<(i64, bool)>,
+    sizes: Vec<Extent>,
     kind: CombiningKind,
 }
 
@@ -166,7 +166,7 @@ fn dot_products(rewriter: &mut Rewriter, contraction: Contraction) -> Option<Val
     let (mut result, mut extracted) = (rewriter.zero(rewriter.ty(contraction.acc.value))?, Vec::new());
     for i in unrollable(contraction.sizes[row])? {
         let a = rewriter.extract(lhs, &[i]);
-        for j in unrollable(column.map_or((1, false), |column| contraction.sizes[column]))? {
+        for j in unrollable(column.map_or(UNIT, |column| contraction.sizes[column]))? {
             if i == 0 {
                 extracted.push(if column.is_some() { rewriter.extract(rhs, &[j]) } else { rhs });
             }
@@ -199,7 +199,7 @@ fn multiply_into(
 fn elementwise(rewriter: &mut Rewriter, contraction: Contraction) -> Option<ValueId> {
     when(contraction.mask.is_none() && contraction.has_one_element_type(rewriter))?;
     let is_summed = |dim: &usize| contraction.acc.place_of(*dim).is_none();
-    when((0..contraction.sizes.len()).filter(is_summed).all(|dim| contraction.sizes[dim] == (1, false)))?;
+    when((0..contraction.sizes.len()).filter(is_summed).all(|dim| contraction.sizes[dim] == UNIT))?;
     let factors = [&contraction.lhs, &contraction.rhs].map(|factor| {
         let missing = contraction.acc.loops.iter().copied().filter(|&dim| factor.place_of(dim).is_none());
         let mut whole = Indexed { value: factor.value, loops: missing.chain(factor.loops.iter().copied()).collect() };

@@ -9,7 +9,7 @@ use super::build::BuildVector;
 use super::sink::is_elementwise;
 use super::transfers::unmasked;
 use super::unit_dims::{elementwise, vector_result};
-use super::{UNIT, without_outer};
+use super::without_outer;
 use crate::Pattern;
 use crate::bounds::Facts;
 use crate::edit::{replace, replace_with, when};

@@ -82,7 +82,7 @@ fn constant_rows(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn comparison(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (size, wide) = (rewriter.operands(op)[0], Type::int(64));
     let ty = Some(rewriter.ty(rewriter.results(op)[0]).with_element(wide)).filter(|ty| ty.rank() <= 1)?;
-    let lanes = unrollable(*dims(ty).first().unwrap_or(&(1, false)))?;
+    let lanes = unrollable(*dims(ty).first().unwrap_or(&UNIT))?;
     let lanes = rewriter.constant_value(Attr::dense(ty, lanes.map(|lane| Attr::int(lane, wide))));
     let size = rewriter.cast_index(size, wide);
     let sizes = rewriter.broadcast(size, ty);

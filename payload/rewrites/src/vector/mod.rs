@@ -21,22 +21,19 @@ pub mod unit_views;
 pub mod unroll;
 
 use handhold_dialects::vector::facts::{delinearize, masking_op};
-use handhold_dialects::vector::{dims, with_dims};
+use handhold_dialects::vector::{Extent, UNIT, dims, with_dims};
 use handhold_ir::{Ir, OpId, Type};
-
-/// A dimension of one lane, that is not scalable.
-const UNIT: (i64, bool) = (1, false);
 
 /// A dimension with more lanes than this is not unrolled.
 const MOST_UNROLLED: i64 = 1 << 16;
 
 /// The indices of a dimension, if there are known to be few enough to make ops for each.
-fn unrollable((size, scalable): (i64, bool)) -> Option<std::ops::Range<i64>> {
+fn unrollable((size, scalable): Extent) -> Option<std::ops::Range<i64>> {
     (!scalable && size <= MOST_UNROLLED).then_some(0..size)
 }
 
 /// Every position in these dimensions, in row-major order, if they are [`unrollable`] together.
-fn positions(sizes: &[(i64, bool)]) -> Option<impl Iterator<Item = Vec<i64>> + use<>> {
+fn positions(sizes: &[Extent]) -> Option<impl Iterator<Item = Vec<i64>> + use<>> {
     let count = sizes.iter().try_fold(1i64, |count, &size| count.checked_mul(unrollable(size)?.end))?;
     let shape: Vec<i64> = sizes.iter().map(|size| size.0).collect();
     Some(unrollable((count, false))?.map(move |number| delinearize(number, &shape)))
@@ -53,6 +50,6 @@ pub(crate) fn with_its_mask(ir: &Ir, op: OpId) -> OpId {
 }
 
 /// The size of one dimension that holds the lanes of all these.
-pub(crate) fn merged_size(sizes: impl IntoIterator<Item = (i64, bool)>) -> Option<(i64, bool)> {
+pub(crate) fn merged_size(sizes: impl IntoIterator<Item = Extent>) -> Option<Extent> {
     sizes.into_iter().try_fold(UNIT, |all, (size, is_scalable)| Some((all.0.checked_mul(size)?, all.1 || is_scalable)))
 }

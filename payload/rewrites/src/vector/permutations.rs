@@ -1,7 +1,7 @@
 //! Moves the permutations and broadcasts of transfers into ops of their own.
 
 use handhold_dialects::vector::facts::Transfer;
-use handhold_dialects::vector::{TransferRead, TransferWrite, dims, with_dims};
+use handhold_dialects::vector::{TransferRead, TransferWrite, UNIT, dims, with_dims};
 use handhold_ir::affine::{AffineExpr, AffineMap, invert_permutation, permute};
 use handhold_ir::{Ir, OpId, Rewriter, ValueId};
 
@@ -73,7 +73,7 @@ fn transpose_before_writing(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 
 fn with_leading_ones(rewriter: &mut Rewriter, vector: ValueId, count: usize) -> ValueId {
     let ty = rewriter.ty(vector);
-    rewriter.broadcast(vector, with_dims(vec![(1, false); count].into_iter().chain(dims(ty)), ty.element()))
+    rewriter.broadcast(vector, with_dims(vec![UNIT; count].into_iter().chain(dims(ty)), ty.element()))
 }
 
 fn fill_in_dimensions(rewriter: &mut Rewriter, op: OpId) -> Option<()> {

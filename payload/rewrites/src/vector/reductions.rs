@@ -32,7 +32,7 @@ fn lower(rewriter: &mut Rewriter, op: OpId, reduces_inner: bool) -> Option<()> {
             return rewriter.shape_cast(vector, with_dims([matrix[1]], element));
         } else if kept.is_empty() {
             // With nothing kept, the one row is made first and then turned.
-            vector = rewriter.shape_cast(vector, with_dims([(1, false), matrix[0]], element));
+            vector = rewriter.shape_cast(vector, with_dims([UNIT, matrix[0]], element));
             return rewriter.transpose(vector, &[1, 0]);
         }
         vector = if order.is_sorted() { vector } else { rewriter.transpose(vector, &order) };

@@ -3,7 +3,7 @@
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::tensor::{ExtractSlice, InsertSlice};
 use handhold_dialects::vector::facts::Transfer;
-use handhold_dialects::vector::{TransferRead, TransferWrite};
+use handhold_dialects::vector::{Mask, TransferRead, TransferWrite};
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{OpId, Rewriter, ValueId};
 
@@ -39,7 +39,7 @@ fn read_of_slice(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let read = Transfer::of(rewriter, op)?;
     let extract = rewriter.defined_by::<ExtractSlice>(read.base)?;
     let (root, mask) = rewriter.focus_unmasked(op);
-    when(mask == read.mask)?;
+    when(mask == read.mask && rewriter.cast::<Mask>(root).is_none_or(|root| root.passthru(rewriter).is_none()))?;
     let (indices, map) = in_whole(rewriter, &read, &Slice::of(rewriter, extract), &extract.dropped_dims(rewriter))?;
     let new = TransferRead(op)
         .edit(rewriter)

@@ -82,9 +82,7 @@ fn broadcast_factors(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (root, mut mask) = rewriter.focus_unmasked(op);
     if iterators.len() < loops.len() {
         let kept = with_dims((0..loops.len()).filter(|&dim| is_used(dim)).map(|dim| loops[dim]), Type::i1());
-        when(
-            mask.is_none() || (0..loops.len() - iterators.len()).all(|dim| !is_used(dim) && loops[dim] == (1, false)),
-        )?;
+        when(mask.is_none() || (0..loops.len() - iterators.len()).all(|dim| !is_used(dim) && loops[dim] == UNIT))?;
         mask = mask.map(|mask| rewriter.shape_cast(mask, kept));
     }
     let new = Contract(op)

@@ -21,7 +21,7 @@ fn to_load_or_store(rewriter: &mut Rewriter, op: OpId, most_dims: usize) -> Opti
     when(map.results().iter().zip(skipped..).all(|(result, dim)| result.as_dim().is_none_or(|own| own == dim)))?;
     let is_broadcast = |dim: usize| map.results().get(dim).is_some_and(|result| result.as_dim().is_none());
     let sizes =
-        dims(vector_type).into_iter().enumerate().map(|(dim, size)| if is_broadcast(dim) { (1, false) } else { size });
+        dims(vector_type).into_iter().enumerate().map(|(dim, size)| if is_broadcast(dim) { UNIT } else { size });
     let ty = with_dims(sizes, vector_type.element());
     when(
         [ty, ty.element()].contains(&buffer.element())

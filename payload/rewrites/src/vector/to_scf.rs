@@ -237,7 +237,7 @@ fn guarded(
 /// A loop over the lanes of a dimension. `body` gets the lane and what is carried.
 fn count_up(
     rewriter: &mut Rewriter,
-    (size, scalable): (i64, bool),
+    (size, scalable): Extent,
     inits: &[ValueId],
     body: impl FnOnce(&mut Rewriter, ValueId, &[ValueId]) -> Option<Vec<ValueId>>,
 ) -> Option<Vec<ValueId>> {

@@ -1,6 +1,6 @@
 //! Lowers `vector.transpose` to moves of single lanes, or to shuffles.
 
-use handhold_dialects::vector::{Transpose, dims};
+use handhold_dialects::vector::{Transpose, UNIT, dims};
 use handhold_ir::affine::permute;
 use handhold_ir::{Ir, OpId, Rewriter, Type, ValueId};
 
@@ -23,7 +23,7 @@ fn parts(ir: &Ir, op: OpId) -> (ValueId, &'static [i64], Type) {
 
 fn by_lanes(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (source, order, ty) = parts(rewriter, op);
-    if order == [1, 0] && dims(ty).contains(&(1, false)) {
+    if order == [1, 0] && dims(ty).contains(&UNIT) {
         let cast = rewriter.shape_cast(source, ty);
         return replace(rewriter, op, &[cast]);
     }

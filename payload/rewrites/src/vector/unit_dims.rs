@@ -1,10 +1,9 @@
 //! Drops all dimensions of size one from the vectors that ops work on, by shape casts.
 
 use handhold_dialects::scf;
-use handhold_dialects::vector::{Transpose, dims, with_dims};
+use handhold_dialects::vector::{Transpose, UNIT, dims, with_dims};
 use handhold_ir::{Ir, NewOp, OpId, Point, Rewriter, Type, Use, ValueId};
 
-use super::UNIT;
 use super::build::BuildVector;
 use super::sink::is_elementwise;
 use crate::Pattern;

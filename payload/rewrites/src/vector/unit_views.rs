@@ -3,11 +3,10 @@
 use handhold_dialects::common::Slice;
 use handhold_dialects::memref;
 use handhold_dialects::vector::facts::Transfer;
-use handhold_dialects::vector::{CreateMask, Mask, TransferRead, TransferWrite, dims, with_dims};
+use handhold_dialects::vector::{CreateMask, Mask, TransferRead, TransferWrite, UNIT, dims, with_dims};
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{Attr, DYNAMIC, OpId, Rewriter, Type, ValueId};
 
-use super::UNIT;
 use super::build::{Access, BuildVector};
 use super::transfers::{on_transfers, unmasked};
 use crate::Pattern;
@@ -25,7 +24,7 @@ fn without_innermost(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     when(transfer.mask.is_none() && transfer.map.is_minor_identity())?;
     let strides = memref.strides_and_offset()?.0;
     let inner = memref.shape().iter().zip(strides).rev().zip(lanes.iter().rev());
-    let count = inner.take_while(|&((&size, stride), &lanes)| size == 1 && stride == 1 && lanes == (1, false)).count();
+    let count = inner.take_while(|&((&size, stride), &lanes)| size == 1 && stride == 1 && lanes == UNIT).count();
     let (rank, kept) = (memref.rank() - count, lanes.len() - count);
     when(count > 0 && transfer.in_bounds[kept..].iter().all(|&is_in_bounds| is_in_bounds))?;
 

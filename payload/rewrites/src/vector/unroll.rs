@@ -65,7 +65,7 @@ fn shape_cast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (from, to) = (dims(rewriter.ty(source)), dims(ty));
     let shared = from.iter().rev().zip(to.iter().rev()).take_while(|(a, b)| a == b).count();
     let (from, to) = (&from[..from.len() - shared], &to[..to.len() - shared]);
-    let (last_from, last_to) = (*from.last().unwrap_or(&(1, false)), *to.last().unwrap_or(&(1, false)));
+    let (last_from, last_to) = (*from.last().unwrap_or(&UNIT), *to.last().unwrap_or(&UNIT));
     let piece = (1..=last_from.0.min(last_to.0).min(super::MOST_UNROLLED))
         .rfind(|size| last_from.0 % size == 0 && last_to.0 % size == 0)?;
     when(last_from.1 == last_to.1 && !(last_from.1 && shared > 0))?;

@@ -1,17 +1,16 @@
 //! Vectorizes one-dimensional convolutions and poolings: the window is unrolled, and so is the width unless the stride
 //! is 1.
 
-use handhold_dialects::arith::{ExtUI, FastMath, UIToFp};
+use handhold_dialects::arith::FastMath;
 use handhold_dialects::linalg::Structured;
-use handhold_dialects::vector::{CombiningKind, Contract, Fma, IteratorType, OuterProduct, dims, with_dims};
+use handhold_dialects::vector::{CombiningKind, Contract, Extent, Fma, IteratorType, OuterProduct, dims, with_dims};
 use handhold_ir::affine::{AffineMap, invert_permutation};
 use handhold_ir::{DYNAMIC, Ir, OpId, Rewriter, Traits, Type, ValueId};
 
-use crate::integers::{arith, elementwise_op};
-
-use super::{create_mask, vector_of};
+use super::{create_mask, only_promotes, vector_of};
 use crate::build::Build;
 use crate::edit::when;
+use crate::integers::{arith, elementwise_op};
 use crate::linalg::{combiner, combining_kind};
 use crate::vector::build::BuildVector;
 
@@ -89,7 +88,6 @@ fn has_expected_body(ir: &Ir, op: Structured, combiner: OpId, kind: Kind) -> boo
     if kind == Kind::Pooling {
         return uncast(term) == arguments[0] && combining_kind(ir, combiner).is_some();
     }
-    let is_unsigned = ir.ops_in(op.body(ir)).any(|inner| ir.is::<ExtUI>(inner) || ir.is::<UIToFp>(inner));
     let is_product = |product: OpId| {
         let kinds = (combining_kind(ir, product), combining_kind(ir, combiner));
         matches!(
@@ -98,7 +96,7 @@ fn has_expected_body(ir: &Ir, op: Structured, combiner: OpId, kind: Kind) -> boo
         ) && [0, 1].iter().all(|&number| ir.operands(product).iter().any(|&factor| uncast(factor) == arguments[number]))
             && (kinds.0 == Some(CombiningKind::Mul) || ir.ty(term).is_bool() && kind == Kind::Channels)
     };
-    !is_unsigned && ir.defining_op(term).is_some_and(is_product)
+    only_promotes(ir, op) && ir.defining_op(term).is_some_and(is_product)
 }
 
 /// The mask of all of `operand` in a vector of type `ty`, if the operand's size is dynamic.
@@ -110,7 +108,7 @@ fn whole_mask(rewriter: &mut Rewriter, operand: ValueId, ty: Type) -> Option<Val
 pub(super) fn vectorize(
     rewriter: &mut Rewriter,
     op: Structured,
-    sizes: &[(i64, bool)],
+    sizes: &[Extent],
     flattens: bool,
 ) -> Option<Vec<ValueId>> {
     let (convolution, trips) = (Convolution::of(rewriter, op)?, op.static_loop_sizes(rewriter));

@@ -4,6 +4,7 @@
 use handhold_dialects::affine::{self, AppliedMap};
 use handhold_dialects::linalg::{Pack, Structured};
 use handhold_dialects::tensor::Pad;
+use handhold_dialects::vector::Extent;
 use handhold_ir::{DYNAMIC, Ir, OpId, ValueId};
 use indexmap::IndexSet;
 
@@ -13,7 +14,7 @@ use crate::bounds::{Facts, induction_range};
 const MOST_VALUES: usize = 64;
 
 /// The position of a size that is too small, and a number that the extent there is known to reach.
-pub fn uncovered_extent(ir: &Ir, op: OpId, sizes: &[(i64, bool)]) -> Option<(usize, i64)> {
+pub fn uncovered_extent(ir: &Ir, op: OpId, sizes: &[Extent]) -> Option<(usize, i64)> {
     let is_open = |&(position, shaped, dim): &(usize, ValueId, usize)| {
         ir.ty(shaped).shape()[dim] == DYNAMIC && sizes.get(position).is_some_and(|&(_, is_scalable)| !is_scalable)
     };

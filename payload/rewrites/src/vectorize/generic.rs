@@ -4,12 +4,12 @@
 use handhold_dialects::affine::Apply;
 use handhold_dialects::common::Index;
 use handhold_dialects::linalg::{self, IteratorType, LoopIndex, Structured};
-use handhold_dialects::vector::{self, Contract, MultiReduction, Step, can_broadcast, expected_mask_type};
+use handhold_dialects::vector::{self, Contract, Extent, MultiReduction, Step, can_broadcast, expected_mask_type};
 use handhold_dialects::{arith, tensor};
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp, ExprKind};
 use handhold_ir::{DYNAMIC, Ir, Mapping, NewOp, Op, OpDef, OpId, Rewriter, Traits, Type, ValueId};
 
-use super::{Options, convolution, covers, create_mask, extract, fixed, vector_of};
+use super::{Options, convolution, covers, create_mask, extract, fixed, only_promotes, vector_of};
 use crate::build::Build;
 use crate::edit::when;
 use crate::linalg::{combiner, combining_kind};
@@ -18,7 +18,7 @@ use crate::vector::build::{Access, BuildVector};
 /// The loops of the op, as the dimensions of vectors.
 pub(super) struct Lanes {
     pub(super) op: Structured,
-    pub(super) sizes: Vec<(i64, bool)>,
+    pub(super) sizes: Vec<Extent>,
     /// The trip count of each loop.
     bounds: Vec<Index>,
     dynamic_sizes_match: bool,
@@ -47,7 +47,7 @@ fn has_known_reductions(ir: &Ir, op: Structured) -> bool {
 
 /// Scalable sizes are allowed only where lowerings can cope with them: in one or two of the innermost parallel loops,
 /// or in a last loop that reduces.
-fn allows_scalable_sizes(ir: &Ir, op: Structured, sizes: &[(i64, bool)]) -> bool {
+fn allows_scalable_sizes(ir: &Ir, op: Structured, sizes: &[Extent]) -> bool {
     let scalable: Vec<usize> = (0..sizes.len()).filter(|&dim| sizes[dim].1).collect();
     let (iterators, Some(&last)) = (op.iterators(ir), scalable.last()) else { return true };
     let is_parallel = |dim: usize| iterators[dim] == IteratorType::Parallel;
@@ -79,7 +79,7 @@ pub(super) fn vectorize(rewriter: &mut Rewriter, op: Structured, options: &Optio
     when(is_elementwise(rewriter, op) || has_known_reductions(rewriter, op))?;
     let dynamic_sizes_match = options.dynamic_sizes_match;
     let mut lanes = Lanes { op, sizes, bounds, dynamic_sizes_match, masks: Vec::new(), values: Mapping::default() };
-    if options.keeps_contractions && is_named_contraction(rewriter, op) {
+    if options.keeps_contractions && is_named_contraction(rewriter, op) && only_promotes(rewriter, op) {
         return lanes.contraction(rewriter);
     }
     lanes.read_operands(rewriter)?;

@@ -9,10 +9,10 @@ mod relayout;
 
 use handhold_dialects::common::Index;
 use handhold_dialects::linalg::{Pack, Structured, Unpack};
-use handhold_dialects::memref;
 use handhold_dialects::tensor::{InsertSlice, Pad};
-use handhold_dialects::vector::{CreateMask, with_dims};
-use handhold_ir::{DYNAMIC, Op, OpDef, OpId, Rewriter, Type, ValueId};
+use handhold_dialects::vector::{CreateMask, Extent, with_dims};
+use handhold_dialects::{arith, memref};
+use handhold_ir::{DYNAMIC, Ir, Op, OpDef, OpId, Rewriter, Traits, Type, ValueId};
 
 pub use extents::uncovered_extent;
 
@@ -23,8 +23,8 @@ use crate::vector::build::{Access, BuildVector};
 
 #[derive(Clone, Default, Debug)]
 pub struct Options {
-    /// The size of each dimension, and whether it is scalable. If empty, they are the op's own static sizes.
-    pub sizes: Vec<(i64, bool)>,
+    /// If empty, they are the op's own static sizes.
+    pub sizes: Vec<Extent>,
     /// Allow a `tensor.extract` with more than one index in the body.
     pub gathers_any_rank: bool,
     /// Work on the width and channels of a depthwise convolution as one dimension.
@@ -90,21 +90,27 @@ fn copy(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     replace_with(rewriter, op, write)
 }
 
+/// Whether the body casts only as a `vector.contract` does: to a wider type, as signed.
+fn only_promotes(ir: &Ir, op: Structured) -> bool {
+    let mut casts = ir.ops_in(op.body(ir)).filter(|&inner| ir.has(inner, Traits::CAST));
+    casts.all(|cast| ir.is::<arith::ExtSI>(cast) || ir.is::<arith::ExtF>(cast) || ir.is::<arith::SIToFp>(cast))
+}
+
 /// The vector type, if there is such a type.
-fn vector_of(sizes: &[(i64, bool)], element: Type) -> Option<Type> {
+fn vector_of(sizes: &[Extent], element: Type) -> Option<Type> {
     (element.is_scalar() && sizes.iter().all(|&(size, _)| size > 0)).then(|| with_dims(sizes.iter().copied(), element))
 }
 
-fn fixed(shape: &[i64]) -> Vec<(i64, bool)> {
+fn fixed(shape: &[i64]) -> Vec<Extent> {
     shape.iter().map(|&size| (size, false)).collect()
 }
 
-fn static_sizes(ty: Type) -> Option<Vec<(i64, bool)>> {
+fn static_sizes(ty: Type) -> Option<Vec<Extent>> {
     ty.has_static_shape().then(|| fixed(ty.shape()))
 }
 
 /// Whether there is a size for each dimension of `shape`, that is at least as large.
-fn covers(sizes: &[(i64, bool)], shape: &[i64]) -> bool {
+fn covers(sizes: &[Extent], shape: &[i64]) -> bool {
     sizes.len() == shape.len() && sizes.iter().zip(shape).all(|(&(size, _), &extent)| size > 0 && extent <= size)
 }
 

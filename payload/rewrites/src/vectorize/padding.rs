@@ -4,8 +4,8 @@ use handhold_dialects::affine::Min;
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::Fill;
 use handhold_dialects::tensor::{self, ExtractSlice, InsertSlice, Pad};
-use handhold_dialects::vector::facts::{Transfer, splat_source};
-use handhold_dialects::vector::{TransferRead, TransferWrite};
+use handhold_dialects::vector::facts::{Transfer, overwrites_all, splat_source};
+use handhold_dialects::vector::{Extent, TransferRead, TransferWrite};
 use handhold_ir::{DYNAMIC, Ir, OpId, Rewriter, ValueId};
 
 use super::{Guard, covers, fixed, read_all, static_sizes, vector_of, write_all};
@@ -22,7 +22,7 @@ pub static PATTERNS: &[Pattern] = &[
     Pattern::on::<Pad>("pad-while-inserting", |rewriter, op| for_users(rewriter, Pad(op), pad_in_insertion)).benefit(2),
 ];
 
-pub(super) fn pad(rewriter: &mut Rewriter, op: Pad, sizes: &[(i64, bool)]) -> Option<ValueId> {
+pub(super) fn pad(rewriter: &mut Rewriter, op: Pad, sizes: &[Extent]) -> Option<ValueId> {
     let (result, padding) = (op.result(rewriter), op.constant_padding(rewriter)?);
     let shape = rewriter.ty(result).shape();
     // Where the result has one element, the source has either that or none.
@@ -54,7 +54,7 @@ fn background(ir: &Ir, tensor: ValueId) -> Option<ValueId> {
     }
 }
 
-pub(super) fn insert_slice(rewriter: &mut Rewriter, op: InsertSlice, sizes: &[(i64, bool)]) -> Option<ValueId> {
+pub(super) fn insert_slice(rewriter: &mut Rewriter, op: InsertSlice, sizes: &[Extent]) -> Option<ValueId> {
     let (source, dest, slice) = (op.source(rewriter), op.dest(rewriter), Slice::of(rewriter, op));
     let (part, whole, padding) = (rewriter.ty(source), rewriter.ty(dest).shape(), background(rewriter, dest));
     let outer = whole.len() - part.rank();
@@ -66,12 +66,20 @@ pub(super) fn insert_slice(rewriter: &mut Rewriter, op: InsertSlice, sizes: &[(i
     when(covers(&sizes, part.shape()) && (guard == Guard::Mask || part.has_static_shape() || padding.is_some()))?;
     let ty = vector_of(&sizes, part.element())?;
     // Lanes past the end of the source may be written only where that changes nothing.
-    let is_uniform = rewriter.defined_by::<tensor::Empty>(dest).is_some()
-        || padding.is_some() && rewriter.defined_by::<InsertSlice>(dest).is_none();
+    let is_filled = rewriter.defined_by::<Fill>(dest).is_some()
+        || rewriter.defined_by::<TransferWrite>(dest).is_some_and(|write| overwrites_all(rewriter, write));
+    let is_uniform = rewriter.defined_by::<tensor::Empty>(dest).is_some() || padding.is_some() && is_filled;
+    // The guard of `write_all` counts from the origin.
+    let is_guarded = |dim: usize| {
+        let (lanes, offset) = (ty.shape()[dim], slice.offsets[outer + dim].constant(rewriter));
+        let room = offset.and_then(|offset| whole[outer + dim].checked_sub(offset));
+        lanes == part.shape()[dim] || offset == Some(0) || room.is_some_and(|room| lanes <= room)
+    };
+    let may_overshoot = is_uniform && (0..ty.rank()).all(is_guarded);
     let padding = padding.or_else(|| rewriter.zero(ty.element()))?;
     let vector = read_all(rewriter, source, ty, padding, guard);
     let indices = rewriter.index_values(&slice.offsets);
-    if is_uniform || ty.shape() == part.shape() {
+    if may_overshoot || ty.shape() == part.shape() {
         return Some(write_all(rewriter, vector, dest, Some(indices), guard));
     }
     let (mask, access) =

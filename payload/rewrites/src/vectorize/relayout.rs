@@ -1,6 +1,7 @@
 //! Vectorizes `linalg.pack` and `linalg.unpack`, as a read, a change of shape, a transposition and a write.
 
 use handhold_dialects::linalg::Packing;
+use handhold_dialects::vector::Extent;
 use handhold_ir::affine::{invert_permutation, permute};
 use handhold_ir::{Ir, OpId, Rewriter, Type, ValueId};
 
@@ -20,13 +21,13 @@ struct Layout {
 
 impl Layout {
     /// `sizes` are those of the packed side.
-    fn of(ir: &Ir, op: OpId, plain: Type, packed: Type, sizes: &[(i64, bool)]) -> Option<Layout> {
+    fn of(ir: &Ir, op: OpId, plain: Type, packed: Type, sizes: &[Extent]) -> Option<Layout> {
         let guard = if sizes.is_empty() { Guard::Bounds } else { Guard::Mask };
         let sizes = if sizes.is_empty() { static_sizes(plain).and(static_sizes(packed))? } else { sizes.to_vec() };
         let (packing, rank) = (Packing::of(ir, op), plain.rank());
         when(covers(&sizes, packed.shape()) && plain.is_tensor())?;
         // A vector that is larger than a tile would shift all later tiles.
-        let is_tile = |(tile, &(size, _)): (&handhold_dialects::common::Index, &(i64, bool))| {
+        let is_tile = |(tile, &(size, _)): (&handhold_dialects::common::Index, &Extent)| {
             tile.constant(ir).is_none_or(|tile| tile == size)
         };
         when(packing.tiles.iter().zip(&sizes[rank..]).all(is_tile))?;
@@ -41,7 +42,7 @@ impl Layout {
     }
 }
 
-pub(super) fn pack(rewriter: &mut Rewriter, op: OpId, sizes: &[(i64, bool)]) -> Option<ValueId> {
+pub(super) fn pack(rewriter: &mut Rewriter, op: OpId, sizes: &[Extent]) -> Option<ValueId> {
     let (source, dest) = (rewriter.operands(op)[0], rewriter.operands(op)[1]);
     let layout = Layout::of(rewriter, op, rewriter.ty(source), rewriter.ty(dest), sizes)?;
     let padding = rewriter.field_values(op, "padding_value").first().copied();
@@ -55,7 +56,7 @@ pub(super) fn pack(rewriter: &mut Rewriter, op: OpId, sizes: &[(i64, bool)]) -> 
     Some(write_all(rewriter, packed, dest, None, Guard::Mask))
 }
 
-pub(super) fn unpack(rewriter: &mut Rewriter, op: OpId, sizes: &[(i64, bool)]) -> Option<ValueId> {
+pub(super) fn unpack(rewriter: &mut Rewriter, op: OpId, sizes: &[Extent]) -> Option<ValueId> {
     let (source, dest) = (rewriter.operands(op)[0], rewriter.operands(op)[1]);
     let layout = Layout::of(rewriter, op, rewriter.ty(dest), rewriter.ty(source), sizes)?;
     let padding = rewriter.poison(layout.plain.element());

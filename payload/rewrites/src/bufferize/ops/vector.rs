@@ -1,8 +1,8 @@
 //! Bufferizes the transfers and gathers of vectors, and the masks around them.
 
-use handhold_dialects::vector::facts::masking_op;
+use handhold_dialects::vector::facts::overwrites_all;
 use handhold_dialects::vector::{Gather, Mask, TransferRead, TransferWrite, Yield};
-use handhold_ir::{Ir, OpId, RegistryBuilder, Result, Rewriter, ValueId};
+use handhold_ir::{OpId, RegistryBuilder, Result, Rewriter, ValueId};
 
 use super::scf::YIELD;
 use crate::bufferize::convert::gives_tensors;
@@ -18,16 +18,6 @@ pub(super) fn register(builder: &mut RegistryBuilder) {
     });
     builder.attach::<Mask>(&Bufferizable { yields_results: true, convert: mask, ..Bufferizable::DEFAULT });
     builder.attach::<Yield>(&YIELD);
-}
-
-fn overwrites_all(ir: &Ir, write: TransferWrite) -> bool {
-    let (tensor, vector) = (ir.ty(write.base(ir)), ir.ty(write.vector(ir)));
-    tensor.has_static_shape()
-        && write.mask(ir).is_none()
-        && write.permutation_map(ir).is_identity()
-        && masking_op(ir, write.0).is_none()
-        && write.indices(ir).iter().all(|&index| ir.constant_int(index) == Some(0))
-        && tensor.shape().iter().zip(vector.shape()).all(|(size, lanes)| size <= lanes)
 }
 
 /// A masked write to a buffer has no result, so the mask has none for it either.

@@ -68,10 +68,7 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
     }),
     Pattern::on::<ExtractStridedSlice>("slice-before-broadcasting", slice_of_broadcast),
     Pattern::on::<ExtractStridedSlice>("extract-contiguous-slice", contiguous_slice),
-    Pattern::on::<ShapeCast>("cast-or-broadcast-source-of-broadcast", |rewriter, op| {
-        let original = input_of::<Broadcast>(rewriter, source(rewriter, op))?;
-        replace_by_broadcast(rewriter, op, original).or_else(|| replace_by_shape_cast(rewriter, op, original))
-    }),
+    Pattern::on::<ShapeCast>("cast-or-broadcast-source-of-broadcast", cast_of_broadcast),
     Pattern::on::<Transpose>("cast-shape-instead-of-transposing", |rewriter, op| {
         let original = input_of::<ShapeCast>(rewriter, source(rewriter, op))
             .filter(|_| keeps_lane_order(rewriter, Transpose(op)))?;
@@ -96,6 +93,24 @@ fn replace_by_elements(rewriter: &mut Rewriter, op: OpId, elements: Vec<ValueId>
     let ty = Some(result_type(rewriter, op)).filter(|ty| ty.is_vector() && !ty.is_scalable())?;
     let list = FromElements::build().elements(&elements).result(ty).create(rewriter).result(rewriter);
     replace(rewriter, op, &[list])
+}
+
+fn cast_of_broadcast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    let original = input_of::<Broadcast>(rewriter, source(rewriter, op))?;
+    let own = Some(rewriter.ty(original)).filter(|ty| ty.is_vector()).map_or(Vec::new(), dims);
+    // A broadcast lines dimensions up from the last, and each of the original's must have as many lanes after it.
+    let lanes_after = |ty: Type, count: usize| {
+        let last = dims(ty).into_iter().rev().take(count);
+        last.fold((1i64, 0), |(lanes, scalables), (size, scalable)| {
+            (lanes.saturating_mul(size), scalables + usize::from(scalable))
+        })
+    };
+    let (from, to) = (rewriter.ty(source(rewriter, op)), result_type(rewriter, op));
+    let keeps_stride =
+        |(count, &size): (usize, &Extent)| size == UNIT || lanes_after(from, count) == lanes_after(to, count);
+    when(own.iter().rev().enumerate().all(keeps_stride))
+        .and_then(|()| replace_by_broadcast(rewriter, op, original))
+        .or_else(|| replace_by_shape_cast(rewriter, op, original))
 }
 
 fn same_splat(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -185,7 +200,7 @@ fn transpose_of_broadcast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (original, order) =
         (input_of::<Broadcast>(rewriter, source(rewriter, op))?, Transpose(op).permutation(rewriter));
     let added = order.len() - rewriter.ty(original).rank();
-    let fixed = dims(rewriter.ty(original)).into_iter().zip(added..).filter(|&(dim, _)| dim != (1, false));
+    let fixed = dims(rewriter.ty(original)).into_iter().zip(added..).filter(|&(dim, _)| dim != UNIT);
     let mut fixed = fixed.map(|(_, position)| position);
     let stays = |position: usize| {
         order[position] == position as i64 && order[..position].iter().all(|&dim| dim < position as i64)

@@ -28,7 +28,7 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
         let mut sizes = bounds(rewriter, source(rewriter, op))?;
         let dropped = from.strip_prefix(&to[..]).filter(|dropped| !dropped.is_empty() && !to.is_empty())?;
         let are_set = sizes.split_off(to.len()).into_iter().all(|size| size.is(rewriter, 1));
-        (are_set && dropped.iter().all(|&dim| dim == (1, false))).then(|| replace_by_mask(rewriter, op, &sizes))?
+        (are_set && dropped.iter().all(|&dim| dim == UNIT)).then(|| replace_by_mask(rewriter, op, &sizes))?
     }),
     Pattern::on::<Mask>("select-instead-of-masking-nothing", |rewriter, op| {
         let only = rewriter.cast::<Yield>(rewriter.first_op(Mask(op).body(rewriter))?)?;
@@ -70,8 +70,8 @@ fn vscale_multiple(ir: &Ir, value: ValueId) -> Option<i64> {
 }
 
 fn constant_mask(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let dims = dims(result_type(rewriter, op)).into_iter().chain([(1, false)]);
-    let size = |(&operand, (extent, scalable)): (&ValueId, (i64, bool))| {
+    let dims = dims(result_type(rewriter, op)).into_iter().chain([UNIT]);
+    let size = |(&operand, (extent, scalable)): (&ValueId, Extent)| {
         let size = match rewriter.constant_int(operand) {
             Some(size) => Some(size).filter(|&size| !scalable || size <= 0),
             None => vscale_multiple(rewriter, operand).filter(|&multiple| multiple >= extent),
@@ -100,7 +100,7 @@ fn extracted_mask(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (mask, ty) = (rewriter.defined_by::<CreateMask>(source(rewriter, op))?, result_type(rewriter, op));
     let (position, sizes) = (position(rewriter, op), Index::from_values(mask.sizes(rewriter)));
     when(ty.is_vector() && ty.rank() + position.len() == sizes.len())?;
-    let is_set = |((index, size), (extent, scalable)): ((&Index, &Index), (i64, bool))| match (
+    let is_set = |((index, size), (extent, scalable)): ((&Index, &Index), Extent)| match (
         index.as_static(),
         size.constant(rewriter)?,
     ) {

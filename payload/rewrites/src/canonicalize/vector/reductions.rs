@@ -17,7 +17,7 @@ pub(in crate::canonicalize) static PATTERNS: &[Pattern] = &[
     }),
     Pattern::on::<MultiReduction>("combine-only-lane", |rewriter, op| {
         let (dims, reduced) = (dims(rewriter.ty(source(rewriter, op))), MultiReduction(op).reduction_dims(rewriter));
-        when(dims.into_iter().zip(0..).all(|(dim, position)| dim == (1, false) || !reduced.contains(&position)))?;
+        when(dims.into_iter().zip(0..).all(|(dim, position)| dim == UNIT || !reduced.contains(&position)))?;
         combine_only_lane(rewriter, op, MultiReduction(op).kind(rewriter), FastMath::NONE)
     }),
     Pattern::on::<arith::AddI>("accumulate-in-contraction", add_to_contraction),
