@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use handhold_ir::syntax::{PrintOptions, print};
 use handhold_ir::{Attr, Diagnostic, Ir, Loc, OpId, Rewriter, Severity, Traits, ValueId};
+use handhold_rewrites::Limits;
 use smallvec::SmallVec;
 
 use crate::{Contents, Entity, Failure, Frame, Handle, HandleId, Interpreter, Outcome, StepSite};
@@ -229,7 +230,7 @@ impl Interpreter<'_> {
     pub(crate) fn past_limit(&self, what: &str, limit: impl Display, unit: &str, flag: &str) -> Failure {
         let error = Diagnostic::error(self.loc(), format!("{what} more than {limit} {unit}"));
         Failure::definite(
-            error.with_code("limit-exceeded").with_help(format!("if that is meant, raise `--max-{flag}`")),
+            error.with_code(Limits::EXCEEDED).with_help(format!("if that is meant, raise `--max-{flag}`")),
         )
     }
 }

@@ -1,6 +1,7 @@
 //! The ways in which a step fails.
 
 use handhold_ir::{Diagnostic, Loc, Severity};
+use handhold_rewrites::Limits;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -36,7 +37,7 @@ impl Failure {
     }
 
     pub fn is_silenceable(&self) -> bool {
-        let is_final = self.first.severity == Severity::Unsupported || self.first.code == Some("limit-exceeded");
+        let is_final = self.first.severity == Severity::Unsupported || self.first.code == Some(Limits::EXCEEDED);
         self.kind != Kind::Definite && !is_final
     }
 

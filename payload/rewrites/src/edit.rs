@@ -1,6 +1,7 @@
 //! Edits that many rewrites make: replacing ops, dropping operands and results, inlining and splitting blocks.
 
-use handhold_ir::{BlockId, Ir, NewOp, OpDef, OpId, Point, Rewriter, Type, ValueId};
+use handhold_dialects::common::{Index, result_type};
+use handhold_ir::{BlockId, Ir, NewOp, OpDef, OpId, OpState, Point, Rewriter, Type, ValueId};
 
 use crate::build::Build;
 
@@ -141,4 +142,25 @@ pub(crate) fn split_block_after(ir: &mut Ir, op: OpId, between: &[BlockId]) -> O
         ir.move_op(ir.first_op(block)?, Point::End(new));
     }
     Some(block)
+}
+
+/// A copy of `op`, with its blocks, whose result type has the constants among the sizes in `field`, if there are any.
+pub(crate) fn with_static_sizes(rewriter: &mut Rewriter, op: OpId, field: &str) -> Option<OpId> {
+    let (def, ty, dynamic) = (rewriter.def(op), result_type(rewriter, op), rewriter.field_values(op, field));
+    let sizes: Vec<Index> =
+        Index::join(ty.shape(), dynamic).into_iter().map(|size| size.folded_from(rewriter, 0)).collect();
+    when(Index::values(&sizes).len() < dynamic.len())?;
+    let mut state = OpState::of(rewriter, op);
+    state.set_operands(def.field_index(field)?, &Index::values(&sizes));
+    state.set_result_types(def.field_index("result")?, &[ty.with_shape(&Index::statics(&sizes))]);
+    let new = state.create(rewriter).ok()?;
+    for (from, to) in rewriter.regions(op).to_vec().into_iter().zip(rewriter.regions(new).to_vec()) {
+        rewriter.move_blocks(from, to);
+    }
+    Some(new)
+}
+
+pub(crate) fn replace_if_same_type(rewriter: &mut Rewriter, op: OpId, values: &[ValueId]) -> Option<()> {
+    (rewriter.types(values) == rewriter.types(rewriter.results(op)) && values != rewriter.results(op))
+        .then(|| rewriter.replace_op(op, values))
 }

@@ -1,5 +1,6 @@
 //! Rewrites of a payload, usable without a script.
 
+mod arithmetic;
 mod block_arguments;
 mod block_merging;
 pub mod bounds;
@@ -14,7 +15,6 @@ pub mod edit;
 pub mod fold;
 pub mod functions;
 pub mod greedy;
-mod integers;
 pub mod invariants;
 mod limits;
 pub mod linalg;

@@ -15,6 +15,11 @@ pub struct Limits {
     pub rewrites_per_op: usize,
 }
 
+impl Limits {
+    /// The code of an error that says that one was passed.
+    pub const EXCEEDED: &str = "limit-exceeded";
+}
+
 impl Default for Limits {
     fn default() -> Limits {
         Limits {

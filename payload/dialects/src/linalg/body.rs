@@ -114,7 +114,7 @@ pub(super) fn element_type(operand: Type) -> Type {
     if operand.is_vector() { operand } else { operand.element() }
 }
 
-/// Makes the op called `name`, with one result, from its operands in order.
+/// As [`create_from_operands`], for the op called `name`.
 pub fn create_scalar_op(
     rewriter: &mut Rewriter,
     name: &str,
@@ -127,7 +127,8 @@ pub fn create_scalar_op(
     create_from_operands(rewriter, def, operands, ty, attrs)
 }
 
-fn create_from_operands(
+/// Makes an op of the kind `def`, with one result, from its operands in order.
+pub fn create_from_operands(
     rewriter: &mut Rewriter,
     def: &'static OpDef,
     mut operands: &[ValueId],

@@ -12,7 +12,7 @@ mod structured;
 mod syntax;
 
 pub use aggregates::*;
-pub use body::{Body, ElementwiseKind, TypeFn, create_scalar_op, multiply_add};
+pub use body::{Body, ElementwiseKind, TypeFn, create_from_operands, create_scalar_op, multiply_add};
 pub use generic::*;
 use handhold_ir::Dialect;
 pub use named::*;

@@ -1,5 +1,6 @@
 //! One-shot bufferization: decides which tensor operands may be updated in place, copies the others, and then gives
-//! every tensor a buffer. All that it knows of an op is that op's [`Bufferizable`].
+//! every tensor a buffer. An op takes part through its [`Bufferizable`]. Only `conflicts` knows a few ops by
+//! kind, to spare them copies.
 
 mod allocation;
 mod analysis;
@@ -17,7 +18,7 @@ pub use allocation::{AllocationOptions, CopyOp, bufferize_to_allocation};
 pub use analysis::Analysis;
 pub use convert::Converter;
 pub use empties::{eliminate_empties_into_inits, eliminate_empties_into_slices};
-use handhold_ir::{Attr, Diagnostic, Ir, OpId, Result, Rewriter, Traits, Use, ValueId, bail, ensure};
+use handhold_ir::{Attr, Diagnostic, Ir, OpId, Result, Rewriter, Traits, Use, ValueId, ensure};
 pub use interface::{Alias, Aliases, Bufferizable, Insertion};
 pub(crate) use ops::register;
 
@@ -53,17 +54,17 @@ pub(crate) const PASSES: &[Pass] = &[Pass {
         "check-parallel-regions",
     ],
     ..Pass::new("one-shot-bufferize", |rewriter, op, options, _| {
-        one_shot_bufferize(rewriter, op, &read_options(rewriter, op, options)?)
+        one_shot_bufferize(rewriter, op, &read_options(options)?)
     })
 }];
 
-fn read_options(ir: &Ir, op: OpId, options: &PassOptions) -> Result<Options> {
-    let layout = match options.text("function-boundary-type-conversion").unwrap_or("infer-layout-map") {
-        "infer-layout-map" => BoundaryLayout::Infer,
-        "identity-layout-map" => BoundaryLayout::Identity,
-        "fully-dynamic-layout-map" => BoundaryLayout::FullyDynamic,
-        other => bail!(ir.loc(op), "'{other}' is not a valid value for the option function-boundary-type-conversion"),
-    };
+fn read_options(options: &PassOptions) -> Result<Options> {
+    let layouts = [
+        ("infer-layout-map", BoundaryLayout::Infer),
+        ("identity-layout-map", BoundaryLayout::Identity),
+        ("fully-dynamic-layout-map", BoundaryLayout::FullyDynamic),
+    ];
+    let layout = options.choice("function-boundary-type-conversion", &layouts)?;
     Ok(Options {
         boundaries: options.flag("bufferize-function-boundaries", false)?.then_some(layout),
         allow_unknown_ops: options.flag("allow-unknown-ops", false)?,

@@ -3,14 +3,15 @@
 use handhold_dialects::arith::evaluate::{Integer, is_int, uniform};
 use handhold_dialects::arith::*;
 use handhold_dialects::common::result_type;
-use handhold_ir::{Attr, Ir, NewOp, Op, OpDef, OpId, OpState, Rewriter, Type, ValueId};
+use handhold_dialects::linalg::create_from_operands;
+use handhold_ir::{Attr, Dict, Ir, NewOp, Op, OpDef, OpId, Rewriter, Type, ValueId};
 use num_bigint::BigInt;
 use num_traits::{FromPrimitive, ToPrimitive};
 
 use crate::Pattern;
+use crate::arithmetic::{elementwise_op, not};
 use crate::build::Build;
 use crate::edit::{replace, replace_with, when};
-use crate::integers::not;
 
 pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<AddI>("merge-constants-of-two-sums", merge_sums),
@@ -57,29 +58,13 @@ pub(super) fn pair(ir: &Ir, op: OpId) -> (ValueId, ValueId) {
     (ir.operands(op)[0], ir.operands(op)[1])
 }
 
-/// Makes an op of one result, whose attributes are the defaults and `attrs`.
-fn make(
-    rewriter: &mut Rewriter,
-    def: &'static OpDef,
-    operands: &[ValueId],
-    ty: Type,
-    attrs: &[(&str, Attr)],
-) -> Option<ValueId> {
-    let mut state = OpState::new(def, rewriter.new_loc);
-    operands.iter().enumerate().for_each(|(field, &operand)| state.set_operands(field, &[operand]));
-    attrs.iter().for_each(|&(key, value)| state.set_attr(key, Some(value)));
-    state.set_result_types(def.fields.len() - 1, &[ty]);
-    let op = state.create(rewriter).ok()?;
-    Some(rewriter.results(op)[0])
-}
-
 pub(super) fn replace_by_new(
     rewriter: &mut Rewriter,
     op: OpId,
     def: &'static OpDef,
     operands: &[ValueId],
 ) -> Option<()> {
-    let value = make(rewriter, def, operands, result_type(rewriter, op), &[])?;
+    let value = elementwise_op(rewriter, def, operands, result_type(rewriter, op))?;
     replace(rewriter, op, &[value])
 }
 
@@ -111,7 +96,14 @@ fn replace_merged(
     use handhold_ir::attributes::codec::AttrCodec;
     let flags = |op| Overflow::decode(rewriter.attr(op, "overflowFlags")?);
     let flags = Overflow::encode(flags(op)? & flags(inner)?);
-    let value = make(rewriter, def, &operands, result_type(rewriter, op), &[("overflowFlags", flags)])?;
+    let value = create_from_operands(
+        rewriter,
+        def,
+        &operands,
+        result_type(rewriter, op),
+        Dict::EMPTY.with("overflowFlags", flags),
+    )
+    .ok()?;
     replace(rewriter, op, &[value])
 }
 
@@ -178,7 +170,7 @@ fn cancel_minuend(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 fn drop_high_part<Plain: Op>(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     when(!rewriter.has_uses(rewriter.results(op)[1]))?;
     let (a, b) = pair(rewriter, op);
-    let low = make(rewriter, Plain::def(), &[a, b], result_type(rewriter, op), &[])?;
+    let low = elementwise_op(rewriter, Plain::def(), &[a, b], result_type(rewriter, op))?;
     replace(rewriter, op, &[low, a])
 }
 
@@ -187,7 +179,7 @@ fn multiply_by_one(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     when(uniform(rewriter, b)?.as_int()? == 1)?;
     let zero = rewriter.constant_value(Attr::zero(ty)?);
     let is_negative = rewriter.compare(IntPredicate::Slt, a, zero);
-    let high = make(rewriter, ExtSI::def(), &[is_negative], Some(ty).filter(|ty| !ty.element().is_index())?, &[])?;
+    let high = elementwise_op(rewriter, ExtSI::def(), &[is_negative], Some(ty).filter(|ty| !ty.element().is_index())?)?;
     replace(rewriter, op, &[a, high])
 }
 

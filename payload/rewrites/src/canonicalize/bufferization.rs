@@ -1,17 +1,17 @@
-//! The canonicalization patterns of `bufferization`, and the one of `builtin`.
+//! The canonicalization patterns of `bufferization`.
 
-use handhold_dialects::arith::{OrI, input_of};
+use handhold_dialects::arith::input_of;
 use handhold_dialects::bufferization::{AllocTensor, CloneBuffer, Dealloc, ToBuffer, ToTensor};
-use handhold_dialects::builtin::UnrealizedConversionCast;
 use handhold_dialects::common::{Index, fold_memref_casts};
 use handhold_dialects::{memref, tensor};
 use handhold_ir::{Attr, Effects, Ir, OpId, Rewriter, ValueId};
 use indexmap::{IndexMap, IndexSet};
 
-use super::memref::{replace_by_cast, with_static_sizes};
+use super::memref::replace_by_cast;
 use crate::Pattern;
+use crate::arithmetic::arith;
 use crate::build::{Build, dynamic_dims};
-use crate::edit::{replace, replace_with, when};
+use crate::edit::{replace, replace_if_same_type, replace_with, when, with_static_sizes};
 use crate::memref::only_forgets_layout;
 
 pub(super) static PATTERNS: &[Pattern] = &[
@@ -54,27 +54,14 @@ pub(super) static PATTERNS: &[Pattern] = &[
     }),
     Pattern::on::<AllocTensor>("make-constant-sizes-static", |rewriter, op| {
         let new = with_static_sizes(rewriter, op, "dynamic_sizes")?;
-        let cast = rewriter.cast_tensor(new, rewriter.ty(AllocTensor(op).result(rewriter)));
+        let cast = rewriter.cast_tensor(rewriter.results(new)[0], rewriter.ty(AllocTensor(op).result(rewriter)));
         replace(rewriter, op, &[cast])
     }),
     Pattern::on::<CloneBuffer>("clone-source-of-cast", |rewriter, op| fold_memref_casts(rewriter, op).map(drop)),
     Pattern::on::<CloneBuffer>("drop-clone-and-deallocation", redundant_clone),
     Pattern::on::<Dealloc>("free-each-buffer-once-and-only-if-it-may-be", simplify_freed),
     Pattern::on::<Dealloc>("retain-each-buffer-once", simplify_retained),
-    Pattern::on::<UnrealizedConversionCast>("cancel-conversion-casts", |rewriter, op| {
-        let inputs = rewriter.operands(op).to_vec();
-        let earlier = inputs.first().and_then(|&first| rewriter.defined_by::<UnrealizedConversionCast>(first));
-        let original = earlier
-            .filter(|earlier| earlier.outputs(rewriter) == inputs)
-            .map(|earlier| earlier.inputs(rewriter).to_vec());
-        replace_if_same_type(rewriter, op, &inputs).or_else(|| replace_if_same_type(rewriter, op, &original?))
-    }),
 ];
-
-fn replace_if_same_type(rewriter: &mut Rewriter, op: OpId, values: &[ValueId]) -> Option<()> {
-    (rewriter.types(values) == rewriter.types(rewriter.results(op)) && values != rewriter.results(op))
-        .then(|| rewriter.replace_op(op, values))
-}
 
 fn buffer_of_cast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let source = input_of::<tensor::Cast>(rewriter, ToBuffer(op).tensor(rewriter))
@@ -100,7 +87,7 @@ fn buffer_of_tensor(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     replace_with(rewriter, op, copy)
 }
 
-/// The buffer of which `value` is a view.
+/// The buffer of which `value` is sure to be a view; `memref::origin` gives one that it may share memory with.
 fn base_buffer(ir: &Ir, value: ValueId) -> ValueId {
     let viewed = |&view: &ValueId| {
         let op = ir
@@ -155,7 +142,7 @@ fn simplify_freed(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         } else if rewriter.constant_int(condition) != Some(0) {
             let known = new.entry(allocation.unwrap_or(buffer)).or_insert(condition);
             if *known != condition {
-                *known = OrI::build().lhs(*known).rhs(condition).create(rewriter).result(rewriter);
+                *known = arith!(rewriter, OrI(*known, condition));
             }
         }
     }

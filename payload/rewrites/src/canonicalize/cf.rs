@@ -1,7 +1,7 @@
-//! The canonicalization patterns of `cf`, and the one of `func`.
+//! The canonicalization patterns of `cf`.
 
 use handhold_dialects::cf::{Assert, Branch, CondBranch, Edge, Switch, edges, set_edges};
-use handhold_dialects::{func, ub};
+use handhold_dialects::ub;
 use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Rewriter, Type, Use, ValueId};
 
 use crate::Pattern;
@@ -46,13 +46,6 @@ pub(super) static PATTERNS: &[Pattern] = &[
             Some(case) => take_case(rewriter, op, values[case]),
             None => retain_cases(rewriter, op, |value, _| !values.contains(&value)),
         }
-    }),
-    Pattern::on::<func::CallIndirect>("call-constant-function-directly", |rewriter, op| {
-        let (call, types) = (func::CallIndirect(op), rewriter.types(rewriter.results(op)));
-        let callee = rewriter.constant(call.callee(rewriter))?.as_symbol()?;
-        let direct =
-            func::Call::build().callee(&callee).arguments(call.arguments(rewriter)).results(&types).create(rewriter);
-        replace_with(rewriter, op, direct)
     }),
 ];
 

@@ -7,8 +7,9 @@ use handhold_ir::{Attr, DYNAMIC, Dominance, Effects, Ir, Mapping, OpId, Rewriter
 
 use crate::Pattern;
 use crate::build::Build;
-use crate::edit::{replace, replace_by_block, when};
+use crate::edit::{replace, replace_by_block, when, with_static_sizes};
 use crate::memref::reduced_view;
+use crate::memref::refined;
 
 pub(super) static PATTERNS: &[Pattern] = &[
     Pattern::on::<Alloc>("make-constant-sizes-static", |rewriter, op| static_sizes(rewriter, op, "dynamic_sizes")),
@@ -64,22 +65,9 @@ pub(super) fn replace_by_cast(rewriter: &mut Rewriter, op: OpId, value: ValueId)
     replace(rewriter, op, &[cast])
 }
 
-/// A copy of `op` whose result type has the constants among the sizes in `field`, if there are any.
-pub(super) fn with_static_sizes(rewriter: &mut Rewriter, op: OpId, field: &str) -> Option<ValueId> {
-    let (def, ty, dynamic) = (rewriter.def(op), result_type(rewriter, op), rewriter.field_values(op, field));
-    let sizes: Vec<Index> =
-        Index::join(ty.shape(), dynamic).into_iter().map(|size| size.folded_from(rewriter, 0)).collect();
-    when(Index::values(&sizes).len() < dynamic.len())?;
-    let mut state = handhold_ir::OpState::of(rewriter, op);
-    state.set_operands(def.field_index(field)?, &Index::values(&sizes));
-    state.set_result_types(def.field_index("result")?, &[ty.with_shape(&Index::statics(&sizes))]);
-    let new = state.create(rewriter).ok()?;
-    Some(rewriter.results(new)[0])
-}
-
 fn static_sizes(rewriter: &mut Rewriter, op: OpId, field: &str) -> Option<()> {
     let new = with_static_sizes(rewriter, op, field)?;
-    replace_by_cast(rewriter, op, new)
+    replace_by_cast(rewriter, op, rewriter.results(new)[0])
 }
 
 fn unread_buffer(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
@@ -143,20 +131,19 @@ fn dim_of_reshape(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 /// The offset, sizes and strides of `ty` where it states them, and otherwise those `given`, as numbers if constant.
-fn refined(ir: &Ir, ty: Type, given: impl IntoIterator<Item = Index>) -> Option<Vec<Index>> {
-    let (strides, offset) = ty.strides_and_offset()?;
-    let stated = [&[offset], ty.shape(), &strides].concat();
-    let refine = |(number, given): (i64, Index)| if number == DYNAMIC { given.folded(ir) } else { number.into() };
-    Some(stated.into_iter().zip(given).map(refine).collect())
+fn layout_numbers(ir: &Ir, ty: Type, given: Slice) -> Option<Vec<Index>> {
+    let Slice { offsets, sizes, strides } = refined(given, ty)?;
+    Some(Index::fold_all(ir, &[offsets, sizes, strides].concat()))
 }
 
 fn metadata(ir: &Ir, op: OpId) -> Option<Vec<Index>> {
-    refined(ir, ir.ty(ir.operands(op)[0]), Index::from_values(&ir.results(op)[1..]))
+    let this = ExtractStridedMetadata(op);
+    let [offsets, sizes, strides] = [&[this.offset(ir)], this.sizes(ir), this.strides(ir)].map(Index::from_values);
+    layout_numbers(ir, ir.ty(this.source(ir)), Slice { offsets, sizes, strides })
 }
 
 fn reinterpretation(ir: &Ir, op: OpId) -> Option<Vec<Index>> {
-    let Slice { offsets, sizes, strides } = Slice::of(ir, op);
-    refined(ir, result_type(ir, op), [offsets, sizes, strides].concat())
+    layout_numbers(ir, result_type(ir, op), Slice::of(ir, op))
 }
 
 /// A fold, that is here because it makes constants.

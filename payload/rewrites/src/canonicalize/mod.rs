@@ -3,8 +3,10 @@
 mod affine;
 mod arith;
 mod bufferization;
+mod builtin;
 mod cf;
 mod complex;
+mod func;
 mod index;
 mod linalg;
 mod memref;
@@ -33,7 +35,9 @@ pub(crate) fn register(builder: &mut RegistryBuilder) {
         Canonicalization(complex::PATTERNS),
         Canonicalization(index::PATTERNS),
         Canonicalization(bufferization::PATTERNS),
+        Canonicalization(builtin::PATTERNS),
         Canonicalization(cf::PATTERNS),
+        Canonicalization(func::PATTERNS),
         Canonicalization(reshapes::PATTERNS),
         Canonicalization(memref::PATTERNS),
         Canonicalization(affine::INDICES),

@@ -1,12 +1,12 @@
 //! Merges two `expand_shape` or `collapse_shape` ops, of tensors or of memrefs, into one.
 
-use handhold_dialects::arith::MulI;
 use handhold_dialects::common::{Index, Reassociation, compose_reassociations, find_reassociation};
 use handhold_dialects::{memref, tensor};
 use handhold_ir::attributes::codec::AttrCodec;
 use handhold_ir::{DYNAMIC, Ir, Op, OpDef, OpId, Rewriter, Type, ValueId};
 
 use crate::Pattern;
+use crate::arithmetic::arith;
 use crate::build::Build;
 use crate::edit::{replace_with, when};
 
@@ -99,7 +99,7 @@ fn product(rewriter: &mut Rewriter, sizes: &[Index], group: &[usize]) -> Option<
     if fixed != 1 && !factors.is_empty() {
         factors.push(rewriter.index_value(fixed));
     }
-    let multiply = |a, b| MulI::build().lhs(a).rhs(b).create(rewriter).result(rewriter);
+    let multiply = |a, b| arith!(rewriter, MulI(a, b));
     Some(factors.into_iter().reduce(multiply).map_or(fixed.into(), Index::Dynamic))
 }
 

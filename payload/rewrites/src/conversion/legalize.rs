@@ -6,6 +6,7 @@ use handhold_ir::{Change, Diagnostic, Ir, Loc, OpId, Result, Rewriter, Severity,
 use rustc_hash::FxHashSet;
 
 use super::{Conversion, ConversionPattern, Converter, Refusal, casts};
+use crate::Limits;
 use crate::fold;
 
 const FOLD: ConversionPattern = ConversionPattern {
@@ -117,7 +118,7 @@ impl Legalizer<'_, '_> {
         let ir = &*self.converter;
         let (name, loc) = (ir.name(op), ir.loc(op));
         if ir.op_count() > self.most_ops {
-            return Err(Diagnostic::error(loc, "the conversion passes `--max-new-ops`").with_code("limit-exceeded"));
+            return Err(Diagnostic::error(loc, "the conversion passes `--max-new-ops`").with_code(Limits::EXCEEDED));
         }
         let mut error = Diagnostic::error(loc, format!("failed to legalize operation '{name}'"));
         let patterns =

@@ -196,7 +196,7 @@ impl<'a, 'ir> Driver<'a, 'ir> {
             Some(_) => return Ok(()),
         };
         let error = Diagnostic::error(loc, format!("the patterns do not settle: `{actor}` is still rewriting this op"));
-        Err(error.with_code("limit-exceeded").with_help(format!("if they do settle in the end, raise `{flag}`")))
+        Err(error.with_code(Limits::EXCEEDED).with_help(format!("if they do settle in the end, raise `{flag}`")))
     }
 
     fn revisit_what_changed(&mut self) {

@@ -80,7 +80,7 @@ pub(crate) fn is_contraction(ir: &Ir, op: Structured) -> bool {
 }
 
 /// Whether the body holds only ops that could work on whole tensors, element by element.
-fn has_elementwise_body(ir: &Ir, op: Structured) -> bool {
+pub(crate) fn has_elementwise_body(ir: &Ir, op: Structured) -> bool {
     let simple =
         [arith::Constant::def(), func::Constant::def(), tensor::Extract::def(), LoopIndex::def(), affine::Apply::def()];
     ir.ops_before_terminator(op.body(ir)).all(|inner| {

@@ -54,7 +54,7 @@ fn recover_indices(rewriter: &mut Rewriter, op: Structured, extents: &[Index]) {
     }
     let indices = rewriter.at(rewriter.block_start(op.body(rewriter)), |rewriter| {
         let flat = LoopIndex::build().dim(0).create(rewriter).result(rewriter);
-        crate::integers::divide_out(rewriter, flat, extents)
+        crate::arithmetic::divide_out(rewriter, flat, extents)
     });
     reads.into_iter().for_each(|read| rewriter.replace_op(read, &[indices[read.dim(rewriter) as usize]]));
 }

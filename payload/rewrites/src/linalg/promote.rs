@@ -7,10 +7,10 @@ use handhold_dialects::memref::{Alloc, Alloca, Dealloc, SubView, View};
 use handhold_dialects::{arith, complex, memref};
 use handhold_ir::{Attr, AttrKind, DYNAMIC, NewOp, Op, Rewriter, Traits, Type, Use, ValueId};
 
+use crate::arithmetic::folded_binary;
 use crate::bounds::constant_upper_bound;
 use crate::build::Build;
 use crate::edit::{when, without};
-use crate::integers::folded_binary;
 use crate::vector::build::BuildVector;
 
 #[derive(Clone, Default, Debug)]

@@ -6,8 +6,8 @@ use handhold_dialects::math::Exp;
 use handhold_ir::affine::AffineMap;
 use handhold_ir::{Attr, Result, Rewriter, ValueId, require};
 
+use crate::arithmetic::binary;
 use crate::build::Build;
-use crate::integers::binary;
 
 /// Subtracts the maximum, takes exponentials, and divides by their sum. Gives the op that divides.
 pub fn decompose_softmax(rewriter: &mut Rewriter, op: Softmax) -> Result<Generic> {

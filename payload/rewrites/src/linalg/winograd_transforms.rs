@@ -10,8 +10,8 @@ use handhold_ir::affine::AffineMap;
 use handhold_ir::{Attr, DYNAMIC, Dict, Op, OpId, Result, Rewriter, Type, ValueId, require};
 
 use super::winograd_matrices::{Matrices, Matrix, transposed};
+use crate::arithmetic::binary;
 use crate::build::{Build, d};
-use crate::integers::binary;
 
 /// A two-dimensional part of a tensor.
 struct Plane {

@@ -7,9 +7,9 @@ use handhold_dialects::scf;
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{Ir, OpId, Result, Rewriter, Type, Use, ValueId, require};
 
+use crate::arithmetic::{binary, divide_out, fits_in, folded_binary, integer};
 use crate::build::{Build, d, s};
 use crate::edit::replace_by_block;
-use crate::integers::{binary, divide_out, fits_in, folded_binary, integer};
 
 /// Whether `inner` could be merged into `outer`, around it, as far as what they carry goes.
 fn carries_through(ir: &Ir, outer: OpId, inner: OpId) -> bool {

@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::unroll::split_off_affine_remainder;
 use super::{promote_if_one_iteration, with_more_inits};
+use crate::arithmetic::{arith, fits_in, integer};
 use crate::build::{Build, d};
-use crate::integers::{arith, fits_in, integer};
 use crate::linalg::{combiner_between, neutral_element};
 
 /// The loops of the kind of `op` that are in it with only such loops between, and the runs of other ops around them.

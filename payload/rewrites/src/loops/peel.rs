@@ -7,10 +7,10 @@ use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId, require};
 
 use super::unroll::add_remainder_loop;
+use crate::arithmetic::folded_binary;
 use crate::bounds::exceeds_by;
 use crate::bounds::extrema::{decide_extremum, is_extremum};
 use crate::build::{Build, s};
-use crate::integers::folded_binary;
 
 fn counts_in_indices(ir: &Ir, op: For) -> bool {
     ir.ty(op.step(ir)).is_index() && !op.unsigned(ir)

@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::stages::{Schedule, inputs};
+use crate::arithmetic::{binary, integer};
 use crate::build::Build;
-use crate::integers::{binary, integer};
 
 /// The copies of the body's values, by iteration. In and after the new loop, 0 is the oldest unfinished iteration.
 struct Versions<'a> {

@@ -1,13 +1,13 @@
 //! Unrolls `scf.for` and `affine.for`.
 
 use handhold_dialects::affine::{self, AppliedMap, MapInputs};
-use handhold_dialects::{arith, scf};
+use handhold_dialects::scf;
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{Ir, Mapping, OpId, Point, Result, Rewriter, Traits, Use, ValueId, bail, ensure};
 
+use crate::arithmetic::{arith, integer};
 use crate::build::{Build, d};
 use crate::edit::replace_by_block;
-use crate::integers::{arith, integer};
 
 /// How many ops [`unroll`] adds at most, for the caller to hold against its limits.
 pub fn unroll_growth(ir: &Ir, op: OpId, factor: i64) -> usize {
@@ -134,8 +134,8 @@ fn unroll_scf(rewriter: &mut Rewriter, for_op: scf::For, factor: i64) -> Result 
     for_op.edit(rewriter).upper(split.unwrap_or(upper)).step(new_step).update(rewriter);
     repeat_body(rewriter, for_op.0, factor, |rewriter, index, copy| {
         let copy = integer(rewriter, copy, ty);
-        let offset = arith::MulI::build().lhs(step).rhs(copy).create(rewriter).result(rewriter);
-        arith::AddI::build().lhs(index).rhs(offset).create(rewriter).result(rewriter)
+        let offset = arith!(rewriter, MulI(step, copy));
+        arith!(rewriter, AddI(index, offset))
     });
     Ok(())
 }

@@ -7,11 +7,11 @@ use handhold_dialects::{memref, scf, vector};
 use handhold_ir::{Attr, Diagnostic, Dict, Folded, NewOp, Op, OpId, Point, Result, Rewriter, Traits, ValueId};
 
 use super::indices::{delinearize, expand, expand_all, expand_max, expand_min, linearize};
+use crate::arithmetic::arith;
 use crate::bounds::extrema::is_extremum;
 use crate::build::Build;
 use crate::edit::parts_as;
 use crate::fold::{fold, folded_values};
-use crate::integers::arith;
 use crate::linalg::neutral_element;
 
 /// As in MLIR, an op of a dialect that this does not lower to is folded first, and each op sees the old ops before it.

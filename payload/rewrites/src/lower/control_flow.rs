@@ -5,11 +5,11 @@ use handhold_dialects::cf::{Branch, CondBranch, Switch};
 use handhold_dialects::scf::{Condition, ExecuteRegion, For, Forall, If, IndexSwitch, Parallel, While, Yield};
 use handhold_ir::{Attr, BlockId, Ir, Op, OpId, Point, Result, Rewriter, Type, ValueId};
 
+use crate::arithmetic::arith;
 use crate::build::Build;
 use crate::conversion::ConversionPattern;
 use crate::edit::split_block_after;
 use crate::fold::fold;
-use crate::integers::arith;
 use crate::loops::{forall_to_parallel, to_nested_fors};
 
 pub(super) fn lower_within(rewriter: &mut Rewriter, scope: OpId) -> Result {
@@ -22,7 +22,7 @@ pub(super) fn lower_within(rewriter: &mut Rewriter, scope: OpId) -> Result {
         }
         // From the last on, so that splitting a block moves each op once.
         let mut ops = rewriter.pre_order(scope);
-        ops.retain(|&op| is_sequential(rewriter, op));
+        ops.retain(|&op| lowers_to_branches(rewriter, op));
         ops.into_iter().rev().try_for_each(|op| lower(rewriter, op))
     })
 }
@@ -43,13 +43,13 @@ pub const SCF_TO_BRANCHES: &[ConversionPattern] = &[
     },
     ConversionPattern {
         name: "scf-to-cf",
-        applies: |ir, op| is_sequential(ir, op),
+        applies: |ir, op| lowers_to_branches(ir, op),
         retyped: None,
         rewrite: |converter, op| Ok(lower(converter, op)?),
     },
 ];
 
-fn is_sequential(ir: &Ir, op: OpId) -> bool {
+fn lowers_to_branches(ir: &Ir, op: OpId) -> bool {
     [For::def(), If::def(), While::def(), IndexSwitch::def(), ExecuteRegion::def()].contains(&ir.def(op))
 }
 

@@ -6,8 +6,8 @@ use handhold_dialects::common::Index;
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp, ExprKind};
 use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId, ensure, recurse};
 
+use crate::arithmetic::arith;
 use crate::build::Build;
-use crate::integers::arith;
 
 fn modulo(rewriter: &mut Rewriter, lhs: ValueId, rhs: ValueId, zero: Option<ValueId>, flags: Overflow) -> ValueId {
     let remainder = arith!(rewriter, RemSI(lhs, rhs));

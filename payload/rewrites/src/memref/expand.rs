@@ -4,10 +4,11 @@ use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::memref::*;
 use handhold_ir::{Attr, DYNAMIC, Op, OpId, Rewriter, Type, ValueId};
 
+use super::refined;
 use crate::Pattern;
+use crate::arithmetic::arith;
 use crate::build::{Build, s};
 use crate::edit::{replace, when, without};
-use crate::integers::arith;
 
 pub static METADATA: &[Pattern] = &[
     Pattern::on::<SubView>("spell-out-subview", spell_out),
@@ -67,20 +68,6 @@ fn view_layout(rewriter: &mut Rewriter, op: OpId) -> Option<Layout> {
         }
     }
     Some(Layout(base, Slice { offsets, sizes, strides }))
-}
-
-/// `slice` with the numbers that `ty` knows.
-fn refined(mut slice: Slice, ty: Type) -> Option<Slice> {
-    let (strides, offset) = ty.strides_and_offset()?;
-    for (list, known) in
-        [(&mut slice.offsets, &[offset][..]), (&mut slice.sizes, ty.shape()), (&mut slice.strides, &strides)]
-    {
-        list.iter_mut()
-            .zip(known)
-            .filter(|(_, known)| **known != DYNAMIC)
-            .for_each(|(entry, &known)| *entry = Index::Static(known));
-    }
-    Some(slice)
 }
 
 fn reinterpret(rewriter: &mut Rewriter, Layout(base, slice): Layout, ty: Type) -> Option<ValueId> {

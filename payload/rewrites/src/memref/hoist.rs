@@ -1,6 +1,6 @@
 //! Moves allocations out of the sequential loops that repeat them.
 
-use handhold_dialects::memref::{Alloc, Alloca, Realloc};
+use handhold_dialects::memref::{Alloc, Alloca, Realloc, Store};
 use handhold_dialects::{affine, bufferization, scf};
 use handhold_ir::{Effects, Ir, OpId, Point, Rewriter, Traits, ValueId};
 use indexmap::IndexSet;
@@ -30,7 +30,7 @@ fn can_leave(ir: &Ir, allocation: OpId, outer: OpId) -> bool {
             let heir = ir.parent_op(user).filter(|_| ir.has(user, Traits::TERMINATOR)).unwrap_or(user);
             let mut is_freed = ir.is::<bufferization::Dealloc>(user) || ir.is::<Realloc>(user);
             ir.own_effects(user, &mut |effects, _| is_freed |= effects.contains(Effects::FREE));
-            let is_stored = ir.name(user).ends_with(".store") && ir.operands(user)[0] == alias;
+            let is_stored = (ir.is::<Store>(user) || ir.is::<affine::Store>(user)) && ir.operands(user)[0] == alias;
             if heir == outer || is_freed || is_stored {
                 return false;
             }

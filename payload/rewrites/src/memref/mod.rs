@@ -8,7 +8,7 @@ pub mod hoist;
 pub mod stores;
 mod views;
 
-pub(crate) use views::{only_forgets_layout, reduced_view, subview};
+pub(crate) use views::{only_forgets_layout, reduced_view, refined, subview};
 
 use handhold_dialects::memref;
 use handhold_ir::{Ir, OpId, ValueId};

@@ -1,6 +1,6 @@
 //! Builders for views of buffers.
 
-use handhold_dialects::common::{Slice, rank_reduction_mask};
+use handhold_dialects::common::{Index, Slice, rank_reduction_mask};
 use handhold_dialects::memref::{SubView, subview_type};
 use handhold_ir::{Attr, DYNAMIC, Rewriter, Type, ValueId};
 
@@ -34,4 +34,18 @@ pub(super) fn reduced_type(source: Type, slice: &Slice, dropped: &[bool]) -> Opt
 pub(crate) fn only_forgets_layout(from: Type, to: Type) -> bool {
     let layout = |ty: Type| ty.strides_and_offset().map(|(strides, offset)| strides.into_iter().chain([offset]));
     layout(from).zip(layout(to)).is_some_and(|(from, to)| from.zip(to).all(|(from, to)| from == to || to == DYNAMIC))
+}
+
+/// `slice` with the numbers that `ty` knows.
+pub(crate) fn refined(mut slice: Slice, ty: Type) -> Option<Slice> {
+    let (strides, offset) = ty.strides_and_offset()?;
+    for (list, known) in
+        [(&mut slice.offsets, &[offset][..]), (&mut slice.sizes, ty.shape()), (&mut slice.strides, &strides)]
+    {
+        list.iter_mut()
+            .zip(known)
+            .filter(|(_, known)| **known != DYNAMIC)
+            .for_each(|(entry, &known)| *entry = Index::Static(known));
+    }
+    Some(slice)
 }

@@ -1,6 +1,6 @@
 //! The passes that tidy the inside of any op.
 
-use handhold_ir::{Diagnostic, OpId, Result, Rewriter, bail, ensure};
+use handhold_ir::{Diagnostic, OpId, Result, Rewriter, ensure};
 
 use super::{Pass, PassOptions};
 use crate::{Limits, PatternSet, canonicalize, cse, greedy, invariants};
@@ -35,12 +35,9 @@ fn run_canonicalize(rewriter: &mut Rewriter, op: OpId, options: &PassOptions, li
     }
     let config = greedy::Config {
         top_down: options.flag("top-down", true)?,
-        simplify_regions: match options.text("region-simplify").unwrap_or("normal") {
-            "disabled" => false,
-            "normal" => true,
-            "aggressive" => return Err(Diagnostic::unsupported(loc, "`region-simplify=aggressive`")),
-            other => bail!(loc, "'{other}' is not a valid value for the option region-simplify"),
-        },
+        simplify_regions: options
+            .choice("region-simplify", &[("normal", Some(true)), ("disabled", Some(false)), ("aggressive", None)])?
+            .ok_or_else(|| Diagnostic::unsupported(loc, "`region-simplify=aggressive`"))?,
         merge_blocks: false,
         max_sweeps: options.value("max-iterations", 10i64)?.try_into().ok(),
         max_rewrites: options.value("max-num-rewrites", -1i64)?.try_into().ok(),

@@ -80,6 +80,12 @@ impl PassOptions {
         }
     }
 
+    /// The value that goes with the option's keyword, or else the first.
+    pub(crate) fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<T> {
+        let text = self.text(name).unwrap_or(choices[0].0);
+        choices.iter().find(|choice| choice.0 == text).map(|choice| choice.1).ok_or_else(|| invalid_value(name, text))
+    }
+
     pub(crate) fn value<T: FromStr>(&self, name: &str, default: T) -> Result<T> {
         self.text(name).map_or(Ok(default), |text| text.parse().map_err(|_| invalid_value(name, text)))
     }

@@ -6,9 +6,9 @@ use handhold_dialects::tensor::{CollapseShape, Concat, Empty, ExpandShape, Extra
 use handhold_ir::{OpId, Rewriter};
 
 use crate::Pattern;
+use crate::arithmetic::folded_binary;
 use crate::build::{Build, d, dynamic_dims};
 use crate::edit::{replace_with_cast_op, replace_with_casts, when};
-use crate::integers::folded_binary;
 use crate::shapes::reify;
 
 /// Declares the set that folds rearrangements of empty tensors, with or without a limit of one use.

@@ -221,13 +221,7 @@ pub fn fuse_consumer(rewriter: &mut Rewriter, consumer: OpId, loops: &[OpId]) ->
         rewriter.new_loc = rewriter.loc(consumer);
         rewriter.set_before(ends[ends.len() - 1]);
         let (op, updates) = compute_tile(rewriter, (consumer, tileable), &inserts, &dests)?;
-        let updates = updates.into_iter().zip(dests);
-        if let Some(forall) = rewriter.cast::<Forall>(loops[0]) {
-            rewriter.set_end(forall.terminator(rewriter).body(rewriter));
-            updates.for_each(|((value, slice), dest)| _ = ParallelInsertSlice::new(rewriter, value, dest, &slice));
-        } else {
-            let insert = |((value, slice), dest)| InsertSlice::new(rewriter, value, dest, &slice).result(rewriter);
-            let mut more: Vec<ValueId> = updates.map(insert).collect();
+        if let Some(mut more) = super::loops::insert_tiles(rewriter, loops[0], updates.into_iter().zip(dests)) {
             for (&level, &end) in loops.iter().zip(&ends).rev() {
                 add_operands(rewriter, end, &more);
                 more = last(rewriter.results(level));

@@ -8,8 +8,8 @@ use handhold_ir::affine::{invert_permutation, is_permutation, permute};
 use handhold_ir::{Attr, Ir, OpId, Result, Rewriter, ValueId, require};
 
 use super::{Tileable, Tiled, tileable};
+use crate::arithmetic::times_vscale;
 use crate::build::{Build, d, s};
-use crate::integers::times_vscale;
 use crate::shapes::{check_sizes, destinations};
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
@@ -217,14 +217,27 @@ fn open_for_nest(rewriter: &mut Rewriter, bounds: [&[Index]; 3], inits: &[ValueI
     (0..bounds[0].len()).map(open).collect()
 }
 
-/// Writes each value to its slice of its destination, and yields the outcome through all of `loops`.
-fn close_nest(rewriter: &mut Rewriter, loops: &[OpId], updates: impl Iterator<Item = ((ValueId, Slice), ValueId)>) {
-    if let Some(forall) = rewriter.cast::<Forall>(loops[0]) {
-        rewriter.set_end(forall.terminator(rewriter).body(rewriter));
-        return updates.for_each(|((value, slice), dest)| _ = ParallelInsertSlice::new(rewriter, value, dest, &slice));
-    }
-    let insert = |((value, slice), dest)| InsertSlice::new(rewriter, value, dest, &slice).result(rewriter);
-    let mut yielded: Vec<ValueId> = updates.map(insert).collect();
+/// A value, its slice, and the destination that it goes to.
+type Update = ((ValueId, Slice), ValueId);
+
+/// Carries out the updates in the nest that starts with `outermost`. Gives what its innermost loop is to yield.
+pub(super) fn insert_tiles(
+    rewriter: &mut Rewriter,
+    outermost: OpId,
+    updates: impl Iterator<Item = Update>,
+) -> Option<Vec<ValueId>> {
+    let Some(forall) = rewriter.cast::<Forall>(outermost) else {
+        let insert = |((value, slice), dest)| InsertSlice::new(rewriter, value, dest, &slice).result(rewriter);
+        return Some(updates.map(insert).collect());
+    };
+    rewriter.set_end(forall.terminator(rewriter).body(rewriter));
+    updates.for_each(|((value, slice), dest)| _ = ParallelInsertSlice::new(rewriter, value, dest, &slice));
+    None
+}
+
+/// Carries out the updates, and yields the outcome through all of `loops`.
+fn close_nest(rewriter: &mut Rewriter, loops: &[OpId], updates: impl Iterator<Item = Update>) {
+    let Some(mut yielded) = insert_tiles(rewriter, loops[0], updates) else { return };
     for &op in loops.iter().rev() {
         rewriter.set_end(For(op).body(rewriter));
         Yield::build().values(&yielded).create(rewriter);

@@ -1,6 +1,6 @@
 //! The tiles of `tensor.pad`: a pad of a slice, or nothing but padding.
 
-use handhold_dialects::arith::{CmpI, IntPredicate, OrI};
+use handhold_dialects::arith::{CmpI, IntPredicate};
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::IteratorType;
 use handhold_dialects::scf::{If, Yield};
@@ -8,6 +8,7 @@ use handhold_dialects::tensor::Pad;
 use handhold_ir::{Ir, Mapping, OpId, Point, Result, Rewriter, Type, ValueId};
 
 use super::{Tileable, Tiled};
+use crate::arithmetic::arith;
 use crate::build::{Build, d};
 use crate::shapes::reify;
 use crate::tensor::{generate_filled, new_pad};
@@ -55,7 +56,7 @@ impl Parts {
             let (size, zero) = (rewriter.index_value(size), rewriter.index_value(0));
             let is_empty =
                 CmpI::build().predicate(IntPredicate::Eq).lhs(size).rhs(zero).create(rewriter).result(rewriter);
-            let either = |earlier| OrI::build().lhs(is_empty).rhs(earlier).create(rewriter).result(rewriter);
+            let either = |earlier| arith!(rewriter, OrI(is_empty, earlier));
             self.misses = Some(self.misses.map_or(is_empty, either));
         }
         let rest = has_high.then(|| minus(rewriter, length, size));

@@ -96,7 +96,7 @@ pub fn tile_and_fuse(
             if rewriter.op_count() > most_ops {
                 return Err(rewriter
                     .op_error(op, "has producers that fuse into too many ops")
-                    .with_code("limit-exceeded"));
+                    .with_code(Limits::EXCEEDED));
             }
             if let Some(nearer) = through_views.then(|| skip_a_view(rewriter, slice)).flatten() {
                 pending.push_front(nearer.0);

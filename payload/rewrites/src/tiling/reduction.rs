@@ -138,6 +138,7 @@ pub fn tile_reduction(
         "can only split its reduction loops"
     );
     let starts = (0..op.inits(rewriter).len()).map(|number| {
+        // The spelling is that of `mlir-opt`, which tests match.
         let combiner = combiner(rewriter, op, number)
             .ok_or_else(|| rewriter.op_error(op, "Failed to anaysis the reduction operation."))?;
         let no_identity = || rewriter.op_error(op, "Failed to get an identity value for the reduction operation.");

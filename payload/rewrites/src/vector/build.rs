@@ -1,7 +1,6 @@
 //! Short ways to make vector ops. None of them folds.
 
 use handhold_dialects::arith::{self, FastMath};
-
 use handhold_dialects::ub;
 use handhold_dialects::vector::facts::masking_op;
 use handhold_dialects::vector::*;
@@ -9,8 +8,8 @@ use handhold_ir::affine::{AffineMap, permute};
 use handhold_ir::attributes::codec::AttrCodec;
 use handhold_ir::{Attr, Op, OpId, Point, Rewriter, Type, ValueId};
 
+use crate::arithmetic::elementwise_op;
 use crate::build::Build;
-use crate::integers::elementwise_op;
 use crate::linalg::combining_op;
 
 /// Where and how a transfer accesses its base.

@@ -10,9 +10,9 @@ use super::transfers::unmasked;
 use super::unroll::stack;
 use super::{unrollable, without_outer};
 use crate::Pattern;
+use crate::arithmetic::arith;
 use crate::build::Build;
 use crate::edit::{replace, replace_with, when};
-use crate::integers::arith;
 
 pub static TO_OPERANDS: &[Pattern] = &[Pattern::on::<Mask>("make-mask-operand", to_operand)];
 pub static TO_ROWS: &[Pattern] = &[
@@ -95,7 +95,7 @@ fn bounds_as_mask(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     when(transfer.vector_type.rank() == 1)?;
     let dim = transfer.map.results()[0].as_dim()?;
     let extent = rewriter.dim_value(transfer.base, dim);
-    let left = arith::SubI::build().lhs(extent).rhs(transfer.indices[dim]).create(rewriter).result(rewriter);
+    let left = arith!(rewriter, SubI(extent, transfer.indices[dim]));
     let ty = transfer.vector_type.with_element(Type::i1());
     let inside = CreateMask::build().sizes(&[left]).result(ty).create(rewriter).result(rewriter);
     let mask = Some(transfer.mask.map_or(inside, |own| arith!(rewriter, AndI(inside, own))));

@@ -8,9 +8,9 @@ use handhold_ir::{Attr, Ir, Op, OpId, Rewriter, Type, ValueId};
 use super::build::BuildVector;
 use super::unrollable;
 use crate::Pattern;
+use crate::arithmetic::{binary, elementwise_op};
 use crate::build::Build;
 use crate::edit::{replace, when};
-use crate::integers::{binary, elementwise_op};
 
 pub static PATTERNS: &[Pattern] = &[
     Pattern::on::<ExtSI>("widen-as-bytes", widen).benefit(2),

@@ -10,9 +10,9 @@ use handhold_ir::{Attr, NewOp, OpDef, OpId, Rewriter, Traits, Type, ValueId};
 
 use super::build::BuildVector;
 use crate::Pattern;
+use crate::arithmetic::arith;
 use crate::build::Build;
 use crate::edit::{replace, replace_with, when};
-use crate::integers::arith;
 
 pub static PATTERNS: &[Pattern] = &[
     Pattern::on_any("transpose-after-elementwise-op", is_elementwise, transpose_afterwards),

@@ -12,9 +12,9 @@ use handhold_ir::{Attr, DYNAMIC, OpId, Rewriter, Type, ValueId};
 
 use super::transfers::{all_of, choose, fill_region, on_transfers, stack_buffer};
 use crate::Pattern;
+use crate::arithmetic::not;
 use crate::build::{Build, d};
 use crate::edit::{replace, when};
-use crate::integers::not;
 
 pub static BY_TRANSFERS: &[Pattern] =
     &on_transfers("split-transfer", |rewriter, op| split(rewriter, op, SlowPath::Transfer));

@@ -13,9 +13,9 @@ use super::build::BuildVector;
 use super::transfers::{all_of, choose, on_transfers, on_transfers_with_limit, stack_buffer, unmasked};
 use super::{positions, without_outer};
 use crate::Pattern;
+use crate::arithmetic::times_vscale;
 use crate::build::{Build, d};
 use crate::edit::{replace, when};
-use crate::integers::times_vscale;
 
 /// Unrolls transfers until they have at most `most_dims` dimensions.
 pub fn unrolled(most_dims: usize) -> [Pattern; 2] {

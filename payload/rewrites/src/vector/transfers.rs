@@ -6,7 +6,7 @@ use handhold_dialects::{affine, memref, scf};
 use handhold_ir::{Ir, OpId, Point, RegionId, Rewriter, Traits, Type, ValueId};
 
 use crate::Pattern;
-use crate::integers::arith;
+use crate::arithmetic::arith;
 use crate::pattern::{LimitedRewrite, Rewrite};
 
 pub(super) const fn on_transfers(name: &'static str, rewrite: Rewrite) -> [Pattern; 2] {

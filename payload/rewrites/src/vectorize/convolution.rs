@@ -8,9 +8,9 @@ use handhold_ir::affine::{AffineMap, invert_permutation};
 use handhold_ir::{DYNAMIC, Ir, OpId, Rewriter, Traits, Type, ValueId};
 
 use super::{create_mask, only_promotes, vector_of};
+use crate::arithmetic::{arith, elementwise_op};
 use crate::build::Build;
 use crate::edit::when;
-use crate::integers::{arith, elementwise_op};
 use crate::linalg::{combiner, combining_kind};
 use crate::vector::build::BuildVector;
 

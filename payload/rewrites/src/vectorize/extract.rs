@@ -7,13 +7,12 @@ use handhold_dialects::tensor::Extract;
 use handhold_dialects::vector::{ConstantMask, Gather, dims, with_dims};
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{Attr, Ir, OpId, Rewriter, Type, ValueId, recurse};
-
-use crate::edit::when;
-use crate::integers::arith;
 use rustc_hash::FxHashMap;
 
 use super::generic::{Lanes, spread};
+use crate::arithmetic::arith;
 use crate::build::Build;
+use crate::edit::when;
 use crate::vector::build::{Access, BuildVector};
 
 /// By how much values of the body grow from one lane to the next in the loop `dim`, the only one with several lanes.

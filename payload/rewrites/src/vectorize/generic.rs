@@ -12,6 +12,7 @@ use handhold_ir::{DYNAMIC, Ir, Mapping, NewOp, Op, OpDef, OpId, Rewriter, Traits
 use super::{Options, convolution, covers, create_mask, extract, fixed, only_promotes, vector_of};
 use crate::build::Build;
 use crate::edit::when;
+use crate::linalg::classify::has_elementwise_body;
 use crate::linalg::{combiner, combining_kind};
 use crate::vector::build::{Access, BuildVector};
 
@@ -29,12 +30,8 @@ pub(super) struct Lanes {
 }
 
 fn is_elementwise(ir: &Ir, op: Structured) -> bool {
-    let is_simple = |inner: OpId| {
-        let is_known = ir.is::<tensor::Extract>(inner) || ir.is::<LoopIndex>(inner) || ir.is::<Apply>(inner);
-        is_known || ir.def(inner).traits.intersects(Traits::ELEMENTWISE | Traits::CONSTANT)
-    };
     let writes_all = op.maps(ir)[op.inputs(ir).len()..].iter().all(|map| map.is_permutation());
-    op.is_all_parallel(ir) && writes_all && ir.ops_before_terminator(op.body(ir)).all(is_simple)
+    op.is_all_parallel(ir) && writes_all && has_elementwise_body(ir, op)
 }
 
 fn has_known_reductions(ir: &Ir, op: Structured) -> bool {

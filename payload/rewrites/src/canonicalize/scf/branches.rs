@@ -1,16 +1,16 @@
 //! The canonicalization patterns of `scf.if`, `scf.index_switch` and `scf.execute_region`.
 
-use handhold_dialects::arith::{AndI, XOrI};
+use handhold_dialects::arith::complement_of;
 use handhold_dialects::common::yielded;
 use handhold_dialects::scf::{ExecuteRegion, If, IndexSwitch, Yield};
 use handhold_ir::{Attr, BlockId, Ir, OpId, Point, Rewriter, Traits, Use, ValueId};
 
 use crate::Pattern;
+use crate::arithmetic::{arith, not};
 use crate::build::Build;
 use crate::edit::{
     dissolve, drop_operands, replace, replace_by_block, replace_dropping_results, when, with_result_types, without,
 };
-use crate::integers::not;
 
 pub(crate) const PATTERNS: &[Pattern] = &[
     Pattern::on::<If>("combine-ifs", combine_with_previous),
@@ -146,8 +146,7 @@ fn propagate_condition(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn is_negation(ir: &Ir, value: ValueId, of: ValueId) -> bool {
-    ir.defined_by::<XOrI>(value)
-        .is_some_and(|xor| xor.lhs(ir) == of && ir.constant(xor.rhs(ir)) == Some(Attr::bool(true)))
+    complement_of(ir, value) == Some(of)
 }
 
 /// Two neighbouring conditionals on one condition, or on its negation, become one.
@@ -198,7 +197,7 @@ fn combine_nested(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         }
     }
     let condition = outer.condition(rewriter);
-    let both = AndI::build().lhs(condition).rhs(inner.condition(rewriter)).create(rewriter).result(rewriter);
+    let both = arith!(rewriter, AndI(condition, inner.condition(rewriter)));
     for (number, choice) in selected {
         let value = select(rewriter, condition, choice);
         let result = rewriter.results(op)[number];

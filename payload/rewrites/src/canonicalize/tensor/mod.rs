@@ -14,7 +14,7 @@ use handhold_ir::{DYNAMIC, Ir, Op, OpDef, OpId, Rewriter, Type, Use, ValueId};
 
 use crate::Pattern;
 use crate::build::Build;
-use crate::edit::{replace, replace_with, replace_with_cast_op, when};
+use crate::edit::{replace, replace_with, replace_with_cast_op, when, with_static_sizes};
 
 pub(crate) const CASTS: &[Pattern] =
     &[Pattern::on::<Cast>("chained-casts", chained_casts), Pattern::on::<Cast>("cast-of-slice", slices::cast_of_slice)];
@@ -87,14 +87,8 @@ fn cast_of_empty(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     replace_with(rewriter, op, new)
 }
 
-/// For an op whose operands are its dynamic sizes: moves those that are constant into its type.
 fn constant_sizes(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let ty = rewriter.ty(rewriter.results(op)[0]);
-    let sizes: Vec<Index> =
-        Index::join(ty.shape(), rewriter.operands(op)).into_iter().map(|size| size.folded_from(rewriter, 0)).collect();
-    let refined = Some(ty.with_shape(&Index::statics(&sizes))).filter(|&refined| refined != ty)?;
-    let new = crate::edit::with_result_types(rewriter, op, &[refined]);
-    rewriter.set_operands(new, &Index::values(&sizes));
+    let new = with_static_sizes(rewriter, op, "dynamic_sizes")?;
     replace_with_cast_op(rewriter, op, new)
 }
 

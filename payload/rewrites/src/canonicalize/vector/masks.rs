@@ -1,6 +1,6 @@
 //! Patterns that make masks in the shape in which they are used.
 
-use handhold_dialects::arith::{MulI, Select, SubI, operands_of};
+use handhold_dialects::arith::{MulI, Select, operands_of};
 use handhold_dialects::common::Index;
 use handhold_dialects::vector::facts::position;
 use handhold_dialects::vector::*;
@@ -9,6 +9,7 @@ use handhold_ir::{Attr, Ir, OpId, Rewriter, ValueId};
 
 use super::{result_type, source};
 use crate::Pattern;
+use crate::arithmetic::arith;
 use crate::build::Build;
 use crate::edit::{replace, when};
 
@@ -89,7 +90,7 @@ fn sliced_mask(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
             Index::Static(end) => (end - offset).clamp(0, size).into(),
             Index::Dynamic(end) => {
                 let offset = rewriter.index_value(offset);
-                SubI::build().lhs(end).rhs(offset).create(rewriter).result(rewriter).into()
+                arith!(rewriter, SubI(end, offset)).into()
             }
         };
     }

@@ -14,9 +14,9 @@ use handhold_ir::attributes::codec::AttrCodec;
 use handhold_ir::{Attr, Dict, Ir, Name, Op, OpId, Rewriter, Type, ValueId};
 
 use super::func::unpack;
+use crate::arithmetic::arith;
 use crate::build::Build;
 use crate::conversion::{ConversionPattern, Converter, Refusal};
-use crate::integers::arith;
 
 /// Each op's name after `arith.`, and after `llvm.`.
 const COUNTERPARTS: &[(&str, &str)] = &[

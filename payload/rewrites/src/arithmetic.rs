@@ -2,7 +2,7 @@
 
 use handhold_dialects::arith::{DivSI, RemSI};
 use handhold_dialects::common::Index;
-use handhold_dialects::linalg::create_scalar_op;
+use handhold_dialects::linalg::create_from_operands;
 use handhold_dialects::vector::VScale;
 use handhold_ir::{Attr, Dict, Op, OpDef, OpState, Rewriter, Type, ValueId};
 
@@ -15,7 +15,7 @@ pub(crate) fn elementwise_op(
     operands: &[ValueId],
     ty: Type,
 ) -> Option<ValueId> {
-    create_scalar_op(rewriter, def.name, operands, ty, Dict::EMPTY).ok()
+    create_from_operands(rewriter, def, operands, ty, Dict::EMPTY).ok()
 }
 
 /// Makes the binary `arith` op `O`, without folding it.
