@@ -61,7 +61,7 @@ impl Place {
             Some(ValueDef::Result(_, index)) => Role::Result(index),
             Some(ValueDef::Argument(block, index)) => {
                 let region = ir.block_region(block);
-                let block = region.and_then(|region| ir.blocks(region).iter().position(|&other| other == block));
+                let block = ir.block_position(block);
                 let region = owner.and_then(|op| ir.regions(op).iter().position(|&other| Some(other) == region));
                 Role::Argument { index, block: block.unwrap_or(0), region: region.unwrap_or(0) }
             }

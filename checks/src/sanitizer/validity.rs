@@ -5,6 +5,7 @@ use handhold_ir::{
     Attr, BlockId, Change, Diagnostic, Dict, Ir, Name, Note, OpId, Result, Traits, Use, ValueId, Watch, verify_ops,
     verify_symbol_uses,
 };
+use rustc_hash::FxHashSet;
 
 pub(super) const CODE: &str = "invalid-payload";
 
@@ -26,7 +27,8 @@ impl Validity {
 
     pub(super) fn verify_changes(&mut self, run: &Interpreter, watch: &Watch, listed: &mut Listed) -> Result {
         listed.clear();
-        let mut touched = Touched { ir: run.ir, listed, last_block: None, has_symbols: false };
+        let mut touched =
+            Touched { ir: run.ir, listed, last_block: None, owners: FxHashSet::default(), has_symbols: false };
         run.ir.changes(watch).iter().for_each(|change| touched.add_change(change));
         if touched.has_symbols {
             self.symbols_changed_by = Some(run.site());
@@ -94,6 +96,8 @@ struct Touched<'a> {
     listed: &'a mut Listed,
     /// The block whose owner was last added. Changes come in runs on one block.
     last_block: Option<BlockId>,
+    /// The ops whose terminators were added.
+    owners: FxHashSet<OpId>,
     has_symbols: bool,
 }
 
@@ -127,7 +131,9 @@ impl Touched<'_> {
     /// Terminators are checked against their parent's signature.
     fn add_terminators(&mut self, op: OpId) {
         let ir = self.ir;
-        ir.child_blocks(op).filter_map(|block| ir.last_op(block)).for_each(|terminator| self.add(terminator));
+        if !ir.regions(op).is_empty() && self.owners.insert(op) {
+            ir.child_blocks(op).filter_map(|block| ir.last_op(block)).for_each(|terminator| self.add(terminator));
+        }
     }
 
     fn add_moved(&mut self, op: OpId) {

@@ -9,11 +9,7 @@ pub struct Workload {
 
 pub const WORKLOADS: &[Workload] = &[
     Workload { name: "deep-nests", size: 20_000, text: deep_nests },
-    Workload {
-        name: "huge-block",
-        size: 50_000,
-        text: |size| chain(size) + &script("transform.apply_cse to %f : !op", ""),
-    },
+    Workload { name: "huge-block", size: 50_000, text: |size| chain(size) + &script(CSE, "") },
     Workload {
         name: "tiny-functions",
         size: 100_000,
@@ -41,7 +37,14 @@ pub const WORKLOADS: &[Workload] = &[
     Workload { name: "canonicalize", size: 50_000, text: |size| foldable(size) + &script(CLEAN_UP, "") },
     Workload { name: "alternatives", size: 2_000, text: |size| products(size) + &script(SECOND_TRY, "") },
     Workload { name: "matchers", size: 20_000, text: |size| chain(size) + &script(DISPATCH, MATCHERS) },
-    Workload { name: "lowering", size: 1_000, text: lowering },
+    Workload { name: "lowering", size: 1_000, text: |size| lowering(&products(size)) },
+    Workload { name: "vectors", size: 1_000, text: |size| products(size) + &after_tiling(TO_OUTER_PRODUCTS) },
+    Workload {
+        name: "layers-tiled",
+        size: 2_000,
+        text: |size| layers(size) + &after_tiling(&format!("{CLEAN_UP}\n{CSE}")),
+    },
+    Workload { name: "layers-lowered", size: 1_000, text: |size| lowering(&layers(size)) },
 ];
 
 const MARK: &str = r#"transform.annotate %f "seen" : !op"#;
@@ -53,6 +56,10 @@ const VALUE_WALK: &str = r#"%sums = transform.structured.match ops{["arith.addi"
       %sum = transform.get_defining_op %value : (!transform.any_value) -> !op
       transform.annotate %sum "seen" : !op
     }"#;
+const CSE: &str = "transform.apply_cse to %f : !op";
+const TO_OUTER_PRODUCTS: &str = "transform.structured.vectorize %tiled : !op
+    transform.apply_patterns to %f { transform.apply_patterns.vector.reduction_to_contract } : !op
+    transform.apply_patterns to %f { transform.apply_patterns.vector.lower_contraction } : !op";
 const CLEAN_UP: &str = "transform.apply_patterns to %f { transform.apply_patterns.canonicalization } : !op";
 const SECOND_TRY: &str = r#"transform.foreach %f : !op {
     ^bb0(%function: !op):
@@ -122,12 +129,12 @@ fn foldable(length: usize) -> String {
 }
 
 /// From tensors to branches.
-fn lowering(count: usize) -> String {
+fn lowering(functions: &str) -> String {
     let steps = r#"%m0 = transform.get_parent_op %f {deduplicate} : (!op) -> !op
     %m1 = transform.bufferization.one_shot_bufferize %m0 {bufferize_function_boundaries = true} : (!op) -> !op
     %m2 = transform.apply_registered_pass "convert-linalg-to-loops" to %m1 : (!op) -> !op
     %m3 = transform.apply_registered_pass "convert-scf-to-cf" to %m2 : (!op) -> !op"#;
-    format!("module {{\n{}}}\n", products(count)) + &script(steps, "")
+    format!("module {{\n{functions}}}\n") + &script(steps, "")
 }
 
 fn deep_nests(loops: usize) -> String {
@@ -167,6 +174,19 @@ pub fn products(count: usize) -> String {
         )
     };
     repeat(count, function).replace('T', "tensor<96x96xf32>")
+}
+
+/// One function in which each product feeds the next.
+fn layers(count: usize) -> String {
+    let layer = |n: usize| format!("%x{} = linalg.matmul ins(%x{n}, %w : T, T) outs(%init : T) -> T", n + 1);
+    format!("func.func @model(%x0: T, %w: T, %init: T) -> T {{\n{}return %x{count} : T }}\n", repeat(count, layer))
+        .replace('T', "tensor<96x96xf32>")
+}
+
+/// In `steps`, `%tiled` holds products of 4 by 4 by 4.
+fn after_tiling(steps: &str) -> String {
+    let tile = "transform.structured.tile_using_for %products tile_sizes [4, 4, 4] : (!op) -> (!op, !op, !op, !op)";
+    script(&format!("{PRODUCTS}\n%tiled, %loops:3 = {tile}\n{steps}"), "")
 }
 
 const PRODUCTS: &str = r#"%products = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op"#;

@@ -1,6 +1,6 @@
 //! Whether a definition comes before a use on every path.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::{BlockId, Ir, OpId, RegionId, Traits, ValueDef, ValueId};
 
@@ -23,20 +23,22 @@ pub struct DominatorTree {
 impl DominatorTree {
     /// Cooper, Harvey and Kennedy's iteration.
     pub fn new(ir: &Ir, region: RegionId) -> DominatorTree {
-        let blocks = reverse_post_order(ir, region);
+        let blocks = ir.reachable_blocks(region);
         let numbers: FxHashMap<BlockId, usize> = blocks.iter().copied().zip(0..).collect();
         let mut parents = vec![usize::MAX; blocks.len()];
         parents.iter_mut().take(1).for_each(|entry| *entry = 0);
+        let mut edges = Vec::with_capacity(2 * blocks.len());
+        for (from, &block) in blocks.iter().enumerate() {
+            edges.extend(ir.block_successors(block).iter().filter_map(|next| Some((from, *numbers.get(next)?))));
+        }
         let mut changed = true;
         while std::mem::take(&mut changed) {
-            for (from, &block) in blocks.iter().enumerate() {
-                for &to in ir.block_successors(block).iter().filter_map(|successor| numbers.get(successor)) {
-                    let (mut left, mut right) = (from, if parents[to] == usize::MAX { from } else { parents[to] });
-                    while left != right {
-                        if left > right { left = parents[left] } else { right = parents[right] }
-                    }
-                    changed |= std::mem::replace(&mut parents[to], left) != left;
+            for &(from, to) in &edges {
+                let (mut left, mut right) = (from, if parents[to] == usize::MAX { from } else { parents[to] });
+                while left != right {
+                    if left > right { left = parents[left] } else { right = parents[right] }
                 }
+                changed |= std::mem::replace(&mut parents[to], left) != left;
             }
         }
         let mut sizes = vec![1; blocks.len()];
@@ -64,25 +66,28 @@ impl DominatorTree {
     }
 }
 
-fn reverse_post_order(ir: &Ir, region: RegionId) -> Vec<BlockId> {
-    let mut order = Vec::new();
-    let mut stack: Vec<(BlockId, usize)> = ir.entry_block(region).map(|entry| (entry, 0)).into_iter().collect();
-    let mut seen: rustc_hash::FxHashSet<BlockId> = stack.iter().map(|&(entry, _)| entry).collect();
-    while let Some((block, visited)) = stack.pop() {
-        let Some(&successor) = ir.block_successors(block).get(visited) else {
-            order.push(block);
-            continue;
-        };
-        stack.push((block, visited + 1));
-        if ir.contains_block(successor) && ir.block_region(successor) == Some(region) && seen.insert(successor) {
-            stack.push((successor, 0));
-        }
-    }
-    order.reverse();
-    order
-}
-
 impl Ir {
+    /// The blocks of `region` that control can reach, each before its successors but for cycles.
+    pub fn reachable_blocks(&self, region: RegionId) -> Vec<BlockId> {
+        let mut order = Vec::new();
+        let mut stack: Vec<(BlockId, usize)> = self.entry_block(region).map(|entry| (entry, 0)).into_iter().collect();
+        let mut seen = FxHashSet::with_capacity_and_hasher(self.blocks(region).len(), FxBuildHasher);
+        seen.extend(self.entry_block(region));
+        while let Some((block, visited)) = stack.pop() {
+            let Some(&successor) = self.block_successors(block).get(visited) else {
+                order.push(block);
+                continue;
+            };
+            stack.push((block, visited + 1));
+            if self.contains_block(successor) && self.block_region(successor) == Some(region) && seen.insert(successor)
+            {
+                stack.push((successor, 0));
+            }
+        }
+        order.reverse();
+        order
+    }
+
     /// Whether uses in `region` may come before their definitions.
     pub(crate) fn is_graph_region(&self, region: RegionId) -> bool {
         let is_graph = |op: OpId| self.def(op).traits.intersects(Traits::GRAPH_REGIONS | Traits::UNREGISTERED);

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use handhold_ir::{BlockId, DominatorTree, Effects, Ir, Loc, Mapping, OpId, RegionId, Rewriter, Traits, recurse};
+use handhold_ir::{BlockId, DominatorTree, Effects, Ir, Loc, Mapping, OpId, RegionId, Rewriter, Traits, Walk, recurse};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
 /// Replaces each op inside `scope` by an equal one that dominates it, and erases dead ops. Returns whether it did any.
@@ -82,7 +82,7 @@ impl Scope {
             if !Effects::READ.contains(effects) || !is_simple || rewriter.has(op, Traits::TERMINATOR) {
                 continue;
             }
-            let hash = shallow_hash(rewriter, op);
+            let hash = hash_of(rewriter, op);
             let sees_same_memory = |known: &&Known| {
                 effects.is_empty() || (rewriter.parent_block(known.op) == Some(block) && known.writes_before == writes)
             };
@@ -110,17 +110,22 @@ impl Scope {
     }
 }
 
-/// Covers the op itself and the kinds of the ops directly in it.
-fn shallow_hash(ir: &Ir, op: OpId) -> u64 {
-    let mut hasher = FxHasher::default();
-    (ir.def(op), ir.attrs(op)).hash(&mut hasher);
+/// Covers the op itself and, of the first ops in it, their kinds and what they take from outside.
+fn hash_of(ir: &Ir, op: OpId) -> u64 {
+    const MOST_OPS_HASHED: usize = 128;
+    let (mut hasher, mut count) = (FxHasher::default(), 0);
     ir.results(op).iter().for_each(|&result| ir.ty(result).hash(&mut hasher));
-    ir.children(op).for_each(|child| (ir.def(child), ir.attrs(child)).hash(&mut hasher));
-    if ir.has(op, Traits::COMMUTATIVE) {
-        ir.operands(op).iter().map(|value| FxBuildHasher.hash_one(value)).fold(0, u64::wrapping_add).hash(&mut hasher);
-    } else {
-        ir.operands(op).hash(&mut hasher);
-    }
+    let _stopped_early = ir.walk(op, &mut |inner| {
+        (ir.def(inner), ir.attrs(inner)).hash(&mut hasher);
+        let outer = ir.operands(inner).iter().filter(|&&value| inner == op || !ir.is_defined_inside(value, op));
+        if ir.has(inner, Traits::COMMUTATIVE) {
+            outer.map(|value| FxBuildHasher.hash_one(value)).fold(0, u64::wrapping_add).hash(&mut hasher);
+        } else {
+            outer.for_each(|value| value.hash(&mut hasher));
+        }
+        count += 1;
+        if count < MOST_OPS_HASHED { Walk::Enter } else { Walk::Stop }
+    });
     hasher.finish()
 }
 
@@ -131,7 +136,7 @@ pub(crate) fn equivalent(ir: &Ir, left: OpId, right: OpId, same: &mut Mapping) -
         ours.sort();
         theirs.sort();
     }
-    let position = |block: &BlockId| ir.blocks(ir.block_region(*block)?).iter().position(|other| other == block);
+    let position = |&block: &BlockId| ir.block_position(block);
     same.insert_all(ir.results(left), ir.results(right));
     (ir.def(left), ir.attrs(left), ours) == (ir.def(right), ir.attrs(right), theirs)
         && ir.types(ir.results(left)) == ir.types(ir.results(right))

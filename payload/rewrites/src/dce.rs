@@ -1,6 +1,6 @@
 //! Erases what nothing needs: ops, blocks and symbols.
 
-use handhold_ir::{DominatorTree, Name, OpId, RegionId, Rewriter, Traits};
+use handhold_ir::{Name, OpId, RegionId, Rewriter, Traits};
 use rustc_hash::FxHashSet;
 
 /// Erases the dead ops inside `scope`, and those that die of it.
@@ -29,10 +29,15 @@ fn branching_regions(rewriter: &Rewriter, scope: OpId) -> Vec<RegionId> {
 }
 
 fn erase_unreachable(rewriter: &mut Rewriter, region: RegionId) -> bool {
-    let (tree, blocks) = (DominatorTree::new(rewriter, region), rewriter.blocks(region).to_vec());
-    let unreachable = Vec::from_iter(blocks.into_iter().rev().filter(|&block| !tree.is_reachable(block)));
+    let reachable = rewriter.reachable_blocks(region);
+    if reachable.len() == rewriter.blocks(region).len() {
+        return false;
+    }
+    let reachable = FxHashSet::from_iter(reachable);
+    let unreachable =
+        Vec::from_iter(rewriter.blocks(region).iter().copied().rev().filter(|block| !reachable.contains(block)));
     unreachable.iter().for_each(|&block| rewriter.erase_block(block));
-    !unreachable.is_empty()
+    true
 }
 
 /// Erases the unreachable blocks inside `scope`. Returns whether there were any.

@@ -117,7 +117,7 @@ pub fn replace_by_block(rewriter: &mut Rewriter, op: OpId, block: BlockId, argum
 /// Splits the block after `op`, puts `between` between the two parts, and gives the second.
 pub(crate) fn split_block_after(ir: &mut Ir, op: OpId, between: &[BlockId]) -> Option<BlockId> {
     let (block, region, new) = (ir.parent_block(op)?, ir.parent_region(op)?, ir.create_block());
-    let position = ir.blocks(region).iter().position(|&other| other == block)?;
+    let position = ir.block_position(block)?;
     // The shorter part moves, so that splitting a long block again and again takes linear time in any order.
     let (mut before, mut after) = (Some(op), Some(op));
     while let Some((earlier, later)) = before.zip(after) {

@@ -247,17 +247,16 @@ impl Ir {
     /// Puts `block`, which is in no region, at `position` among the blocks of `region`.
     pub fn insert_block(&mut self, region: RegionId, position: usize, block: BlockId) {
         self.block_lists.insert(&mut self.regions[region].blocks, position, block);
-        self.blocks[block].region = Some(region);
+        (self.blocks[block].region, self.regions[region].last_edited) = (Some(region), position as u32);
         self.has_had_several_blocks |= self.blocks(region).len() > 1;
         self.record(Change::BlockInserted { block, region, position });
     }
 
     pub fn detach_block(&mut self, block: BlockId) {
-        let Some(region) = self.blocks[block].region.take() else { return };
-        if let Some(position) = self.blocks(region).iter().rposition(|&other| other == block) {
-            self.block_lists.remove(&mut self.regions[region].blocks, position);
-            self.record(Change::BlockRemoved { block, region, position });
-        }
+        let Some((region, position)) = self.block_region(block).zip(self.block_position(block)) else { return };
+        self.block_lists.remove(&mut self.regions[region].blocks, position);
+        (self.blocks[block].region, self.regions[region].last_edited) = (None, position as u32);
+        self.record(Change::BlockRemoved { block, region, position });
     }
 
     pub(crate) fn erase_block_tree(&mut self, block: BlockId) {

@@ -87,15 +87,17 @@ impl Ir {
 
     pub(super) fn store_successors(&mut self, op: OpId, new: List) -> List {
         self.ops[op].has_successors = new.len() > 0;
-        let old = if new.len() > 0 { self.successors.insert(op, new) } else { self.successors.remove(&op) };
+        let old = if new.len() > 0 { self.successors.insert(op, new) } else { self.successors.remove(op) };
         let old = old.unwrap_or_default();
-        for block in &self.block_lists[old] {
+        for &block in &self.block_lists[old] {
             if self.branches.get_mut(block).is_some_and(|ops| ops.remove(&op) && ops.is_empty()) {
                 self.branches.remove(block);
             }
         }
         for &block in &self.block_lists[new] {
-            self.branches.entry(block).or_default().insert(op);
+            if let Some(ops) = self.branches.entry(block) {
+                ops.or_default().insert(op);
+            }
         }
         old
     }

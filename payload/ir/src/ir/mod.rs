@@ -14,7 +14,7 @@ mod values;
 mod walk;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use slotmap::SlotMap;
+use slotmap::{SecondaryMap, SlotMap};
 use smallvec::SmallVec;
 
 pub use clone::Mapping;
@@ -106,6 +106,8 @@ struct BlockData {
 struct RegionData {
     op: Option<OpId>,
     blocks: List,
+    /// The position at which a block last came or went.
+    last_edited: u32,
 }
 
 /// A program. It has one writer, and every change to it goes through its journal.
@@ -123,13 +125,13 @@ pub struct Ir {
     value_locs: Pool<Loc>,
     region_lists: Pool<RegionId>,
     block_lists: Pool<BlockId>,
-    /// Of the few ops that have any.
-    successors: FxHashMap<OpId, List>,
+    /// Apart from the ops, since most payloads have none.
+    successors: SecondaryMap<OpId, List>,
     has_had_several_blocks: bool,
     /// The ops of each block that have a `sym_name`. More than one under a key is a redefinition.
     symbols: FxHashMap<(BlockId, Name), SmallVec<[OpId; 1]>>,
     /// The ops that name each block as a successor, erased ones included until their slots are freed.
-    branches: FxHashMap<BlockId, FxHashSet<OpId>>,
+    branches: SecondaryMap<BlockId, FxHashSet<OpId>>,
     source_names: FxHashMap<ValueId, Name>,
     pub(crate) external_resources: Vec<crate::syntax::ExternalResource>,
     journal: journal::Journal,
@@ -149,10 +151,10 @@ impl Ir {
             value_locs: Pool::default(),
             region_lists: Pool::default(),
             block_lists: Pool::default(),
-            successors: FxHashMap::default(),
+            successors: SecondaryMap::new(),
             has_had_several_blocks: false,
             symbols: FxHashMap::default(),
-            branches: FxHashMap::default(),
+            branches: SecondaryMap::new(),
             source_names: FxHashMap::default(),
             external_resources: Vec::new(),
             journal: journal::Journal::default(),

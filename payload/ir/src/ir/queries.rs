@@ -79,7 +79,7 @@ impl Ir {
     }
 
     fn listed_successors(&self, op: OpId) -> &[BlockId] {
-        &self.block_lists[self.successors[&op]]
+        &self.block_lists[self.successors[op]]
     }
 
     pub fn next_op(&self, op: OpId) -> Option<OpId> {
@@ -191,7 +191,7 @@ impl Ir {
 
     /// The ops that branch to `block`, each once, in no particular order.
     pub fn branches_to(&self, block: BlockId) -> impl Iterator<Item = OpId> {
-        let ops = self.branches.get(&block).into_iter().flatten().copied();
+        let ops = self.branches.get(block).into_iter().flatten().copied();
         ops.filter(|&op| self.contains_op(op) && self.parent_block(op).is_some())
     }
 
@@ -201,6 +201,15 @@ impl Ir {
 
     pub fn blocks(&self, region: RegionId) -> &[BlockId] {
         &self.block_lists[self.regions[region].blocks]
+    }
+
+    /// Where `block` stands in its region. The search spreads from the last edit, since the next is mostly near it.
+    pub fn block_position(&self, block: BlockId) -> Option<usize> {
+        let region = self.block_region(block)?;
+        let (blocks, start) = (self.blocks(region), self.regions[region].last_edited as usize);
+        let mut nearest_first =
+            (0..=blocks.len().max(start)).flat_map(|away| [start + away, start.wrapping_sub(away + 1)]);
+        nearest_first.find(|&position| blocks.get(position) == Some(&block))
     }
 
     /// False only if no region has more than one block, which spares most payloads the search for those that do.

@@ -61,14 +61,13 @@ pub fn verify_ops(ir: &Ir, ops: &[OpId]) -> Result {
 
 /// Gives the first error in the order of `ops`, however many threads run.
 fn in_batches(ops: &[OpId], verify: impl Fn(OpId, &mut Dominance) -> Result + Sync) -> Result {
-    let verify_batch = |batch: &[OpId]| {
-        let mut dominance = Dominance::default();
-        batch.iter().try_for_each(|&op| verify(op, &mut dominance))
-    };
+    let verify_batch =
+        |dominance: &mut Dominance, batch: &[OpId]| batch.iter().try_for_each(|&op| verify(op, dominance));
     if ops.len() <= BATCH {
-        return verify_batch(ops);
+        return verify_batch(&mut Dominance::default(), ops);
     }
-    ops.par_chunks(BATCH).find_map_first(|batch| verify_batch(batch).err()).map_or(Ok(()), Err)
+    // A dominator tree costs its whole region, so the batches of one thread share them.
+    ops.par_chunks(BATCH).map_init(Dominance::default, verify_batch).find_map_first(Result::err).map_or(Ok(()), Err)
 }
 
 /// Checks only that `root` and all in it fit their declared fields, which makes typed views safe to read.

@@ -95,9 +95,21 @@ impl Analysis<'_> {
         if self.options.check_parallel_regions && !reads.is_empty() && writes.iter().any(is_shared) {
             return true;
         }
+        let is_forced = self.in_place.contains(&at);
+        // A read and a write that share a buffer already were weighed when they came to.
+        let root_of = |at: Use| roots.iter().position(|&root| self.sharing.are_together(root, ir.operand(at)));
+        let rivals = |root: usize| {
+            Vec::from_iter(
+                writes.iter().copied().filter(|&write| write == at || is_forced || root_of(write) != Some(root)),
+            )
+        };
+        let rivals: Vec<Vec<Use>> = (0..roots.len()).map(rivals).collect();
         reads.into_iter().any(|read| {
-            let definitions = self.definitions(ir.operand(read));
-            writes.iter().any(|&write| self.clobbers(write, read, &definitions, dominance))
+            let rivals = root_of(read).map_or(&writes, |root| &rivals[root]);
+            !rivals.is_empty() && {
+                let definitions = self.definitions(ir.operand(read));
+                rivals.iter().any(|&write| self.clobbers(write, read, &definitions, dominance))
+            }
         })
     }
 
