@@ -12,11 +12,11 @@ use crate::ub;
 
 pub(super) fn extract(ir: &mut Ir, op: OpId) -> Option<Folded> {
     let (source, ty) = (Extract(op).source(ir), ir.ty(Extract(op).result(ir)));
-    if ir.ty(source) == ty && position(ir, op).is_empty() {
+    if ir.ty(source) == ty && Extract(op).static_position(ir).is_empty() {
         return Folded::to(source);
     }
     let in_place = fold_position(ir, op, source);
-    if is_poison(ir, source) || position(ir, op).contains(&POISON_INDEX.into()) {
+    if is_poison(ir, source) || Extract(op).static_position(ir).contains(&POISON_INDEX) {
         return Folded::to(ub::poison());
     }
     if let Some(constant) = of_constant(ir, Extract(op)) {
@@ -48,6 +48,7 @@ pub(super) fn extract(ir: &mut Ir, op: OpId) -> Option<Folded> {
 
 /// Makes the constant operands of a position into `vector` static, unless they are out of bounds.
 pub(super) fn fold_position(ir: &mut Ir, op: OpId, vector: ValueId) -> Option<Folded> {
+    ir.field_values(op, "dynamic_position").first()?;
     let old = position(ir, op);
     let fold = |(index, &size): (&Index, &i64)| {
         index.constant(ir).filter(|at| (POISON_INDEX..size).contains(at)).map_or(*index, Index::Static)
@@ -89,7 +90,8 @@ fn of_extract(ir: &Ir, op: Extract) -> Elsewhere {
 }
 
 fn through_inserts(ir: &Ir, op: Extract) -> Elsewhere {
-    let wanted = static_position(ir, op.0)?;
+    let maker = ir.defining_op(op.source(ir))?;
+    let wanted = static_position(ir, op.0).filter(|_| ir.is::<Insert>(maker) || ir.is::<Transpose>(maker))?;
     // Negative entries stand for the dimensions that the result keeps, so that transpositions can move them too.
     let kept: Vec<i64> = (1..=(ir.ty(op.source(ir)).rank() - wanted.len()) as i64).map(|dim| -dim).collect();
     let (mut source, mut position) = (op.source(ir), [wanted, &kept].concat());
@@ -102,12 +104,17 @@ fn through_inserts(ir: &Ir, op: Extract) -> Elsewhere {
         let Some(insert) = ir.defined_by::<Insert>(source) else { break };
         let inserted = static_position(ir, insert.0)?;
         if let Some(inside) = position.strip_prefix(inserted) {
-            return at(insert.value(ir), inside.strip_suffix(&kept[..])?);
+            return at(insert.value(ir), before_kept(inside, &kept)?);
         }
         position.iter().zip(inserted).any(|(&own, &other)| own >= 0 && own != other).then_some(())?;
         source = insert.dest(ir);
     }
-    at(source, position.strip_suffix(&kept[..])?).filter(|_| source != op.source(ir))
+    at(source, before_kept(&position, &kept)?).filter(|_| source != op.source(ir))
+}
+
+/// Comparing with an empty slice, as is usual here, is very slow in glibc.
+fn before_kept<'a>(position: &'a [i64], kept: &[i64]) -> Option<&'a [i64]> {
+    if kept.is_empty() { Some(position) } else { position.strip_suffix(kept) }
 }
 
 fn of_broadcast(ir: &Ir, op: Extract) -> Elsewhere {

@@ -150,6 +150,16 @@ impl FloatKind {
         }
     }
 
+    /// False if six digits cannot tell the value from its neighbours. The standard library knows that sooner.
+    fn may_be_short(self, bits: u128) -> bool {
+        let shortest = match self {
+            FloatKind::F32 => format!("{:e}", f32::from_bits(bits as u32)),
+            FloatKind::F64 => format!("{:e}", f64::from_bits(bits as u64)),
+            _ => return true,
+        };
+        shortest.bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count() <= 6
+    }
+
     /// Decimal text that reads back as `bits`, if there is one with a point in it.
     pub(crate) fn decimal(self, bits: u128) -> Option<String> {
         match self.tiny() {
@@ -157,7 +167,7 @@ impl FloatKind {
                 let value = Double::from_bits(self.decode(bits).to_bits().into());
                 value.is_finite().then(|| six_digits(value))
             }
-            None => with_format!(self, F => decimal(F::from_bits(bits))),
+            None => with_format!(self, F => decimal(F::from_bits(bits), self.may_be_short(bits))),
         }
     }
 }
@@ -182,12 +192,12 @@ fn six_digits(value: impl Float) -> String {
     format!("{value:#padding$.6}", padding = 0)
 }
 
-fn decimal<F: Float>(value: F) -> Option<String> {
+fn decimal<F: Float>(value: F, may_be_short: bool) -> Option<String> {
     if !value.is_finite() {
         return None;
     }
-    let short = six_digits(value);
-    if short.parse::<F>().is_ok_and(|back| back.bitwise_eq(value)) {
+    let reads_back = |short: &String| short.parse::<F>().is_ok_and(|back| back.bitwise_eq(value));
+    if let Some(short) = may_be_short.then(|| six_digits(value)).filter(reads_back) {
         return Some(short);
     }
     Some(value.to_string()).filter(|text| text.contains('.'))
