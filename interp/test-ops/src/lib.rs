@@ -1,4 +1,4 @@
-//! The `transform.test_*` ops, types and patterns that MLIR's own tests are written with, so that those tests run.
+//! The `transform.test_*` ops, types, patterns and pass that MLIR's own tests are written with, so that those tests run.
 //!
 //! They are an extension like any other: this crate uses nothing but the public API.
 
@@ -10,6 +10,7 @@ mod structure;
 use handhold_interp::types::{HandleKind, HandleType};
 use handhold_ir::types::TypeDef;
 use handhold_ir::{Diagnostic, Dialect, RegistryBuilder, Type, ensure};
+use handhold_rewrites::passes::Pass;
 
 static TEST_DIALECT_OP: TypeDef = HandleType::plain(
     &HandleType {
@@ -36,6 +37,13 @@ static TEST_DIALECT_PARAM: TypeDef = HandleType::plain(
     "transform.test_dialect_param",
 );
 
+static ERASE_SCHEDULE: Pass = Pass::new("test-transform-dialect-erase-schedule", |rewriter, scope, _, _| {
+    let mut steps = rewriter.post_order(scope);
+    steps.retain(|&op| op != scope && rewriter.def(op).dialect() == "transform");
+    steps.into_iter().rev().for_each(|op| rewriter.erase_op(op));
+    Ok(())
+});
+
 static DIALECT: Dialect = Dialect {
     ops: &[consumers::OPS, producers::OPS, rewriters::OPS, structure::OPS],
     types: &[&TEST_DIALECT_OP, &TEST_DIALECT_PARAM],
@@ -44,5 +52,5 @@ static DIALECT: Dialect = Dialect {
 };
 
 pub fn register(builder: &mut RegistryBuilder) {
-    builder.dialect(&DIALECT);
+    builder.dialect(&DIALECT).provide(&ERASE_SCHEDULE);
 }
