@@ -182,3 +182,11 @@ fn an_error_at_the_end_of_the_text_says_that_it_may_be_cut_off() {
     let hints = ["run cut.mlir", "run whole.mlir"].map(|command| folder.handhold(command).stderr.contains("cut off"));
     assert_eq!(hints, [true, false]);
 }
+
+#[test]
+fn a_file_without_a_script_or_of_several_parts_gets_a_hint() {
+    let parts = format!("{}// -----\n{}", script(""), script(""));
+    let folder = Folder::with(&[("payload.mlir", FUNCTION), ("parts.mlir", &parts)]);
+    assert!(folder.handhold("run payload.mlir").stderr.contains("--script"));
+    assert!(folder.handhold("run parts.mlir").stderr.contains("--split-input-file"));
+}

@@ -9,10 +9,13 @@ use handhold_ir::syntax::PrintOptions;
 use handhold_ir::{Diagnostic, OpId, Severity};
 
 use crate::expectations::Expectations;
-use crate::files::{File, Files, library_files, write_stderr, write_stdout};
+use crate::files::{File, Files, SPLIT_MARKER, library_files, write_stderr, write_stdout};
 use crate::render::{Coverage, Format, is_coloured};
 use crate::status::{Abort, Status};
 use crate::{Errors, Session};
+
+const SEVERAL_PARTS: &str =
+    "the file has several parts, which only `check` and `opt --split-input-file` read one by one";
 
 /// Why a piece of work stopped.
 pub enum Stop {
@@ -63,7 +66,11 @@ impl Console {
 
     /// Reads, parses and verifies a whole file.
     pub fn load(&mut self, session: &mut Session, path: &Path) -> Result<OpId, Stop> {
-        let module = session.load_source(self.read(path)?.whole())?;
+        let file = self.read(path)?;
+        let module = session.load_source(file.whole()).map_err(|errors| match file.chunks(SPLIT_MARKER).len() {
+            1 => errors,
+            _ => errors.into_iter().map(|error| error.with_help(SEVERAL_PARTS)).collect(),
+        })?;
         session.warnings(module).into_iter().for_each(|warning| self.diagnostic(warning));
         Ok(module)
     }

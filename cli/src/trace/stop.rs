@@ -27,8 +27,10 @@ fn describe(run: &Interpreter, handle: &Handle) -> Option<(u32, String)> {
     let entry = |entity: Entity| match (entity.op(), entity.param()) {
         (_, Some(param)) => param.to_string(),
         _ if !entity.exists(run.ir) => "erased".to_owned(),
-        (Some(op), _) => format!("{} (line {})", run.ir.name(op), run.ir.loc(op).line()),
-        _ => format!("a value (line {})", entity.loc(run.ir).line()),
+        (op, _) => match (op.map_or("a value", |op| run.ir.name(op)), entity.loc(run.ir).line()) {
+            (what, 0) => what.to_owned(),
+            (what, line) => format!("{what} (line {line})"),
+        },
     };
     let entries = handle
         .contents
