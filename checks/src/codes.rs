@@ -1,5 +1,10 @@
 //! The stable names of findings, and their manual pages.
 
+use handhold_ir::Registry;
+
+use crate::{Check, Method};
+
+#[derive(Clone, Copy)]
 pub struct Code {
     pub name: &'static str,
     /// Markdown. Its first `mlir` block gives the finding, under the command in its first line.
@@ -48,8 +53,18 @@ codes![
 ];
 
 impl Code {
-    pub fn find(name: &str) -> Option<&'static Code> {
-        CODES.iter().find(|code| code.name == name)
+    /// The built-in codes, and then those of the extensions in `registry`.
+    pub fn all(registry: &Registry) -> impl Iterator<Item = Code> {
+        let of = |check: &Check| Code {
+            name: check.code,
+            page: check.page,
+            needs_run: matches!(check.method, Method::Watch(_)),
+        };
+        CODES.iter().copied().chain(registry.provided().map(of))
+    }
+
+    pub fn find(registry: &Registry, name: &str) -> Option<Code> {
+        Code::all(registry).find(|code| code.name == name)
     }
 
     /// The page's first sentence.

@@ -1,6 +1,6 @@
 //! Loads IR and runs scripts on it. Nothing here touches a file.
 
-use handhold_checks::{NoEffect, Sanitizer, Validator};
+use handhold_checks::{Check, NoEffect, Sanitizer, Validator};
 use handhold_interp::ops::callable::{NamedSequence, WITH_NAMED_SEQUENCE};
 use handhold_interp::{Binding, DEFAULT_ENTRY, Interpreter, Observer, Output, find_entry, find_tagged, library};
 use handhold_ir::builtin::Module;
@@ -16,7 +16,7 @@ pub type Errors = Vec<Diagnostic>;
 pub enum Checks {
     /// The generation check alone: nothing crashes or reads the wrong op, but aliases of a consumed handle go unnoticed
     Basic,
-    /// The whole sanitizer
+    /// The whole sanitizer, and the checks of extensions
     #[default]
     Full,
 }
@@ -174,7 +174,7 @@ impl Session {
         let names: Vec<String> =
             sequences.iter().take(10).map(|sequence| format!("@{}", sequence.sym_name(&self.ir))).collect();
         if names.is_empty() {
-            error
+            error.with_help("this file holds no script; name the one that does, as with `run --script`")
         } else {
             error.with_help(format!("choose another entry point; there is {}", names.join(", ")))
         }
@@ -285,10 +285,12 @@ impl Session {
         let tagged = options.root_tag.as_ref().map(|tag| find_tagged(&self.ir, payload, tag));
         let root = tagged.unwrap_or(Ok(payload)).map_err(|error| vec![error])?;
         let (mut sanitizer, mut no_effect, mut validator): (Sanitizer, NoEffect, Validator) = Default::default();
+        let mut extensions = Check::observers(self.ir.registry());
         let mut interpreter = Interpreter::new(&mut self.ir, root, options.limits, output);
         observers.iter_mut().for_each(|observer| interpreter.observe(*observer));
         if options.checks == Checks::Full {
             interpreter.observe(&mut sanitizer);
+            extensions.iter_mut().for_each(|observer| interpreter.observe(observer.as_mut()));
         }
         if options.validate {
             interpreter.observe(&mut validator);

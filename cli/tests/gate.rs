@@ -242,3 +242,30 @@ fn a_malformed_payload_op_in_a_script_is_not_taken_for_the_real_one() {
     let done = Folder::with(&[("script.mlir", &script(steps))]).handhold("check --format=short script.mlir");
     assert!(done.status == 1 && done.stdout.contains("invalid-script"), "{}{}", done.stdout, done.stderr);
 }
+
+#[test]
+fn a_library_is_linked_for_what_another_library_declares() {
+    let module = |body: &str| {
+        format!("!op = !transform.any_op\nmodule attributes {{transform.with_named_sequence}} {{\n{body}\n}}")
+    };
+    let declare = |name: &str| format!("transform.named_sequence private @{name}(!op {{transform.readonly}})");
+    let define = |name: &str, steps: &str| {
+        format!("transform.named_sequence @{name}(%h: !op {{transform.readonly}}) {{\n{steps}\ntransform.yield\n}}")
+    };
+    let forward = |name: &str, to: &str| {
+        module(
+            &(declare(to)
+                + "\n"
+                + &define(name, &format!("transform.include @{to} failures(propagate) (%h) : (!op) -> ()"))),
+        )
+    };
+    let folder = Folder::with(&[
+        ("main.mlir", &forward("__transform_main", "outer")),
+        ("lib/inner.mlir", &module(&define("inner", ""))),
+        ("lib/outer.mlir", &forward("outer", "inner")),
+        ("cyclic/inner.mlir", &forward("inner", "__transform_main")),
+    ]);
+    assert_eq!(folder.handhold("check main.mlir --library lib --deny warnings").status, 0);
+    let done = folder.handhold("check main.mlir --library lib/outer.mlir --library cyclic");
+    assert!((done.stdout + &done.stderr).contains("[recursion]"));
+}

@@ -10,12 +10,18 @@ use handhold_ir::{Diagnostic, Ir, OpId, Registry, Severity, Traits};
 use rustc_hash::FxHashSet;
 
 use super::{Findings, Report, Settings};
+use crate::{Check, Lint};
 
 /// Each looks at one op. A new lint is a function in this list.
-const LINTS: &[fn(&Ir, OpId) -> Vec<Diagnostic>] = &[payload_op_among_steps, negative_position, unknown_payload_names];
+const LINTS: &[Lint] = &[payload_op_among_steps, negative_position, unknown_payload_names];
 
 pub(super) fn check_op(ir: &Ir, op: OpId, findings: &mut Findings) {
-    LINTS.iter().flat_map(|lint| lint(ir, op)).for_each(|finding| findings.add(finding));
+    LINTS
+        .iter()
+        .copied()
+        .chain(Check::lints(ir.registry()))
+        .flat_map(|lint| lint(ir, op))
+        .for_each(|finding| findings.add(finding));
 }
 
 fn payload_op_among_steps(ir: &Ir, op: OpId) -> Vec<Diagnostic> {

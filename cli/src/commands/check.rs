@@ -12,6 +12,7 @@ use crate::files::{File, library_files, write_stderr, write_stdout};
 use crate::gate::baseline;
 use crate::gate::config::Config;
 use crate::gate::examine::{Examined, Examiner};
+use crate::gate::libraries::Libraries;
 use crate::gate::search::find_files;
 use crate::gate::tally::Tally;
 use crate::render::{Format, is_coloured, visible};
@@ -50,7 +51,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abort> {
-    let (config, mut tally) = (Config::load(arguments.config.as_deref())?, Tally::default());
+    let (config, mut tally) = (Config::load(registry, arguments.config.as_deref())?, Tally::default());
     let mut libraries = Vec::new();
     for path in config.libraries.iter().chain(&arguments.library) {
         for file in library_files(path)? {
@@ -64,6 +65,7 @@ pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abor
         ..RunOptions::default()
     });
     let paths = find_files(&arguments.paths, &config, &mut tally.unreadable)?;
+    let libraries = Libraries::new(registry, libraries);
     let outcomes = examine_all(&Examiner { registry, settings, libraries, run }, &paths);
     paths.iter().zip(outcomes).for_each(|(path, outcome)| tally.add(path, outcome));
     tally.apply_levels(&config);

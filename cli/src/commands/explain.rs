@@ -1,6 +1,7 @@
 //! `handhold explain`.
 
-use handhold_checks::codes::{CODES, Code};
+use handhold_checks::codes::Code;
+use handhold_ir::Registry;
 
 use crate::files::write_stdout;
 use crate::status::{Abort, Status};
@@ -11,13 +12,13 @@ pub struct Arguments {
     code: Option<String>,
 }
 
-pub fn execute(arguments: Arguments) -> Result<Status, Abort> {
+pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abort> {
     let text = match arguments.code {
         Some(name) => {
             let unknown = || Abort::usage(format_args!("no finding is called `{name}`; `handhold explain` lists them"));
-            Code::find(&name).ok_or_else(unknown)?.page.to_owned()
+            Code::find(registry, &name).ok_or_else(unknown)?.page.to_owned()
         }
-        None => CODES.iter().map(|code| format!("{:22} {}\n", code.name, code.summary())).collect(),
+        None => Code::all(registry).map(|code| format!("{:22} {}\n", code.name, code.summary())).collect(),
     };
     write_stdout(&text).map(|()| Status::Fine)
 }

@@ -65,7 +65,7 @@ impl Command {
             Command::Run(arguments) => run::execute(*arguments, registry),
             Command::Check(arguments) => check::execute(arguments, registry),
             Command::Opt(arguments) => opt::execute(arguments, registry),
-            Command::Explain(arguments) => explain::execute(arguments),
+            Command::Explain(arguments) => explain::execute(arguments, registry),
             Command::Ops(arguments) => ops::execute(arguments, registry),
             Command::Reduce(arguments) => reduce::execute(arguments, registry),
             Command::Completions { shell } => describe(|mut program, text| {

@@ -1,7 +1,7 @@
 //! `// handhold: allow(CODE, …)`: silences findings on its own line or, standing alone, on the next line of code.
 
 use handhold_checks::codes::Code;
-use handhold_ir::{Diagnostic, Loc, Severity};
+use handhold_ir::{Diagnostic, Loc, Registry, Severity};
 use rustc_hash::FxHashSet;
 
 use crate::files::File;
@@ -32,7 +32,7 @@ fn allows(file: &File) -> Vec<Allow<'_>> {
 
 /// Drops the findings that comments in `file` allow, and adds a warning for each comment that allows none.
 /// Codes for which `was_checked` is false are left alone, as only a run could give them.
-pub fn apply(file: &File, findings: &mut Vec<Diagnostic>, was_checked: impl Fn(&Code) -> bool) {
+pub fn apply(registry: &Registry, file: &File, findings: &mut Vec<Diagnostic>, was_checked: impl Fn(&Code) -> bool) {
     if !file.text.contains(MARKER) {
         return;
     }
@@ -46,9 +46,9 @@ pub fn apply(file: &File, findings: &mut Vec<Diagnostic>, was_checked: impl Fn(&
         target.is_none()
     });
     for Allow { written_at, code, line } in allows {
-        let message = match Code::find(code) {
+        let message = match Code::find(registry, code) {
             None => format!("no finding is called `{code}`"),
-            Some(known) if !used.contains(&(line, known.name)) && was_checked(known) => {
+            Some(known) if !used.contains(&(line, known.name)) && was_checked(&known) => {
                 format!("there is no `{code}` here to allow")
             }
             Some(_) => continue,

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use handhold_checks::codes::Code;
 use handhold_checks::script::{OpDeclaration, Settings};
 use handhold_interp::Origin;
+use handhold_ir::Registry;
 
 use crate::files::File;
 use crate::status::Abort;
@@ -77,7 +78,7 @@ impl Config {
     }
 
     /// Reads `given`, or else the nearest `handhold.toml` in or above the current folder.
-    pub fn load(given: Option<&Path>) -> Result<Config, Abort> {
+    pub fn load(registry: &Registry, given: Option<&Path>) -> Result<Config, Abort> {
         let depth = std::env::current_dir().map_or(1, |folder| folder.ancestors().count());
         let mut candidates = (0..depth).map(|up| PathBuf::from("../".repeat(up)).join(FILE_NAME));
         let Some(path) = given.map(Path::to_owned).or_else(|| candidates.find(|path| path.is_file())) else {
@@ -88,7 +89,7 @@ impl Config {
             let line = error.span().map_or(1, |span| file.text[..span.start].split('\n').count());
             Abort::usage(format_args!("{}:{line}: {}", file.name, error.message()))
         })?;
-        if let Some(unknown) = config.levels.keys().find(|code| Code::find(code).is_none()) {
+        if let Some(unknown) = config.levels.keys().find(|code| Code::find(registry, code).is_none()) {
             return Err(Abort::usage(format_args!(
                 "{}: no finding is called `{unknown}`; `handhold explain` lists them",
                 file.name

@@ -1,16 +1,16 @@
 //! Checks one file, and runs it if asked.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use handhold_checks::script::{self, Report, Settings};
 use handhold_interp::ops::callable::NamedSequence;
-use handhold_interp::{DEFAULT_ENTRY, find_entry, library};
+use handhold_interp::{DEFAULT_ENTRY, find_entry};
 use handhold_ir::builtin::Module;
 use handhold_ir::syntax::{Source, skim};
 use handhold_ir::{Diagnostic, Ir, Loc, OpId, Registry, Severity, Walk, verify_fields};
 
 use super::allow;
+use super::libraries::Libraries;
 use crate::files::{File, SPLIT_MARKER};
 use crate::render::Coverage;
 use crate::status::Abort;
@@ -19,7 +19,7 @@ use crate::{Errors, RunOptions, Session, Transcript};
 pub struct Examiner<'a> {
     pub registry: &'a Registry,
     pub settings: Settings,
-    pub libraries: Vec<Arc<File>>,
+    pub libraries: Libraries,
     /// If files with a payload are to be run.
     pub run: Option<RunOptions>,
 }
@@ -51,7 +51,9 @@ impl Examiner<'_> {
             Ok(file) => {
                 let chunks = file.chunks(SPLIT_MARKER).into_iter().filter(|chunk| chunk.text.contains("transform."));
                 chunks.for_each(|chunk| self.examine_chunk(chunk, &mut examined));
-                allow::apply(&file, &mut examined.findings, |code| self.run.is_some() || !code.needs_run);
+                allow::apply(self.registry, &file, &mut examined.findings, |code| {
+                    self.run.is_some() || !code.needs_run
+                });
                 examined.coverage.files.extend((examined.coverage.scripts > 0).then(|| file.name.clone()));
                 // One reason is enough for a file.
                 examined.coverage.not_run.truncate(1);
@@ -86,7 +88,7 @@ impl Examiner<'_> {
         let (module, mut errors) = skim(&mut ir, chunk, "transform");
         let own_scripts = script::scripts_in(&ir, module).len();
         if verify_fields(&ir, module).is_empty() {
-            errors.extend(self.link_libraries(&mut ir, module, chunk.name).err());
+            errors.extend(self.libraries.link(&mut ir, module, chunk.name).err());
         }
         let mut report = script::check(&ir, module, errors, &self.settings);
         // What a library holds is reported when it is checked itself, but for what only this file's calls bring about.
@@ -96,23 +98,6 @@ impl Examiner<'_> {
         };
         report.findings.retain(is_ours);
         Report { scripts: own_scripts, ..report }
-    }
-
-    /// Links the libraries into each module that declares a sequence without defining it.
-    fn link_libraries(&self, ir: &mut Ir, module: OpId, file_name: &str) -> handhold_ir::Result {
-        let declarations =
-            NamedSequence::all_in(ir, module).into_iter().filter(|sequence| sequence.block(ir).is_none());
-        let mut tables: Vec<OpId> = declarations.filter_map(|sequence| ir.parent_op(sequence.0)).collect();
-        tables.dedup();
-        let is_same_file = |library: &File| same_file::is_same_file(&library.name, file_name).unwrap_or(false);
-        for library in self.libraries.iter().filter(|library| !tables.is_empty() && !is_same_file(library)) {
-            let (outer, _) = skim(ir, library.whole(), "transform");
-            let inner = ir.children(outer).find(|&op| ir.is::<Module>(op)).unwrap_or(outer);
-            if verify_fields(ir, inner).is_empty() {
-                tables.iter().try_for_each(|&table| library::link(ir, table, inner))?;
-            }
-        }
-        Ok(())
     }
 
     fn run(&self, chunk: Source, options: &RunOptions) -> Run {
@@ -142,7 +127,7 @@ impl Examiner<'_> {
             let reason = format!("it has no @{DEFAULT_ENTRY}, nor any of the `entry-points` of handhold.toml");
             return Err(vec![Diagnostic::new(Severity::Unsupported, start, reason)]);
         };
-        for library in &self.libraries {
+        for library in &self.libraries.files {
             let library = session.load_source(library.whole())?;
             session.add_library(library)?;
         }

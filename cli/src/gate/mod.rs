@@ -5,6 +5,7 @@ mod allow;
 pub mod baseline;
 pub mod config;
 pub mod examine;
+pub mod libraries;
 pub mod search;
 pub mod tally;
 

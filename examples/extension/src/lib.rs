@@ -1,5 +1,6 @@
 //! An extension of Handhold: a payload op, a transform op, a pattern and a pass. `docs/extending.md` walks through it.
 
+mod checks;
 pub mod faulty;
 
 use handhold::checks::evaluate::Evaluate;
@@ -54,7 +55,8 @@ fn swap_within(rewriter: &mut Rewriter, target: OpId, replace: fn(&mut Rewriter,
 
 static DIALECT: Dialect = Dialect { ops: &[OPS, faulty::OPS], ..Dialect::new("demo") };
 
-/// Adds the ops, their faulty twins and the pass.
+/// Adds the ops, their faulty twins, the pass and the checks.
 pub fn register(builder: &mut RegistryBuilder) {
     builder.dialect(&DIALECT).provide(&DROP_IDENTITIES);
+    builder.provide(&checks::COPIED_IDENTITY).provide(&checks::SWAPPED_BACK);
 }

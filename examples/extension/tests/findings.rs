@@ -139,3 +139,25 @@ fn hoisting_a_pad_without_notice_is_an_untracked_erase() {
     assert_eq!(status, 1);
     assert!(errors.contains("[untracked-erase]") && errors.contains("hoist_pad_silently"), "{errors}");
 }
+
+#[test]
+fn the_extension_s_lint_fires_and_can_be_allowed() {
+    let said = |comment: &str| {
+        let swap = "transform.demo.swap_operands %f";
+        let (_, stdout, stderr) = demo(&["check"], &file_with(&format!("{swap} : !op\n{comment}\n{swap}")));
+        stdout + &stderr
+    };
+    assert!(said("").contains("warning[swapped-back]"));
+    assert!(!said("// handhold: allow(swapped-back)").contains("warning["));
+}
+
+#[test]
+fn the_extension_s_observer_watches_a_run() {
+    let looped = file_with(
+        r#"%loop = transform.structured.match ops{["affine.for"]} in %f : (!op) -> !op
+        transform.loop.unroll %loop {factor = 2}"#,
+    );
+    let looped = looped.replace("return %sum", "affine.for %i = 0 to 4 { demo.identity %a : i32 }\nreturn %sum");
+    assert!(!demo(&["run", "--checks=basic"], &looped).2.contains("copied-identity"));
+    assert!(demo(&["run"], &looped).2.contains("warning[copied-identity]"));
+}
