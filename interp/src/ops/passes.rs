@@ -143,7 +143,7 @@ impl ApplyRegisteredPass {
             }
             Failure::definite(error)
         })?;
-        run.each(self.target(run.ir), |run, target| apply_pass(run, &call, target))
+        run.each_apart(self.target(run.ir), |run, target| apply_pass(run, &call, target))
     }
 }
 

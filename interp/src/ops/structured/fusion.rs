@@ -67,7 +67,7 @@ fn fuse(run: &mut Interpreter, op: OpId) -> Outcome {
     let kind = if step.use_forall(run.ir) { LoopKind::Forall } else { LoopKind::For };
     let options = TilingOptions { kind, sizes: &sizes, interchange: &interchange, ..TilingOptions::default() };
     let (limits, through_views) = (run.limits, step.apply_cleanup(run.ir));
-    run.each(step.target(run.ir), |run, target| {
+    run.each_apart(step.target(run.ir), |run, target| {
         let loops = loop_count(run, target)?;
         if kind == LoopKind::For && sizes.iter().skip(loops).any(|size| !size.is(run.ir, 0)) {
             return Err(run.refuse(target, format!("has more tile sizes than the target has loops ({loops})")));

@@ -191,7 +191,7 @@ fn tile_using_forall(run: &mut Interpreter, op: OpId) -> Outcome {
         mapping: step.mapping(ir),
         ..TilingOptions::default()
     };
-    run.each(step.target(run.ir), |run, target| tile_one_forall(run, target, &options))
+    run.each_apart(step.target(run.ir), |run, target| tile_one_forall(run, target, &options))
 }
 
 fn tile_one_forall(run: &mut Interpreter, target: OpId, options: &TilingOptions) -> Outcome<Produced> {
