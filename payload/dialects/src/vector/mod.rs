@@ -85,7 +85,8 @@ pub fn with_dims(dims: impl IntoIterator<Item = Extent>, element: Type) -> Type 
 
 /// As [`with_dims`], but the element itself if there are none.
 pub(crate) fn with_dims_or_scalar(dims: impl IntoIterator<Item = Extent>, element: Type) -> Type {
-    Some(with_dims(dims, element)).filter(|vector| vector.rank() > 0).unwrap_or(element)
+    let mut dims = dims.into_iter().peekable();
+    if dims.peek().is_some() { with_dims(dims, element) } else { element }
 }
 
 /// The types of the first operand and of the first result, which must have one element type.

@@ -210,7 +210,8 @@ impl<'a> OpPrinter<'a> {
         let def = self.ir.def(op);
         match (!self.options.generic).then(|| Format::of(def)).flatten() {
             Some(format) => {
-                let short = def.name.strip_prefix(self.default_dialect).and_then(|rest| rest.strip_prefix('.'));
+                let short =
+                    (def.dialect() == self.default_dialect).then(|| def.name.get(def.dialect().len() + 1..)).flatten();
                 self.text(short.filter(|short| short.bytes().all(|byte| byte != b'.')).unwrap_or(def.name));
                 self.formatted(&format.elements, format, op);
                 self.space_owed = false;
