@@ -1,7 +1,7 @@
 //! Merges perfectly nested loops into one.
 
 use handhold_dialects::affine::{self, Apply, Max, Min};
-use handhold_dialects::arith::{AddI, CeilDivSI, MaxSI, MulI, SubI};
+use handhold_dialects::arith::{AddI, CeilDivUI, MaxSI, MulI, SubI};
 use handhold_dialects::common::{Index, yielded};
 use handhold_dialects::scf;
 use handhold_ir::affine::{AffineExpr, AffineMap};
@@ -86,12 +86,10 @@ fn flatten_scf(rewriter: &mut Rewriter, outer: scf::For, band: &[OpId]) -> Resul
         let is_alike = rewriter.ty(this.step(rewriter)) == ty && !this.unsigned(rewriter);
         require!(is_alike, rewriter, this, "must count in signed '{ty}' to be coalesced");
     }
-    let trips: Option<Vec<u64>> = band.iter().map(|&op| scf::For(op).trip_count(rewriter)).collect();
-    let fits = |trips: Vec<u64>| {
-        let total = trips.into_iter().try_fold(1i64, |total, trips| total.checked_mul(trips.try_into().ok()?));
-        total.is_some_and(|total| fits_in(total, ty))
-    };
-    require!(trips.is_none_or(fits), rewriter, outer, "cannot be coalesced: '{ty}' cannot count all iterations");
+    let mut known_trips = band.iter().filter_map(|&op| scf::For(op).trip_count(rewriter));
+    let total = known_trips.try_fold(1i64, |total, trips| total.checked_mul(trips.try_into().ok()?));
+    let fits = total.is_some_and(|total| fits_in(total, ty));
+    require!(fits, rewriter, outer, "cannot be coalesced: '{ty}' cannot count all iterations");
     Ok(if ty.is_index() { flatten_indices(rewriter, band) } else { flatten_integers(rewriter, band, ty) })
 }
 
@@ -101,14 +99,16 @@ fn flatten_integers(rewriter: &mut Rewriter, band: &[OpId], ty: Type) -> Vec<Val
         let ([lower, upper, step], index) = (this.bounds(rewriter), this.induction_var(rewriter));
         let (is_shifted, is_scaled) = (rewriter.constant_int(lower) != Some(0), rewriter.constant_int(step) != Some(1));
         rewriter.set_before(outer);
-        let mut count = if is_shifted { folded_binary::<SubI>(rewriter, upper, lower) } else { upper };
-        if is_scaled {
-            count = folded_binary::<CeilDivSI>(rewriter, count, step);
-        }
         // Two negative counts would multiply to a positive one.
-        if rewriter.constant_int(count).is_none_or(|count| count < 0) {
-            let zero = integer(rewriter, 0, ty);
-            count = folded_binary::<MaxSI>(rewriter, count, zero);
+        let end = if this.trip_count(rewriter).is_some_and(|trips| trips > 0) {
+            upper
+        } else {
+            folded_binary::<MaxSI>(rewriter, upper, lower)
+        };
+        // The span may be too large for a signed number.
+        let mut count = if is_shifted { folded_binary::<SubI>(rewriter, end, lower) } else { end };
+        if is_scaled {
+            count = folded_binary::<CeilDivUI>(rewriter, count, step);
         }
         counts.push(count);
         if !is_shifted && !is_scaled {
@@ -165,6 +165,8 @@ fn flatten_affine(rewriter: &mut Rewriter, band: &[OpId]) -> Result<Vec<ValueId>
         let is_normal = this.step(rewriter) == 1 && this.lower_map(rewriter).as_constant() == Some(0);
         require!(is_normal, rewriter, this, "must count from 0 in steps of 1 to be coalesced");
         let (map, operands) = (this.upper_map(rewriter), this.upper(rewriter).to_vec());
+        let is_symbolic = operands.iter().all(|&operand| affine::is_symbol(rewriter, operand));
+        require!(is_symbolic, rewriter, this, "cannot be coalesced: its bound depends on an affine dimension");
         let mut count = match map.results().len() {
             1 => Apply::build().map(map).operands(&operands).create(rewriter).result(rewriter),
             _ => Min::build().map(map).operands(&operands).create(rewriter).result(rewriter),

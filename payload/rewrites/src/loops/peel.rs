@@ -1,7 +1,7 @@
 //! Moves the first iteration of a loop, or its last and partial one, into a loop of its own.
 
 use handhold_dialects::affine::{AppliedMap, Apply};
-use handhold_dialects::arith::{AddI, MaxSI, MaxUI, MinSI, MinUI, RemSI, RemUI, SubI};
+use handhold_dialects::arith::{AddI, MaxSI, MaxUI, MinSI, MinUI, RemUI, SubI};
 use handhold_dialects::scf::For;
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId, require};
@@ -28,14 +28,11 @@ fn folded_apply(rewriter: &mut Rewriter, expr: AffineExpr, operands: &[ValueId])
 /// Where the last whole step of a loop that does not count in signed indices ends.
 fn end_of_whole_steps(rewriter: &mut Rewriter, op: For) -> ValueId {
     let [lower, upper, step] = op.bounds(rewriter);
-    let rest = if op.unsigned(rewriter) {
-        let end = folded_binary::<MaxUI>(rewriter, upper, lower);
-        let span = folded_binary::<SubI>(rewriter, end, lower);
-        folded_binary::<RemUI>(rewriter, span, step)
-    } else {
-        let span = folded_binary::<SubI>(rewriter, upper, lower);
-        folded_binary::<RemSI>(rewriter, span, step)
-    };
+    let greatest = if op.unsigned(rewriter) { folded_binary::<MaxUI> } else { folded_binary::<MaxSI> };
+    let end = greatest(rewriter, upper, lower);
+    // Even between signed bounds, the span may be too large for a signed number.
+    let span = folded_binary::<SubI>(rewriter, end, lower);
+    let rest = folded_binary::<RemUI>(rewriter, span, step);
     folded_binary::<SubI>(rewriter, upper, rest)
 }
 

@@ -110,15 +110,18 @@ fn unroll_scf(rewriter: &mut Rewriter, for_op: scf::For, factor: i64) -> Result 
     let [lower, upper, step] = for_op.bounds(rewriter);
     let (ty, loc) = (rewriter.ty(step), rewriter.loc(for_op.0));
     let width = ty.storage_width().unwrap_or(64).min(64);
-    let constant = |rewriter: &mut Rewriter, value: i128| {
-        let fits =
-            value >> (width - 1) == 0 || (value >> (width - 1) == if for_op.unsigned(rewriter) { 1 } else { -1 });
+    let is_unsigned = for_op.unsigned(rewriter);
+    let check_fit = |value: i128| -> Result {
+        let fits = value >> (width - 1) == 0 || (value >> (width - 1) == if is_unsigned { 1 } else { -1 });
         ensure!(fits, loc, "failed to unroll: a bound or the step would not fit in '{ty}'");
-        Ok(integer(rewriter, value as i64, ty))
+        Ok(())
     };
+    let constant =
+        |rewriter: &mut Rewriter, value: i128| check_fit(value).map(|()| integer(rewriter, value as i64, ty));
     let known = for_op.trip_count(rewriter).zip(rewriter.constant_int(lower)).zip(rewriter.constant_int(step));
     let (split, new_step) = rewriter.attempt(|rewriter| -> Result<_> {
         let Some(((trips, first), stride)) = known else {
+            check_fit(i128::from(rewriter.constant_int(step).unwrap_or(1)) * i128::from(factor))?;
             return dynamic_split(rewriter, for_op, |rewriter| constant(rewriter, factor.into()));
         };
         let (factor, trips, stride) = (i128::from(factor), i128::from(trips), i128::from(stride));
@@ -144,21 +147,27 @@ fn unroll_scf(rewriter: &mut Rewriter, for_op: scf::For, factor: i64) -> Result 
 fn dynamic_split(
     rewriter: &mut Rewriter,
     for_op: scf::For,
-    factor: impl FnOnce(&mut Rewriter) -> Result<ValueId>,
+    make_factor: impl FnOnce(&mut Rewriter) -> Result<ValueId>,
 ) -> Result<(Option<ValueId>, ValueId)> {
     let [lower, upper, step] = for_op.bounds(rewriter);
-    // Bounds that are out of order span nothing. Over `index` we match MLIR, which takes them to be in order.
-    let end = match (rewriter.ty(step).is_index(), for_op.unsigned(rewriter)) {
-        (true, _) => upper,
-        (false, true) => arith!(rewriter, MaxUI(upper, lower)),
-        (false, false) => arith!(rewriter, MaxSI(upper, lower)),
-    };
-    let span = arith!(rewriter, SubI(end, lower));
-    let one = integer(rewriter, 1, rewriter.ty(step));
-    let rounded_up = arith!(rewriter, AddI(span, arith!(rewriter, SubI(step, one))));
-    let trips = arith!(rewriter, DivUI(rounded_up, step));
-    let factor = factor(rewriter)?;
-    let whole_trips = arith!(rewriter, SubI(trips, arith!(rewriter, RemSI(trips, factor))));
+    let (trips, factor, rest);
+    if rewriter.ty(step).is_index() {
+        // As MLIR does, this takes the bounds to be in order, and not far apart.
+        let (span, one) = (arith!(rewriter, SubI(upper, lower)), rewriter.index_value(1));
+        trips = arith!(rewriter, DivUI(arith!(rewriter, AddI(span, arith!(rewriter, SubI(step, one)))), step));
+        factor = make_factor(rewriter)?;
+        rest = arith!(rewriter, RemSI(trips, factor));
+    } else {
+        // Bounds that are out of order span nothing, and others may span all that an unsigned number holds.
+        let end = match for_op.unsigned(rewriter) {
+            true => arith!(rewriter, MaxUI(upper, lower)),
+            false => arith!(rewriter, MaxSI(upper, lower)),
+        };
+        trips = arith!(rewriter, CeilDivUI(arith!(rewriter, SubI(end, lower)), step));
+        factor = make_factor(rewriter)?;
+        rest = arith!(rewriter, RemUI(trips, factor));
+    }
+    let whole_trips = arith!(rewriter, SubI(trips, rest));
     let split = arith!(rewriter, AddI(lower, arith!(rewriter, MulI(whole_trips, step))));
     Ok((Some(split), arith!(rewriter, MulI(step, factor))))
 }
