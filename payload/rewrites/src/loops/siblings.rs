@@ -3,6 +3,8 @@
 use handhold_dialects::scf::{For, Forall, Yield};
 use handhold_ir::{Diagnostic, Ir, OpId, Point, Result, Rewriter, ValueId, ensure};
 
+use crate::memref::Access;
+
 /// Checks that `target` can run where `source` does. Errors point at the op that is in the way.
 fn check_order(ir: &Ir, target: OpId, source: OpId) -> Result {
     ensure!(target != source, ir.loc(source), "target and source need to be different loops");
@@ -19,8 +21,22 @@ fn check_order(ir: &Ir, target: OpId, source: OpId) -> Result {
         Some(user) => {
             Err(Diagnostic::error(ir.loc(user), "values that the target uses should properly dominate the source"))
         }
-        None => Ok(()),
+        None => check_memory(ir, target, source),
     }
+}
+
+/// Refuses to move `target` past an op between the two loops whose accesses to memory conflict with its own.
+fn check_memory(ir: &Ir, target: OpId, source: OpId) -> Result {
+    let own = Access::all_of(ir, target);
+    if own.is_empty() {
+        return Ok(());
+    }
+    let (first, last) = if ir.is_before(target, source) { (target, source) } else { (source, target) };
+    for op in std::iter::successors(ir.next_op(first), |&op| ir.next_op(op)).take_while(|&op| op != last) {
+        let conflicts = Access::all_of(ir, op).iter().any(|other| own.iter().any(|own| own.conflicts_with(other)));
+        ensure!(!conflicts, ir.loc(op), "the target would change places with this access to its memory");
+    }
+    Ok(())
 }
 
 /// Replaces both by one loop after `source`, whose body is that of `target` and then that of `source`.

@@ -2,8 +2,10 @@
 
 use handhold_dialects::scf::For;
 use handhold_dialects::vector::TransferRead;
-use handhold_ir::{Effects, Ir, OpId, Result, ValueId, require};
+use handhold_ir::{Ir, OpId, Result, ValueId, require};
 use rustc_hash::FxHashMap;
+
+use crate::memref::Access;
 
 /// In each round of the pipeline, an op of stage `s` works on the iteration that began `s` rounds before.
 pub struct Schedule {
@@ -18,25 +20,6 @@ pub struct Schedule {
 /// The operands of `op`, and what its regions use from outside.
 pub(super) fn inputs(ir: &Ir, op: OpId) -> Vec<ValueId> {
     [ir.operands(op), &ir.captured_values(op)].concat()
-}
-
-/// The buffer that `view` is a part of.
-fn base(ir: &Ir, view: ValueId) -> ValueId {
-    let source = |&view: &ValueId| {
-        let op = ir.defining_op(view).filter(|&op| ir.has_no_effects(op))?;
-        ir.operands(op).first().copied().filter(|&source| ir.ty(source).is_memref())
-    };
-    std::iter::successors(Some(view), source).take(1 << 12).last().unwrap_or(view)
-}
-
-/// What `op` does to each buffer. `None` stands for any.
-fn accesses(ir: &Ir, op: OpId) -> Vec<(Effects, Option<ValueId>)> {
-    let mut found = Vec::new();
-    let is_known = ir.all_effects(op, &mut |_, effects, on| {
-        found.push((effects, on.map(|view| base(ir, view))));
-        true
-    });
-    if is_known { found } else { vec![(Effects::all(), None)] }
 }
 
 impl Schedule {
@@ -148,20 +131,17 @@ impl Schedule {
     fn check_memory(&self, ir: &Ir) -> Result {
         let body = ir.ops_before_terminator(self.this.body(ir));
         let users: Vec<_> =
-            body.map(|op| (op, accesses(ir, op))).filter(|(_, accesses)| !accesses.is_empty()).collect();
-        let is_shared =
-            |buffer: Option<ValueId>| buffer.is_none_or(|buffer| !ir.is_defined_inside(buffer, self.this.0));
+            body.map(|op| (op, Access::all_of(ir, op))).filter(|(_, accesses)| !accesses.is_empty()).collect();
+        let is_local = |access: &Access| {
+            access.origins.as_ref().is_some_and(|all| all.iter().all(|&one| ir.is_defined_inside(one, self.this.0)))
+        };
         for (number, (late, own)) in users.iter().enumerate() {
             for (early, others) in &users[..number] {
-                let conflicts =
-                    own.iter().flat_map(|own| others.iter().map(move |other| (own, other))).filter(|(own, other)| {
-                        own.1.zip(other.1).is_none_or(|(own, other)| own == other)
-                            && [own.0, other.0].iter().all(|&effects| effects != Effects::ALLOCATE)
-                            && (own.0 | other.0) != Effects::READ
-                    });
+                let pairs = own.iter().flat_map(|own| others.iter().map(move |other| (own, other)));
                 let (first, second) = (self.slots[early], self.slots[late]);
-                for (own, other) in conflicts {
-                    let is_private = !is_shared(own.1.or(other.1)) || self.share_a_private_place(ir, [*early, *late]);
+                for (own, other) in pairs.filter(|(own, other)| own.conflicts_with(other)) {
+                    let is_private =
+                        is_local(own) || is_local(other) || self.share_a_private_place(ir, [*early, *late]);
                     if first > second || !(is_private || second < (first.0 + 1, first.1)) {
                         let refusal = ir.op_error(
                             *late,

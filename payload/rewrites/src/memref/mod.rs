@@ -5,9 +5,11 @@ pub mod aliases;
 pub mod allocations;
 pub mod expand;
 pub mod hoist;
+mod overlap;
 pub mod stores;
 mod views;
 
+pub(crate) use overlap::Access;
 pub(crate) use views::{only_forgets_layout, reduced_view, refined, subview};
 
 use handhold_dialects::memref;

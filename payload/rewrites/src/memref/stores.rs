@@ -5,10 +5,10 @@ use handhold_dialects::vector::facts::Transfer;
 use handhold_dialects::vector::{self, TransferRead, TransferWrite};
 use handhold_ir::{Ir, OpId, Rewriter, ValueId};
 
-use super::origin;
+use super::overlap::may_overlap;
 
 /// Forwards written vectors to reads in the same block, drops writes that are overwritten there, and then erases the
-/// buffers that are never read. Memrefs with different origins are taken not to overlap.
+/// buffers that are never read.
 pub fn erase_dead_stores(rewriter: &mut Rewriter, scope: OpId) {
     for op in rewriter.post_order(scope) {
         let Some(write) = rewriter.cast::<TransferWrite>(op).filter(|_| rewriter.contains_op(op)) else { continue };
@@ -24,8 +24,7 @@ pub fn erase_dead_stores(rewriter: &mut Rewriter, scope: OpId) {
 
 fn forward(rewriter: &mut Rewriter, write: TransferWrite) -> Option<()> {
     let written = Transfer::of(rewriter, write.0).filter(|written| rewriter.ty(written.base).is_memref())?;
-    let (buffer, vector, mut next) =
-        (origin(rewriter, written.base), write.vector(rewriter), rewriter.next_op(write.0));
+    let (vector, mut next) = (write.vector(rewriter), rewriter.next_op(write.0));
     let mut is_read = false;
     while let Some(op) = next {
         next = rewriter.next_op(op);
@@ -37,7 +36,7 @@ fn forward(rewriter: &mut Rewriter, write: TransferWrite) -> Option<()> {
             rewriter.erase_op(write.0);
             break;
         } else if !access.is_some_and(|access| access.is_apart_from(rewriter, &written))
-            && touches(rewriter, op, buffer)
+            && touches(rewriter, op, written.base)
         {
             rewriter.cast::<TransferRead>(op)?;
             is_read = true;
@@ -47,9 +46,8 @@ fn forward(rewriter: &mut Rewriter, write: TransferWrite) -> Option<()> {
 }
 
 fn touches(ir: &Ir, op: OpId, buffer: ValueId) -> bool {
-    ir.any_within(op, |inner| {
-        !ir.has_no_effects(inner) && ir.operands(inner).iter().any(|&operand| origin(ir, operand) == buffer)
-    })
+    let overlaps = |&operand: &ValueId| ir.ty(operand).is_memref() && may_overlap(ir, operand, buffer);
+    ir.any_within(op, |inner| !ir.has_no_effects(inner) && ir.operands(inner).iter().any(overlaps))
 }
 
 /// The allocation and all that uses it, users last, if none of that reads the buffer.
