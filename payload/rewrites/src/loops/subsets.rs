@@ -1,12 +1,15 @@
 //! Hoists the extraction and reinsertion of a loop-invariant part of a carried tensor out of the loop.
 
 use handhold_dialects::common::{Index, Slice};
-use handhold_dialects::{tensor, vector};
-use handhold_ir::{Ir, OpId, Point, Rewriter, Use, ValueId};
+use handhold_dialects::vector::facts::Transfer;
+use handhold_dialects::{affine, scf, tensor, vector};
+use handhold_ir::{Ir, Op, OpId, Point, Rewriter, Traits, Use, ValueId};
+use indexmap::IndexSet;
 
 use super::with_more_inits;
+use crate::bounds::{Facts, is_multiple};
 use crate::compare::are_disjoint;
-use crate::edit::add_operands;
+use crate::edit::{add_operands, when};
 
 /// An op that reads part of a tensor, or that gives the tensor with that part replaced.
 #[derive(Clone, Copy)]
@@ -50,6 +53,21 @@ impl Subset {
         self.place(ir).zip(other.place(ir)).is_some_and(|(ours, theirs)| are_disjoint(ir, &ours, &theirs))
     }
 
+    /// Whether it is a transfer that may have lanes past the end of the tensor.
+    fn may_overrun(self, ir: &Ir) -> bool {
+        let Some(transfer) = Transfer::of(ir, self.op) else { return false };
+        transfer.chunk().into_iter().enumerate().any(|(dim, lanes)| {
+            transfer.map.result_of_dim(dim).is_some_and(|result| !transfer.in_bounds[result]) && {
+                let mut facts = Facts::new(ir);
+                let (start, size) = (facts.index(transfer.indices[dim]), facts.size(transfer.base, dim));
+                let whole = ir.ty(transfer.base).shape()[dim];
+                let is_aligned =
+                    whole >= 0 && whole % lanes == 0 && is_multiple(ir, transfer.indices[dim].into(), lanes.into());
+                !facts.proves(&size, &start, if is_aligned { 1 } else { lanes })
+            }
+        })
+    }
+
     fn is_invariant(self, ir: &Ir, loop_op: OpId) -> bool {
         let mut placing = (0..ir.operands(self.op).len()).map(|index| Use::new(self.op, index));
         ir.parent_op(self.op) == Some(loop_op)
@@ -87,6 +105,38 @@ fn subsets_of_carried(ir: &Ir, loop_op: OpId, position: usize) -> Option<Vec<Sub
     }
 }
 
+/// The values that get each lane of the operand `at` in the same lane. `None` if its op may do more with the lanes.
+fn lanewise_successors(ir: &Ir, at: Use) -> Option<Vec<ValueId>> {
+    let carried = |op: OpId, position: usize| {
+        let argument = ir.is_loop(op).then(|| ir.loop_arguments(op).1.get(position)).flatten();
+        ir.results(op).get(position).into_iter().chain(argument).copied().collect()
+    };
+    if ir.loop_inits(at.op).contains(&at.index()) {
+        return Some(carried(at.op, at.index() - ir.loop_inits(at.op).start));
+    }
+    if ir.is::<scf::Yield>(at.op) || ir.is::<affine::Yield>(at.op) || ir.is::<vector::Yield>(at.op) {
+        return ir.parent_op(at.op).filter(|&op| !ir.is::<scf::While>(op)).map(|op| carried(op, at.index()));
+    }
+    let sums = [vector::Contract::def(), vector::MultiReduction::def(), vector::OuterProduct::def()];
+    let is_accumulator = sums.contains(&ir.def(at.op)) && ir.field_range(at.op, "acc").contains(&at.index());
+    (is_accumulator || ir.has(at.op, Traits::ELEMENTWISE)).then(|| ir.results(at.op).to_vec())
+}
+
+/// Whether each lane that is extracted has a say only in the same lane of the insertion. Lanes past the end then do
+/// no harm when they keep their last value and no longer start each iteration as padding.
+fn keeps_lanes_apart(ir: &Ir, extraction: Subset, insertion: Subset) -> bool {
+    let (mut reached, mut done) = (IndexSet::from([extraction.part_value(ir)]), 0);
+    while let Some(&value) = reached.get_index(done) {
+        done += 1;
+        for at in ir.uses(value).filter(|&at| Some(at) != insertion.part) {
+            let leaves_loop = ir.has(at.op, Traits::TERMINATOR) && ir.parent_op(at.op) == ir.parent_op(insertion.op);
+            let Some(next) = lanewise_successors(ir, at).filter(|_| !leaves_loop) else { return false };
+            reached.extend(next);
+        }
+    }
+    true
+}
+
 /// An extraction and an insertion of one invariant part, which no other subset op overlaps.
 fn hoistable_pair(ir: &Ir, loop_op: OpId, position: usize) -> Option<(Subset, Subset)> {
     let subsets = subsets_of_carried(ir, loop_op, position)?;
@@ -98,7 +148,8 @@ fn hoistable_pair(ir: &Ir, loop_op: OpId, position: usize) -> Option<(Subset, Su
             && insertion.is_same_part(ir, extraction)
             && ir.ty(insertion.part_value(ir)) == ir.ty(extraction.part_value(ir));
         let is_invariant = extraction.is_invariant(ir, loop_op) && insertion.is_invariant(ir, loop_op);
-        (is_pair && is_invariant && ir.is_before(extraction.op, insertion.op)).then_some((extraction, insertion))
+        when(is_pair && is_invariant && ir.is_before(extraction.op, insertion.op))?;
+        (keeps_lanes_apart(ir, extraction, insertion) || !extraction.may_overrun(ir)).then_some((extraction, insertion))
     };
     subsets.iter().filter(|subset| subset.part.is_none()).find_map(pair_for)
 }

@@ -5,7 +5,7 @@ use handhold_dialects::memref::{CollapseShape, ExpandShape, ExtractStridedMetada
 use handhold_dialects::vector::{self, TransferRead, TransferWrite};
 use handhold_ir::affine::AffineMap;
 use handhold_ir::attributes::codec::{AttrCodec, BoolList};
-use handhold_ir::{Attr, Ir, Op, OpDef, OpId, OpState, Rewriter, ValueId};
+use handhold_ir::{Attr, DYNAMIC, Ir, Op, OpDef, OpId, OpState, Rewriter, Type, ValueId};
 
 use super::is_slice_or_reshape;
 use crate::build::Build;
@@ -88,13 +88,41 @@ fn transfer_map(ir: &Ir, op: OpId, view: OpId, map: AffineMap) -> Option<AffineM
     Some(AffineMap::projection(rank, dims))
 }
 
+/// The dimension of the source in which a step in dimension `dim` of `view` is a step of one.
+fn source_dim(ir: &Ir, view: OpId, dim: usize) -> Option<usize> {
+    if let Some(subview) = ir.cast::<SubView>(view) {
+        let strides = Slice::of(ir, view).strides;
+        let kept = without(&Vec::from_iter(0..strides.len()), &subview.dropped_dims(ir)?);
+        return kept.get(dim).copied().filter(|&dim| strides[dim].is(ir, 1));
+    }
+    match ir.cast::<ExpandShape>(view) {
+        Some(expansion) => expansion.reassociation(ir).iter().position(|group| group.last() == Some(&dim)),
+        None => CollapseShape(view).reassociation(ir).get(dim)?.last().copied(),
+    }
+}
+
+/// Whether the lanes of a load or store, which run along the last dimensions, lie as far apart in the source of `view`.
+fn keeps_lanes(ir: &Ir, op: OpId, view: OpId) -> bool {
+    let (source, viewed) = (ir.ty(ir.operands(view)[0]), ir.ty(ir.results(view)[0]));
+    let mut types = ir.results(op).iter().chain(ir.operands(op)).map(|&value| ir.ty(value));
+    let Some(vector) = types.find(|ty| ty.is_vector() && !viewed.element().is_vector()) else { return true };
+    let stride = |ty: Type, dim: usize| Some(ty.strides_and_offset()?.0[dim]).filter(|&stride| stride != DYNAMIC);
+    vector.shape().iter().rev().zip((0..viewed.rank()).rev()).all(|(&lanes, dim)| {
+        let Some(theirs) = (dim + source.rank()).checked_sub(viewed.rank()) else { return false };
+        lanes == 1 && !vector.is_scalable()
+            || source_dim(ir, view, dim) == Some(theirs)
+            || stride(viewed, dim).is_some_and(|ours| Some(ours) == stride(source, theirs))
+    })
+}
+
 fn access_through_view(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (mut state, is_scalar) = (OpState::of(rewriter, op), rewriter.def(op).dialect() == "memref");
     let base = if is_scalar { "memref" } else { "base" };
     let (view, indices) = (rewriter.defining_op(state.operands(base)[0])?, state.operands("indices").to_vec());
     when(is_slice_or_reshape(rewriter, view))?;
-    if let Some(map) = state.attr("permutation_map").and_then(Attr::as_map) {
-        state.set_attr("permutation_map", Some(Attr::map(transfer_map(rewriter, op, view, map)?)));
+    match state.attr("permutation_map").and_then(Attr::as_map) {
+        Some(map) => state.set_attr("permutation_map", Some(Attr::map(transfer_map(rewriter, op, view, map)?))),
+        None => when(keeps_lanes(rewriter, op, view))?,
     }
     rewriter.set_before(with_its_mask(rewriter, op));
     let indices = match (rewriter.cast::<SubView>(view), rewriter.cast::<ExpandShape>(view)) {
