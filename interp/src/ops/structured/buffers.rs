@@ -62,7 +62,7 @@ fn promote(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
     if options.alignment.is_some_and(|alignment| alignment.count_ones() != 1 || alignment < 0) {
         return Err(run.definite("expected the alignment to be a power of two"));
     }
-    let done = linalg::promote(&mut run.rewriter(), structured, &options);
+    let done = linalg::promote(&mut run.rewriter(), structured, &options)?;
     done.ok_or_else(|| {
         run.definite("found no subview to promote").with_note(run.ir.loc(target), "attempted to apply to this op")
     })?;

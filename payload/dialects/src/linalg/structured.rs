@@ -167,6 +167,19 @@ impl Structured {
         ir.has_uses(ir.arguments(self.body(ir))[number])
     }
 
+    /// Whether what operand `number` holds makes a difference: the body uses it, or it is an init that the op may not
+    /// overwrite in full.
+    pub fn needs_contents(self, ir: &Ir, number: usize) -> bool {
+        let overwrites_all = || {
+            let (map, shape) = (self.maps(ir)[number], ir.ty(ir.operands(self.0)[number]).shape());
+            let mut loops = self.static_loop_sizes(ir).into_iter().enumerate();
+            map.is_projected_permutation_with_zeros()
+                && map.results().iter().zip(shape).all(|(result, &size)| result.as_dim().is_some() || size == 1)
+                && loops.all(|(position, size)| size > 0 || map.result_of_dim(position).is_some())
+        };
+        self.reads_operand(ir, number) || ir.init_range(self.0).contains(&number) && !overwrites_all()
+    }
+
     fn report_effects(self, ir: &Ir, report: &mut dyn FnMut(Effects, Option<ValueId>)) {
         for (number, &operand) in
             ir.operands(self.0).iter().enumerate().filter(|(_, operand)| ir.ty(**operand).is_memref())

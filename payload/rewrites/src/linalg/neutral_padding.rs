@@ -1,47 +1,104 @@
-//! Finds out whether the iterations that padding adds to a reduction count, by folding its body on sample elements.
+//! Finds out whether the iterations that padding adds to an op do harm, by folding its body on sample elements.
 
+use handhold_dialects::arith::{CeilDivSI, CeilDivUI, DivSI, DivUI, FloorDivSI, RemSI, RemUI};
 use handhold_dialects::common::Index;
 use handhold_dialects::linalg::{Fill, LoopIndex, Structured};
-use handhold_ir::{Attr, DYNAMIC, Ir, Mapping, Result, Rewriter, ValueId, require};
+use handhold_ir::{Attr, DYNAMIC, Ir, Mapping, Op, Result, Rewriter, ValueId, require};
 
 use crate::fold::{fold_new, materialize};
 
 /// Of either sign, and both odd and even, which makes them both truth values.
 const SAMPLES: [i64; 2] = [2, -3];
 
-/// The loops that accumulate into one element, and that may get longer when padded to `sizes`, or to multiples of
-/// those.
-pub(super) fn grown_reductions(ir: &Ir, op: Structured, sizes: &[Index], to_multiples: bool) -> Vec<usize> {
-    let (extents, maps) = (op.static_loop_sizes(ir), op.maps(ir));
+/// The loops that may get longer when padded to `sizes`, or to multiples of those.
+pub(super) fn grown_loops(ir: &Ir, op: Structured, sizes: &[Index], to_multiples: bool) -> Vec<usize> {
+    let extents = op.static_loop_sizes(ir);
     let grows = |&position: &usize| {
         let (extent, size) = (extents[position], sizes[position].constant(ir));
         let fits = |size| extent != DYNAMIC && if to_multiples { extent % size == 0 } else { extent == size };
         !size.is_some_and(|size| size == 0 || fits(size))
     };
-    let accumulates = |&position: &usize| {
-        maps[op.inputs(ir).len()..].iter().any(|map| !map.results().iter().any(|result| result.uses_dim(position)))
-    };
-    (0..sizes.len().min(extents.len())).filter(accumulates).filter(grows).collect()
+    (0..sizes.len().min(extents.len())).filter(grows).collect()
+}
+
+/// Whether the iterations of loop `position` go into one element.
+fn accumulates(ir: &Ir, op: Structured, position: usize) -> bool {
+    op.maps(ir)[op.inputs(ir).len()..].iter().any(|map| !map.results().iter().any(|result| result.uses_dim(position)))
+}
+
+/// What the body divides integers by in each iteration.
+fn divisors(ir: &Ir, op: Structured) -> Vec<ValueId> {
+    let divisions =
+        [DivSI::def(), DivUI::def(), CeilDivSI::def(), CeilDivUI::def(), FloorDivSI::def(), RemSI::def(), RemUI::def()];
+    let ops = ir.ops_before_terminator(op.body(ir));
+    ops.filter(|&inner| divisions.contains(&ir.def(inner))).map(|division| ir.operands(division)[1]).collect()
+}
+
+/// Whether it may make a difference what the padding of loop `position` holds.
+pub(super) fn may_matter(ir: &Ir, op: Structured, position: usize) -> bool {
+    accumulates(ir, op, position) || !divisors(ir, op).is_empty()
 }
 
 /// Refuses padding `values`, one for each operand or else zeros, if an iteration that they add to one of `loops` is
-/// seen to change a result. A body that does not fold passes.
+/// seen to change a result or to divide an integer by zero. A body that does not fold passes.
 pub(super) fn check(rewriter: &mut Rewriter, op: Structured, loops: &[usize], values: &[Attr]) -> Result {
     for &position in loops {
+        if !may_matter(rewriter, op, position) {
+            continue;
+        }
         let transaction = rewriter.begin();
-        let counts = rewriter.at(handhold_ir::Point::Before(op.0), |rewriter| {
-            SAMPLES.into_iter().any(|sample| padding_counts(rewriter, op, position, values, sample) == Some(true))
+        let (counts, traps) = rewriter.at(handhold_ir::Point::Before(op.0), |rewriter| {
+            let counts = accumulates(rewriter, op, position)
+                && SAMPLES.iter().any(|&sample| padding_counts(rewriter, op, position, values, sample) == Some(true));
+            (counts, SAMPLES.iter().all(|&sample| padding_traps(rewriter, op, position, values, sample) == Some(true)))
         });
         rewriter.rollback(transaction);
         let padding = if values.is_empty() { "zeros" } else { "these values" };
+        let harm = if counts { "change its result" } else { "make it divide by zero" };
         require!(
-            !counts,
+            !counts && !traps,
             rewriter,
             op,
-            "cannot have loop {position} padded with {padding}, which would change its result"
+            "cannot have loop {position} padded with {padding}, which would {harm}"
         );
     }
     Ok(())
+}
+
+/// An element of each operand, which is `sample` unless it is known.
+fn sample_elements(ir: &Ir, op: Structured, sample: i64) -> Option<Vec<Attr>> {
+    let element = |(&operand, &argument)| uniform_element(ir, operand).or(Attr::number(sample, ir.ty(argument)));
+    ir.operands(op.0).iter().zip(ir.arguments(op.body(ir))).map(element).collect()
+}
+
+/// Runs the body just past the end of loop `position`, where the operands that it indexes hold their padding.
+fn run_in_padding(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    position: usize,
+    values: &[Attr],
+    mut elements: Vec<Attr>,
+    wanted: &[ValueId],
+) -> Option<Vec<Option<Attr>>> {
+    let (maps, types) = (op.maps(rewriter), rewriter.types(rewriter.arguments(op.body(rewriter))));
+    for number in (0..elements.len()).filter(|&number| maps[number].result_of_dim(position).is_some()) {
+        elements[number] = if values.is_empty() { Attr::zero(types[number])? } else { *values.get(number)? };
+    }
+    let end = Some(op.static_loop_sizes(rewriter)[position]).filter(|&extent| extent != DYNAMIC);
+    run_body(rewriter, op, &elements, |dim| if dim == position { end } else { Some(0) }, wanted)
+}
+
+/// Whether the body divides an integer by zero in the padding of loop `position`.
+fn padding_traps(
+    rewriter: &mut Rewriter,
+    op: Structured,
+    position: usize,
+    values: &[Attr],
+    sample: i64,
+) -> Option<bool> {
+    let divisors = Some(divisors(rewriter, op)).filter(|divisors| !divisors.is_empty())?;
+    let found = run_in_padding(rewriter, op, position, values, sample_elements(rewriter, op, sample)?, &divisors)?;
+    Some(found.into_iter().flatten().any(|divisor| divisor.as_int() == Some(0)))
 }
 
 /// Runs the body on `sample`, then in the padding of loop `position`, and says whether that made a difference.
@@ -52,17 +109,13 @@ fn padding_counts(
     values: &[Attr],
     sample: i64,
 ) -> Option<bool> {
-    let (operands, maps, inputs) = (rewriter.operands(op.0).to_vec(), op.maps(rewriter), op.inputs(rewriter).len());
-    let types = rewriter.types(rewriter.arguments(op.body(rewriter)));
-    let element = |number: usize| uniform_element(rewriter, operands[number]).or(Attr::number(sample, types[number]));
-    let mut elements: Vec<Attr> = (0..operands.len()).map(element).collect::<Option<_>>()?;
-    let before = run_body(rewriter, op, &elements, |_| Some(0))?;
+    let (maps, inputs, yielded) = (op.maps(rewriter), op.inputs(rewriter).len(), op.yielded(rewriter).to_vec());
+    let mut elements = sample_elements(rewriter, op, sample)?;
+    let before: Vec<Attr> =
+        run_body(rewriter, op, &elements, |_| Some(0), &yielded)?.into_iter().collect::<Option<_>>()?;
     elements[inputs..].copy_from_slice(&before);
-    for number in (0..inputs).filter(|&number| maps[number].result_of_dim(position).is_some()) {
-        elements[number] = if values.is_empty() { Attr::zero(types[number])? } else { *values.get(number)? };
-    }
-    let end = Some(op.static_loop_sizes(rewriter)[position]).filter(|&extent| extent != DYNAMIC);
-    let after = run_body(rewriter, op, &elements, |dim| if dim == position { end } else { Some(0) })?;
+    let after: Vec<Attr> =
+        run_in_padding(rewriter, op, position, values, elements, &yielded)?.into_iter().collect::<Option<_>>()?;
     let is_same = |old: Attr, new: Attr| old == new || old.as_float().is_some_and(|old| Some(old) == new.as_float());
     Some((0..before.len()).any(|number| {
         maps[inputs + number].result_of_dim(position).is_none() && !is_same(before[number], after[number])
@@ -75,13 +128,14 @@ fn uniform_element(ir: &Ir, operand: ValueId) -> Option<Attr> {
     ir.constant(scalar).map(Attr::splat_or_self).filter(|constant| constant.ty() == Some(ir.ty(operand).element()))
 }
 
-/// What the body yields for `elements`, if that folds to constants.
+/// The constants that the `wanted` values of the body fold to for `elements`.
 fn run_body(
     rewriter: &mut Rewriter,
     op: Structured,
     elements: &[Attr],
     index: impl Fn(usize) -> Option<i64>,
-) -> Option<Vec<Attr>> {
+    wanted: &[ValueId],
+) -> Option<Vec<Option<Attr>>> {
     let (body, mut mapping) = (op.body(rewriter), Mapping::default());
     for (argument, &element) in rewriter.arguments(body).to_vec().into_iter().zip(elements) {
         mapping.insert(argument, materialize(rewriter, "linalg", element, rewriter.ty(argument))?);
@@ -99,5 +153,5 @@ fn run_body(
         };
         mapping.insert_all(rewriter.results(inner), &values);
     }
-    op.yielded(rewriter).iter().map(|&value| rewriter.constant(mapping.get(value))).collect()
+    Some(wanted.iter().map(|&value| rewriter.constant(mapping.get(value))).collect())
 }

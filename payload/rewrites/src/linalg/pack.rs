@@ -50,7 +50,7 @@ pub fn pack(rewriter: &mut Rewriter, op: Structured, sizes: &[Index]) -> Result<
         "cannot be packed by a negative size"
     );
     crate::shapes::check_sizes(rewriter, op.0, sizes)?;
-    let grown = super::neutral_padding::grown_reductions(rewriter, op, sizes, true);
+    let grown = super::neutral_padding::grown_loops(rewriter, op, sizes, true);
     super::neutral_padding::check(rewriter, op, &grown, &[])?;
     let mut packings =
         vec![Packing { outer_order: Vec::new(), tiled_dims: Vec::new(), tiles: Vec::new() }; operands.len()];

@@ -7,7 +7,7 @@ use handhold_dialects::tensor::{ExtractSlice, Pad};
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp};
 use handhold_ir::{Attr, DYNAMIC, Ir, OpId, Result, Rewriter, Type, ValueId, require};
 
-use super::neutral_padding::{self, grown_reductions};
+use super::neutral_padding::{self, grown_loops};
 use crate::bounds::{Facts, constant_upper_bound};
 use crate::build::{Build, d, s};
 use crate::fold::materialize;
@@ -43,13 +43,16 @@ pub struct Padded {
 }
 
 /// The earlier tensor that already is `source` padded to `ty` with `value`, if there is one. Unless the padding
-/// `is_summed`, structured ops may have written over it since.
-fn already_padded(ir: &Ir, source: ValueId, ty: Type, value: ValueId, is_summed: bool) -> Option<ValueId> {
+/// `matters`, structured ops may have written over it since.
+fn already_padded(ir: &Ir, source: ValueId, ty: Type, value: ValueId, matters: bool) -> Option<ValueId> {
     let slice = ir.defined_by::<ExtractSlice>(source).filter(|slice| ir.ty(slice.source(ir)) == ty)?;
-    let init = |&result: &ValueId| Structured::defining(ir, result).filter(|_| !is_summed).and(ir.tied_init(result));
+    let init = |&result: &ValueId| Structured::defining(ir, result).filter(|_| !matters).and(ir.tied_init(result));
     let pad = ir.defined_by::<Pad>(std::iter::successors(Some(slice.source(ir)), init).last()?)?;
     let sizes = |slice: ExtractSlice| Index::fold_all(ir, &Slice::of(ir, slice).sizes);
-    let is_same = pad.low_padding(ir).iter().all(|low| low.is(ir, 0))
+    let place = Slice::of(ir, slice);
+    let is_same = place.has_zero_offsets(ir)
+        && place.has_unit_strides(ir)
+        && pad.low_padding(ir).iter().all(|low| low.is(ir, 0))
         && sizes(ir.defined_by(pad.source(ir))?) == sizes(slice)
         && ir.constant(pad.constant_padding(ir)?)? == ir.constant(value)?;
     is_same.then(|| slice.source(ir))
@@ -62,7 +65,7 @@ fn pad_operand(
     number: usize,
     sizes: &[Option<Index>],
     options: &PadOptions,
-    is_summed: bool,
+    padding_matters: bool,
 ) -> Result<ValueId> {
     let source = rewriter.operands(op.0)[number];
     let (shape, element) = (rewriter.ty(source).shape(), rewriter.ty(source).element());
@@ -73,7 +76,7 @@ fn pad_operand(
     let extent =
         |(size, &own): (&Option<Index>, &i64)| size.map_or(own, |size| size.constant(rewriter).unwrap_or(DYNAMIC));
     let ty = Type::tensor(&sizes.iter().zip(shape).map(extent).collect::<Vec<_>>(), element);
-    if let Some(earlier) = already_padded(rewriter, source, ty, value, is_summed) {
+    if let Some(earlier) = already_padded(rewriter, source, ty, value, padding_matters) {
         return Ok(earlier);
     }
     let amount = |(dim, size): (usize, &Option<Index>)| {
@@ -96,7 +99,7 @@ fn pad_operand(
 /// Gives the sizes to pad operand `number` to, or nothing if it stays as it is.
 type Sizing<'a> = &'a mut dyn FnMut(&mut Rewriter, usize, AffineMap) -> Result<Option<Vec<Option<Index>>>>;
 
-/// `grown` are the reduction loops that may get longer.
+/// `grown` are the loops that may get longer.
 fn replace_by_padded(
     rewriter: &mut Rewriter,
     op: Structured,
@@ -110,8 +113,10 @@ fn replace_by_padded(
         if let Some(sizes) =
             rewriter.ty(operands[number]).is_tensor().then(|| sizing(rewriter, number, map)).transpose()?.flatten()
         {
-            let is_summed = grown.iter().any(|&position| map.result_of_dim(position).is_some());
-            operands[number] = pad_operand(rewriter, op, number, &sizes, options, is_summed)?;
+            let matters = grown.iter().any(|&position| {
+                map.result_of_dim(position).is_some() && neutral_padding::may_matter(rewriter, op, position)
+            });
+            operands[number] = pad_operand(rewriter, op, number, &sizes, options, matters)?;
         }
     }
     let pads = operands.iter().filter_map(|&operand| rewriter.defined_by::<Pad>(operand)).map(OpId::from).collect();
@@ -200,7 +205,7 @@ pub fn pad(rewriter: &mut Rewriter, op: Structured, options: &PadOptions) -> Res
     };
     let multiple = |position| options.loops.iter().rfind(|entry| entry.0 == position).map_or(0, |entry| entry.1);
     let multiples: Vec<Index> = (0..op.loop_count(rewriter)).map(|position| multiple(position).into()).collect();
-    let grown = grown_reductions(rewriter, op, &multiples, true);
+    let grown = grown_loops(rewriter, op, &multiples, true);
     attempt_after(rewriter, op, |rewriter| replace_by_padded(rewriter, op, options, &grown, &mut sizing))
 }
 
@@ -237,7 +242,7 @@ pub fn pad_loops(
         "cannot be padded to a negative size"
     );
     check_sizes(rewriter, op.0, sizes)?;
-    let grown = grown_reductions(rewriter, op, sizes, to_multiples);
+    let grown = grown_loops(rewriter, op, sizes, to_multiples);
     attempt_after(rewriter, op, |rewriter| {
         let extents = crate::tiling::loop_sizes(rewriter, op);
         if !to_multiples {

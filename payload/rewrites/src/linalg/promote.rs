@@ -5,7 +5,7 @@ use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{Fill, Generic, Structured};
 use handhold_dialects::memref::{Alloc, Alloca, Dealloc, SubView, View};
 use handhold_dialects::{arith, complex, memref};
-use handhold_ir::{Attr, AttrKind, DYNAMIC, NewOp, Op, Rewriter, Traits, Type, Use, ValueId};
+use handhold_ir::{Attr, AttrKind, DYNAMIC, Ir, NewOp, Op, Result, Rewriter, Traits, Type, Use, ValueId};
 
 use crate::arithmetic::folded_binary;
 use crate::bounds::constant_upper_bound;
@@ -36,21 +36,53 @@ pub enum GpuMemory {
     Private,
 }
 
-/// Fails, and changes nothing, if no operand can be promoted.
-pub fn promote(rewriter: &mut Rewriter, op: Structured, options: &PromoteOptions) -> Option<()> {
+impl PromoteOptions {
+    /// The subview that operand `number` of `op` is, if it is to be copied.
+    fn chosen_view(&self, ir: &Ir, op: Structured, number: usize) -> Option<SubView> {
+        let is_wanted = self.operands.is_empty() || self.operands.contains(&(number as i64));
+        ir.defined_by(ir.operands(op.0)[number]).filter(|_| is_wanted)
+    }
+
+    fn is_full(&self, number: usize) -> bool {
+        *self.full_tiles.get(number).unwrap_or(&self.full_tiles_by_default)
+    }
+
+    /// For each dimension of `view`, its size and that of its copy.
+    fn sizes(&self, ir: &Ir, view: SubView) -> Option<Vec<(Index, Index)>> {
+        let bound = |size: Index| {
+            constant_upper_bound(ir, size).filter(|&most| most >= 0 && !self.exact_sizes).map_or(size, Index::Static)
+        };
+        let sizes = without(&Slice::of(ir, view).sizes, &view.dropped_dims(ir)?);
+        Some(sizes.into_iter().map(|size| (size, bound(size))).collect())
+    }
+}
+
+/// The loops that full tiles may make longer.
+fn grown_loops(ir: &Ir, op: Structured, options: &PromoteOptions) -> Vec<usize> {
+    let mut grown = Vec::new();
+    for (number, map) in op.maps(ir).into_iter().enumerate().filter(|&(number, _)| options.is_full(number)) {
+        let sizes = options.chosen_view(ir, op, number).and_then(|view| options.sizes(ir, view)).unwrap_or_default();
+        let larger = map.results().iter().zip(sizes).filter(|(_, (own, full))| own.folded(ir) != full.folded(ir));
+        grown.extend(larger.filter_map(|(result, _)| result.as_dim()));
+    }
+    grown
+}
+
+/// Gives `None`, and changes nothing, if no operand can be promoted. Refuses full tiles whose zeros would do harm.
+pub fn promote(rewriter: &mut Rewriter, op: Structured, options: &PromoteOptions) -> Result<Option<()>> {
+    super::neutral_padding::check(rewriter, op, &grown_loops(rewriter, op, options), &[])?;
     rewriter.focus(op.0);
-    rewriter.attempt(|rewriter| promote_operands(rewriter, op, options).ok_or(())).ok()
+    Ok(rewriter.attempt(|rewriter| promote_operands(rewriter, op, options).ok_or(())).ok())
 }
 
 fn promote_operands(rewriter: &mut Rewriter, op: Structured, options: &PromoteOptions) -> Option<()> {
     let (operands, mut promoted) = (rewriter.operands(op.0).to_vec(), Vec::new());
     for (number, &operand) in operands.iter().enumerate() {
-        let is_wanted = options.operands.is_empty() || options.operands.contains(&(number as i64));
-        let Some(view) = rewriter.defined_by::<SubView>(operand).filter(|_| is_wanted) else { continue };
+        let Some(view) = options.chosen_view(rewriter, op, number) else { continue };
         let (bytes, full) = allocate(rewriter, view, options)?;
         let sizes = Vec::from_iter((0..rewriter.ty(operand).rank()).map(|dim| rewriter.dim_value(operand, dim).into()));
         let part = rewriter.slice(full, &Slice::at_origin(sizes));
-        let is_full = *options.full_tiles.get(number).unwrap_or(&options.full_tiles_by_default);
+        let is_full = options.is_full(number);
         if is_full {
             let zero = zero(rewriter, rewriter.ty(full).element())?;
             Fill::new(rewriter, zero, full).ok()?;
@@ -60,7 +92,7 @@ fn promote_operands(rewriter: &mut Rewriter, op: Structured, options: &PromoteOp
     }
     when(op.has_buffer_semantics(rewriter) && !promoted.is_empty())?;
     for &(number, _, part) in &promoted {
-        if !rewriter.is::<Generic>(op.0) || op.reads_operand(rewriter, number) {
+        if !rewriter.is::<Generic>(op.0) || op.needs_contents(rewriter, number) {
             copy(rewriter, operands[number], part, options)?;
         }
     }
@@ -117,13 +149,8 @@ fn byte_size(element: Type) -> Option<i64> {
 
 /// Bytes enough for a copy of `view`, and those as a memref of its elements.
 fn allocate(rewriter: &mut Rewriter, view: SubView, options: &PromoteOptions) -> Option<(ValueId, ValueId)> {
-    let (element, sizes) = (rewriter.ty(view.result(rewriter)).element(), Slice::of(rewriter, view).sizes);
-    let bound = |size: Index| {
-        constant_upper_bound(rewriter, size)
-            .filter(|&most| most >= 0 && !options.exact_sizes)
-            .map_or(size, Index::Static)
-    };
-    let sizes: Vec<Index> = without(&sizes, &view.dropped_dims(rewriter)?).into_iter().map(bound).collect();
+    let element = rewriter.ty(view.result(rewriter)).element();
+    let sizes: Vec<Index> = options.sizes(rewriter, view)?.into_iter().map(|(_, full)| full).collect();
     if let Some(memory) = options.gpu_memory {
         return allocate_on_gpu(rewriter, view, &sizes, memory).map(|buffer| (buffer, buffer));
     }
@@ -155,7 +182,7 @@ fn allocate(rewriter: &mut Rewriter, view: SubView, options: &PromoteOptions) ->
 pub fn promote_tensor(rewriter: &mut Rewriter, tensor: ValueId, memory_space: Option<Attr>) -> Option<ValueId> {
     let ty = Some(rewriter.ty(tensor)).filter(|ty| ty.is_ranked_tensor())?;
     let uses: Vec<Use> = rewriter.uses(tensor).collect();
-    let reads = |at: &Use| Structured::of(rewriter, at.op).is_none_or(|user| user.reads_operand(rewriter, at.index()));
+    let reads = |at: &Use| Structured::of(rewriter, at.op).is_none_or(|user| user.needs_contents(rewriter, at.index()));
     let is_read = uses.iter().any(reads);
     let maker = rewriter.defining_op(tensor);
     let next =
