@@ -1,5 +1,6 @@
 //! The folders of casts.
 
+use handhold_ir::attributes::codec::AttrCodec;
 use handhold_ir::interfaces::Fold;
 use handhold_ir::{Attr, Folded, Ir, Op, OpId, RegistryBuilder, ValueId};
 use num_bigint::BigInt;
@@ -19,7 +20,7 @@ pub(super) fn register(builder: &mut RegistryBuilder) {
         let narrow = input_of::<ExtUI>(ir, source(ir, op)).or(input_of::<ExtSI>(ir, source(ir, op)));
         narrow
             .and_then(|narrow| truncate_instead(ir, op, narrow))
-            .or_else(|| skip::<TruncI>(ir, op))
+            .or_else(|| merge_truncations(ir, op))
             .or_else(|| resize(ir, op, SIGNED))
     }));
     builder.attach::<TruncF>(&Fold(|ir, op| {
@@ -51,6 +52,15 @@ pub(super) fn register(builder: &mut RegistryBuilder) {
 /// Has `op` take the input of the `T` that defines its own.
 fn skip<T: Op>(ir: &mut Ir, op: OpId) -> Option<Folded> {
     take_instead(ir, op, 0, input_of::<T>(ir, source(ir, op))?)
+}
+
+/// The one truncation promises only what both did.
+fn merge_truncations(ir: &mut Ir, op: OpId) -> Option<Folded> {
+    let flags = ir.defined_by::<TruncI>(source(ir, op))?.overflow(ir) & TruncI(op).overflow(ir);
+    if flags != TruncI(op).overflow(ir) {
+        ir.set_attr(op, "overflowFlags", Overflow::encode(flags));
+    }
+    skip::<TruncI>(ir, op)
 }
 
 /// For a truncation of what was extended from `narrow`.

@@ -40,14 +40,7 @@ pub(super) fn register(builder: &mut RegistryBuilder) {
         fold_lanes(ir, op, |inputs, ty| with_sign(inputs[0], inputs[1].as_float_bits()?, ty))
     }));
     builder.attach::<PowF>(&Fold(|ir, op| binary(ir, op, f32::powf, f64::powf)));
-    builder.attach::<Atan2>(&Fold(|ir, op| {
-        binary(
-            ir,
-            op,
-            |y, x| if y == 0.0 && x == 0.0 { f32::NAN } else { y.atan2(x) },
-            |y, x| if y == 0.0 && x == 0.0 { f64::NAN } else { y.atan2(x) },
-        )
-    }));
+    builder.attach::<Atan2>(&Fold(|ir, op| binary(ir, op, f32::atan2, f64::atan2)));
     builder.attach::<AbsI>(&Fold(|ir, op| integer(ir, op, |input| input.signed.abs())));
     builder.attach::<CtPop>(&Fold(|ir, op| integer(ir, op, |input| input.unsigned().magnitude().count_ones().into())));
     builder.attach::<Ctlz>(&Fold(|ir, op| {

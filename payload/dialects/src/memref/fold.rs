@@ -102,6 +102,11 @@ fn dim(ir: &mut Ir, op: Dim) -> Option<Folded> {
     Folded::to(sizes[dim])
 }
 
+/// Whether two memrefs of this type are sure to have the same sizes, strides and offset.
+fn is_all_static(ty: Type) -> bool {
+    description(ty).is_some_and(|numbers| !numbers.contains(&DYNAMIC))
+}
+
 fn reinterpret_cast(ir: &mut Ir, op: OpId) -> Option<Folded> {
     let keeps_base = |&earlier: &OpId| {
         ir.is::<ReinterpretCast>(earlier)
@@ -111,12 +116,12 @@ fn reinterpret_cast(ir: &mut Ir, op: OpId) -> Option<Folded> {
     if let Some(earlier) = ir.defining_op(source(ir, op)).filter(keeps_base) {
         return take_instead(ir, op, 0, source(ir, earlier));
     }
-    let is_same = ir.ty(source(ir, op)).has_static_shape() && ReinterpretCast(op).static_offsets(ir) == [0];
+    let is_same = is_all_static(ir.ty(source(ir, op))) && ReinterpretCast(op).static_offsets(ir) == [0];
     unchanged(ir, op).filter(|_| is_same)
 }
 
 fn subview(ir: &Ir, op: OpId) -> Option<Folded> {
-    let is_static = description(ir.ty(source(ir, op))).is_some_and(|numbers| !numbers.contains(&DYNAMIC));
+    let is_static = is_all_static(ir.ty(source(ir, op)));
     let slice = Slice::of(ir, op);
     let repeats = |earlier: SubView| {
         slice.has_zero_offsets(ir) && slice.has_unit_strides(ir) && slice.sizes == Slice::of(ir, earlier).sizes

@@ -1,10 +1,11 @@
 //! Sets of patterns over structured ops that a script can ask for.
 
+use handhold_dialects::arith::{ExtF, ExtSI, ExtUI, TruncF, TruncI};
 use handhold_dialects::linalg::{Add, CopyOp, Fill, Generic, Pack, Structured, Unpack};
 use handhold_dialects::tensor::Empty;
-use handhold_ir::{Attr, Dominance, Ir, OpId, Rewriter, Use, ValueId};
+use handhold_ir::{Attr, Dominance, Ir, Op, OpDef, OpId, Rewriter, Use, ValueId};
 
-use super::classify::is_contraction;
+use super::classify::{contraction_body, is_contraction};
 use crate::Pattern;
 use crate::edit::{drop_arguments, replace, when, without};
 
@@ -38,6 +39,19 @@ fn is_zero(ir: &Ir, value: ValueId) -> bool {
     constant.is_some_and(|constant| constant.as_int() == Some(0) || constant.as_float() == Some(0.0))
 }
 
+/// Whether the body of a contraction adds to its init as it is, if perhaps in a wider type, and yields just that.
+fn only_accumulates(ir: &Ir, op: Structured) -> bool {
+    let before = |value: ValueId, casts: &[&OpDef]| {
+        ir.defining_op(value).filter(|&cast| casts.contains(&ir.def(cast))).map_or(value, |cast| ir.operands(cast)[0])
+    };
+    let is_init =
+        |&term: &ValueId| before(term, &[ExtF::def(), ExtSI::def(), ExtUI::def()]) == ir.arguments(op.body(ir))[2];
+    contraction_body(ir, op).is_some_and(|(_, sum)| {
+        before(op.yielded(ir)[0], &[TruncF::def(), TruncI::def()]) == ir.results(sum)[0]
+            && ir.operands(sum).iter().any(is_init)
+    })
+}
+
 /// A contraction that starts from zero, and to whose result something is then added, starts from that instead.
 fn fold_add_into_dest(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let &[a, b] = Add(op).inputs(rewriter) else { return None };
@@ -48,6 +62,7 @@ fn fold_add_into_dest(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (other, product, producer) = [(b, a), (a, b)].into_iter().find_map(comes_first)?;
     when(
         is_contraction(rewriter, producer)
+            && only_accumulates(rewriter, producer)
             && rewriter.has_one_use(product)
             && is_zero(rewriter, producer.inits(rewriter)[0]),
     )?;
