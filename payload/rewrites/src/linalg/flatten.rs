@@ -1,10 +1,11 @@
 //! Merges all loops of an elementwise op into one.
 
 use handhold_dialects::common::Index;
-use handhold_dialects::linalg::{Generic, IteratorType, Layout, LoopIndex, Structured};
+use handhold_dialects::linalg::{Broadcast, Generic, IteratorType, Layout, LoopIndex, Structured, Transpose};
 use handhold_dialects::memref;
 use handhold_ir::affine::AffineMap;
-use handhold_ir::{Result, Rewriter, ValueId, require};
+use handhold_ir::attributes::codec::{AttrCodec, MapList};
+use handhold_ir::{OpId, Result, Rewriter, ValueId, require};
 
 use super::classify::is_elementwise;
 use crate::build::Build;
@@ -29,11 +30,7 @@ pub fn flatten_elementwise(rewriter: &mut Rewriter, op: Structured) -> Result<St
                 .ok_or_else(|| rewriter.op_error(op, "has a buffer that may not be contiguous"))?;
         }
         let new = rewriter.clone_with_operands(op.0, &operands);
-        if let Some(generic) = rewriter.cast::<Generic>(new) {
-            let maps: Vec<AffineMap> =
-                maps.iter().map(|map| AffineMap::minor_identity(1, map.results().len().min(1))).collect();
-            generic.edit(rewriter).indexing_maps(&maps).iterator_types(&[IteratorType::Parallel]).update(rewriter);
-        }
+        describe_one_loop(rewriter, new, &maps);
         recover_indices(rewriter, Structured(new), &extents);
         let count = rewriter.results(new).len();
         let restore = |number: usize| {
@@ -44,6 +41,20 @@ pub fn flatten_elementwise(rewriter: &mut Rewriter, op: Structured) -> Result<St
         rewriter.replace_op(op, &results);
         Ok(Structured(new))
     })
+}
+
+/// Updates the attributes of the flat `op` that speak of its former loops, over which it had these `maps`.
+fn describe_one_loop(rewriter: &mut Rewriter, op: OpId, maps: &[AffineMap]) {
+    let maps = Vec::from_iter(maps.iter().map(|map| AffineMap::minor_identity(1, map.results().len().min(1))));
+    if let Some(generic) = rewriter.cast::<Generic>(op) {
+        generic.edit(rewriter).indexing_maps(&maps).iterator_types(&[IteratorType::Parallel]).update(rewriter);
+    } else if let Some(transpose) = rewriter.cast::<Transpose>(op) {
+        transpose.edit(rewriter).permutation(&[0]).update(rewriter);
+    } else if let Some(broadcast) = rewriter.cast::<Broadcast>(op).filter(|_| maps[0].results().is_empty()) {
+        broadcast.edit(rewriter).dimensions(&[0]).update(rewriter);
+    } else if rewriter.attr(op, "indexing_maps").is_some() {
+        rewriter.set_attr(op, "indexing_maps", MapList::encode(&maps));
+    }
 }
 
 /// Has the body of the flat `op` compute the indices of the former loops, which had these `extents`.

@@ -9,7 +9,7 @@ use handhold_ir::affine::{AffineExpr, AffineMap, permute};
 use handhold_ir::{Ir, Mapping, OpId, Result, Rewriter, Type, Use, ValueId, require};
 use rustc_hash::FxHashSet;
 
-use crate::bounds::Quantity;
+use crate::bounds::{Quantity, constant_upper_bound};
 use crate::build::{Build, d, s};
 use crate::loops::{hoist_invariant_subsets, with_more_inits, yield_through};
 use crate::tensor::build_upper_bound;
@@ -188,7 +188,9 @@ impl Recipe {
             return Err(rewriter.op_error(looped, "has no bound outside the loops"));
         };
         let operands = rewriter.index_values(&[lower, upper, step]);
-        Ok(folded_apply(rewriter, (d(1) - d(0)).ceil_div(s(0)), &operands))
+        let count = folded_apply(rewriter, (d(1) - d(0)).ceil_div(s(0)), &operands);
+        let is_reversed = constant_upper_bound(rewriter, count).is_some_and(|most| most < 0);
+        Ok(if is_reversed { rewriter.index_value(0).into() } else { count })
     }
 }
 

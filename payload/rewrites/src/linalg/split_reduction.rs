@@ -115,7 +115,9 @@ fn by_reshaping(
     (reduced, extent): (usize, i64),
     SplitReductionOptions { factor, position, inner_parallel, .. }: SplitReductionOptions,
 ) -> Split {
-    let (new_loop, mut iterators) = (if inner_parallel { reduced + 1 } else { position }, op.iterators(rewriter));
+    let mut iterators = op.iterators(rewriter);
+    // An init that repeats a loop may have more dimensions than there are loops.
+    let new_loop = if inner_parallel { reduced + 1 } else { position.min(iterators.len()) };
     iterators.insert(new_loop, IteratorType::Parallel);
     layouts.iter_mut().flatten().for_each(|old| *old += usize::from(*old >= new_loop));
     let reduced = reduced + usize::from(reduced >= new_loop);

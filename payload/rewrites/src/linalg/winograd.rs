@@ -46,7 +46,12 @@ pub fn winograd_conv2d(rewriter: &mut Rewriter, op: Structured, fmr: WinogradFmr
     rewriter.focus(op);
     let empty =
         |rewriter: &mut Rewriter, shape: &[i64], element| rewriter.empty_tensor(&Index::from_statics(shape), element);
-    let align = |rewriter: &mut Rewriter, value: ValueId, zero: Attr, shape: [i64; 4]| {
+    let align = |rewriter: &mut Rewriter, mut value: ValueId, zero: Attr, shape: [i64; 4]| {
+        // An image may be larger than the convolution needs.
+        let used = Vec::from_iter(shape.iter().zip(rewriter.ty(value).shape()).map(|(&new, &old)| new.min(old)));
+        if used != rewriter.ty(value).shape() {
+            value = rewriter.slice(value, &Slice::at_origin(Index::from_statics(&used)));
+        }
         let high: Vec<Index> =
             shape.iter().zip(rewriter.ty(value).shape()).map(|(new, old)| Index::Static(new - old)).collect();
         if high.iter().all(|&amount| amount == Index::ZERO) {

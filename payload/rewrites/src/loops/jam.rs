@@ -3,7 +3,7 @@
 use handhold_dialects::affine::{self, Apply};
 use handhold_dialects::scf;
 use handhold_ir::affine::AffineMap;
-use handhold_ir::{Attr, Effects, Ir, Mapping, OpId, Result, Rewriter, Use, ValueId, require};
+use handhold_ir::{Attr, Dominance, Effects, Ir, Mapping, OpId, Result, Rewriter, Use, ValueId, require};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::unroll::split_off_affine_remainder;
@@ -100,7 +100,15 @@ fn jam(
             let count = rewriter.results(inner).len() / factor as usize;
             for (user, first) in [(inner, rewriter.loop_inits(inner).start), (terminator(rewriter, inner), 0)] {
                 for position in first..first + count {
-                    let value = copy.get(rewriter.operands(user)[position]);
+                    let original = rewriter.operands(user)[position];
+                    let mut value = copy.get(original);
+                    // The copy's own index is that of the last run, if there is one, which may come too late.
+                    if original == index
+                        && (value == index || !Dominance::default().value_dominates(rewriter, value, user))
+                    {
+                        rewriter.set_before(user);
+                        value = shifted(rewriter, index, number as i64 + 1);
+                    }
                     rewriter.set_operand(Use::new(user, position + (number + 1) * count), value);
                 }
             }

@@ -107,10 +107,10 @@ fn lower_dma<New: Op>(rewriter: &mut Rewriter, op: OpId) -> Result<OpId> {
     Ok(counterpart::<New>(rewriter, op, &[parts.concat(), rest].concat()))
 }
 
-fn take_regions(rewriter: &mut Rewriter, op: OpId, new: OpId) -> Result<OpId> {
+fn take_regions(rewriter: &mut Rewriter, op: OpId, new: OpId) -> OpId {
     (0..rewriter.regions(op).len())
         .for_each(|number| rewriter.move_blocks(rewriter.regions(op)[number], rewriter.regions(new)[number]));
-    Ok(new)
+    new
 }
 
 fn lower_for(rewriter: &mut Rewriter, op: affine::For) -> Result<OpId> {
@@ -122,7 +122,7 @@ fn lower_for(rewriter: &mut Rewriter, op: affine::For) -> Result<OpId> {
         .step(rewriter.index_value(op.step(rewriter)))
         .inits(op.inits(rewriter));
     let new = builder.results(&rewriter.types(op.results(rewriter))).create(rewriter);
-    take_regions(rewriter, op.0, new.0)
+    Ok(take_regions(rewriter, op.0, new.0))
 }
 
 fn lower_if(rewriter: &mut Rewriter, op: affine::If) -> Result<OpId> {
@@ -135,7 +135,7 @@ fn lower_if(rewriter: &mut Rewriter, op: affine::If) -> Result<OpId> {
     }
     let condition = condition.unwrap_or_else(|| rewriter.constant_value(Attr::bool(true)));
     let new = scf::If::build().condition(condition).results(&rewriter.types(op.results(rewriter))).create(rewriter);
-    take_regions(rewriter, op.0, new.0)
+    Ok(take_regions(rewriter, op.0, new.0))
 }
 
 fn combiner_name(kind: AtomicKind) -> String {
@@ -146,6 +146,11 @@ fn combiner_name(kind: AtomicKind) -> String {
 }
 
 fn lower_parallel(rewriter: &mut Rewriter, op: affine::Parallel) -> Result<OpId> {
+    // A `scf.parallel` needs a dimension. Without one the body runs once, and each reduction is of one value.
+    if op.steps(rewriter).is_empty() {
+        let once = scf::ExecuteRegion::build().results(&rewriter.types(op.results(rewriter))).create(rewriter);
+        return Ok(take_regions(rewriter, op.0, once.0));
+    }
     let sides = op.bounds(rewriter).map(|(map, groups, operands)| (map, groups, operands.to_vec()));
     let mut bounds = [Vec::new(), Vec::new()];
     for dim in 0..op.steps(rewriter).len() {
@@ -181,7 +186,7 @@ fn lower_parallel(rewriter: &mut Rewriter, op: affine::Parallel) -> Result<OpId>
     rewriter.at(Point::Before(end), |rewriter| {
         scf::Reduce::build().values(rewriter.operands(end)).reductions(&regions).create(rewriter)
     });
-    take_regions(rewriter, op.0, new.0)
+    Ok(take_regions(rewriter, op.0, new.0))
 }
 
 /// The yield of a parallel loop has become a `scf.reduce` already.

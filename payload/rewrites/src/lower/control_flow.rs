@@ -6,6 +6,7 @@ use handhold_dialects::scf::{Condition, ExecuteRegion, For, Forall, If, IndexSwi
 use handhold_ir::{Attr, BlockId, Ir, Op, OpId, Point, Result, Rewriter, Type, ValueId};
 
 use crate::arithmetic::arith;
+use crate::bounds::Facts;
 use crate::build::Build;
 use crate::conversion::ConversionPattern;
 use crate::edit::split_block_after;
@@ -174,7 +175,12 @@ fn lower_switch(rewriter: &mut Rewriter, op: IndexSwitch) -> Option<Vec<ValueId>
     let regions: Vec<Vec<BlockId>> =
         (1..=cases.len()).chain([0]).map(|region| blocks_of(rewriter, op.0, region)).collect();
     let rest = split_block_after(rewriter, op.0, &regions.concat())?;
-    let ty = if cases.iter().all(|&case| i32::try_from(case).is_ok()) { Type::i32() } else { Type::i64() };
+    // As in MLIR, an index of which nothing else is known is taken to fit in 32 bits.
+    let mut facts = Facts::new(rewriter);
+    let index = facts.index(op.arg(rewriter));
+    let range = facts.range(&index);
+    let mut numbers = cases.iter().copied().chain(range.lower).chain(range.upper);
+    let ty = if numbers.all(|number| i32::try_from(number).is_ok()) { Type::i32() } else { Type::i64() };
     let flag = IndexCast::build().input(op.arg(rewriter)).result(ty).create(rewriter).result(rewriter);
     let values = (!cases.is_empty())
         .then(|| Attr::dense(Type::vector(&[cases.len() as i64], ty), cases.iter().map(|&case| Attr::int(case, ty))));
