@@ -21,6 +21,7 @@ pub mod linalg;
 pub mod loops;
 pub mod lower;
 pub mod memref;
+mod names;
 pub mod passes;
 mod pattern;
 pub mod shapes;

@@ -52,7 +52,8 @@ pub fn convert(rewriter: &mut Rewriter, scope: OpId, conversion: &Conversion) ->
     rewriter.attempt(|rewriter| {
         let (ops, most_ops) =
             (rewriter.pre_order(scope), rewriter.op_count().saturating_add(conversion.limits.new_ops));
-        let converter = Converter { rewriter, types: conversion.types, casts: Vec::new() };
+        let converter =
+            Converter { rewriter, types: conversion.types, casts: Vec::new(), undeclared_names: Default::default() };
         let mut legalizer = Legalizer { converter, conversion, active: Vec::new(), most_ops };
         // From the last on, so that each op is folded with the operands that it was given.
         for &op in ops.iter().rev() {

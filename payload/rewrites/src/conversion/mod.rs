@@ -11,6 +11,7 @@ pub mod structural;
 use std::ops::{Deref, DerefMut};
 
 use handhold_ir::{Diagnostic, Ir, OpId, Rewriter, Type, ValueId};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use legalize::convert;
 
@@ -81,6 +82,8 @@ pub struct Converter<'a, 'ir> {
     types: &'a TypeConverter,
     /// The casts that it has made, some of which may have been taken back.
     casts: Vec<OpId>,
+    /// For each module that got new symbols, the names of its unregistered ops, which take a scan to find.
+    undeclared_names: FxHashMap<OpId, FxHashSet<&'static str>>,
 }
 
 impl<'ir> Deref for Converter<'_, 'ir> {

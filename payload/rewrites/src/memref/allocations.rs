@@ -8,6 +8,7 @@ use super::views::{reduced_type, reduced_view};
 use crate::Pattern;
 use crate::build::{Build, d};
 use crate::edit::{replace, replace_with, when};
+use crate::names::free_symbol;
 use crate::tensor::independent_bounds;
 
 /// The type of the view that `op` would make of a `source`, if it is an op that views any layout.
@@ -124,7 +125,7 @@ pub fn make_independent(rewriter: &mut Rewriter, alloca: Alloca, varying: &[Valu
 pub fn alloca_to_global(rewriter: &mut Rewriter, alloca: Alloca) -> Option<(GetGlobal, Global)> {
     let ty = Some(rewriter.ty(alloca.result(rewriter))).filter(|ty| ty.has_static_shape())?;
     let table = rewriter.nearest_symbol_table(alloca.0)?;
-    let (name, body) = (rewriter.unique_symbol_name(table, "alloca", &mut 0), rewriter.child_blocks(table).next()?);
+    let (name, body) = (free_symbol(rewriter, table, "alloca"), rewriter.child_blocks(table).next()?);
     rewriter.focus(alloca.0);
     let global = Global::build().sym_name(&name).sym_visibility(Some("private")).ty(ty);
     let global = rewriter.at(Point::End(body), |rewriter| global.create(rewriter));

@@ -10,6 +10,7 @@ use super::scf::common_types;
 use crate::bufferize::convert::{ALIGNMENT, contiguous, gives_tensors};
 use crate::bufferize::{Alias, Bufferizable, Converter};
 use crate::build::Build;
+use crate::names::free_symbol;
 
 pub(super) fn register(builder: &mut RegistryBuilder) {
     builder.attach::<Constant>(&Bufferizable {
@@ -47,7 +48,7 @@ fn global_for(converter: &mut Converter, rewriter: &mut Rewriter, user: OpId, va
         return Ok(Global(known));
     }
     let sizes: Vec<String> = ty.shape().iter().map(i64::to_string).collect();
-    let name = rewriter.unique_symbol_name(table, &format!("__constant_{}x{}", sizes.join("x"), ty.element()), &mut 0);
+    let name = free_symbol(rewriter, table, &format!("__constant_{}x{}", sizes.join("x"), ty.element()));
     let builder = Global::build()
         .sym_name(&name)
         .sym_visibility(Some("private"))

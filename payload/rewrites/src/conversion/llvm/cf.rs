@@ -7,6 +7,7 @@ use handhold_ir::syntax::PROPERTIES;
 use handhold_ir::{Attr, Name, OpId, Point, Type};
 
 use crate::conversion::{ConversionPattern, Converter, Refusal};
+use crate::names::free_name;
 
 pub const CF: &[ConversionPattern] = &[
     ConversionPattern {
@@ -42,7 +43,9 @@ fn assertion(converter: &mut Converter, op: OpId) -> Result<(), Refusal> {
     let text = converter.attr(op, "msg").and_then(Attr::as_str).unwrap_or_default();
     let bytes = Type::tensor(&[text.len() as i64 + 1], Type::int(8));
     let value = Attr::dense(bytes, text.bytes().chain([0]).map(|byte| Attr::int((byte as i8).into(), Type::int(8))));
-    let (name, ty) = (message_name(converter, module), types::array(text.len() + 1, Type::int(8)));
+    find_undeclared_names(converter, module);
+    let name = free_name("assert_msg", |name| is_taken(converter, module, name));
+    let ty = types::array(text.len() + 1, Type::int(8));
     let start = converter.child_blocks(module).next().map(|body| converter.block_start(body)).ok_or_else(nowhere)?;
     let place = converter.point.replace(start);
     llvm::Global::build()
@@ -75,31 +78,30 @@ fn assertion(converter: &mut Converter, op: OpId) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// The op of `module` that is called `name`, even one whose name is among properties that nothing declares.
-fn definition(converter: &Converter, module: OpId, name: &str) -> Option<OpId> {
-    let undeclared = |op| converter.attr(op, PROPERTIES)?.as_dict()?.get("sym_name")?.as_str();
-    converter
-        .symbol_in(module, Name::new(name))
-        .or_else(|| converter.children(module).find(|&op| undeclared(op) == Some(name)))
+/// Notes the names in `module` that are among properties which nothing declares, and so are in no symbol table.
+fn find_undeclared_names(converter: &mut Converter, module: OpId) {
+    let ir = &**converter.rewriter;
+    let name = |op| ir.attr(op, PROPERTIES)?.as_dict()?.get("sym_name")?.as_str();
+    converter.undeclared_names.entry(module).or_insert_with(|| ir.children(module).filter_map(name).collect());
 }
 
-fn message_name(converter: &Converter, module: OpId) -> String {
-    let names = ["assert_msg".to_owned()].into_iter().chain((0..).map(|number: usize| format!("assert_msg_{number}")));
-    names.into_iter().find(|name| definition(converter, module, name).is_none()).unwrap_or_default()
+fn is_taken(converter: &Converter, module: OpId, name: &str) -> bool {
+    converter.symbol_in(module, Name::new(name)).is_some()
+        || converter.undeclared_names.get(&module).is_some_and(|names| names.contains(name))
 }
 
 /// Declares a function of the C library at the start of `module`, unless it is there.
 fn declare(converter: &mut Converter, module: OpId, name: &str, inputs: &[Type]) -> Result<(), Refusal> {
     let ty = types::function(inputs, None);
-    match definition(converter, module, name) {
-        Some(found)
-            if converter.cast::<llvm::Func>(found).is_some_and(|found| found.function_type(converter) == ty) => {}
-        Some(_) => return Err(Refusal::Because(format!("needs `@{name}` to be an `llvm.func` of type `{ty}`"))),
-        None => {
-            let body = converter.body(module);
-            converter.set_start(body);
-            llvm::Func::build().sym_name(name).function_type(ty).create(converter);
+    if is_taken(converter, module, name) {
+        let found = converter.symbol_in(module, Name::new(name)).and_then(|found| converter.cast::<llvm::Func>(found));
+        if found.is_none_or(|found| found.function_type(converter) != ty) {
+            return Err(Refusal::Because(format!("needs `@{name}` to be an `llvm.func` of type `{ty}`")));
         }
+    } else {
+        let body = converter.body(module);
+        converter.set_start(body);
+        llvm::Func::build().sym_name(name).function_type(ty).create(converter);
     }
     Ok(())
 }
