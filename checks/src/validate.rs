@@ -1,6 +1,7 @@
-//! `--validate`: evaluates each function that a step touched, and names the first step that changes what one computes.
+//! `--validate`: evaluates each function that a step touched, with its callers, and names the first step that changes
+//! what one computes.
 
-use handhold_dialects::func::Func;
+use handhold_dialects::func::{Call, Func};
 use handhold_interp::ops::func::ChangesSignature;
 use handhold_interp::{Interpreter, Observer, PlannedStep, StepReport};
 use handhold_ir::{Diagnostic, Ir, Loc, Name, OpId, Result, Severity, verify};
@@ -25,6 +26,8 @@ pub struct Validator {
     originals: IndexMap<Path, Option<Vec<Outcome>>>,
     /// The functions whose latest state could not be compared, and why.
     gaps: IndexMap<Path, Diagnostic>,
+    /// The functions that have been seen to call each name.
+    callers: IndexMap<Name, IndexSet<OpId>>,
     /// How many times a function was found to compute what it did at first.
     pub confirmations: usize,
 }
@@ -52,7 +55,26 @@ impl Validator {
         });
     }
 
+    fn note_calls(&mut self, ir: &Ir, function: OpId) {
+        for call in ir.pre_order(function).into_iter().filter_map(|op| ir.cast::<Call>(op)) {
+            self.callers.entry(call.callee(ir)).or_default().insert(function);
+        }
+    }
+
+    /// Adds all that call one of `functions`, directly or not, since they may pass what the seeded inputs miss.
+    fn add_callers(&self, ir: &Ir, functions: &mut IndexSet<OpId>) {
+        let mut done = 0;
+        while let Some(&function) = functions.get_index(done) {
+            done += 1;
+            let callers = ir.symbol_name(function).and_then(|name| self.callers.get(&name));
+            functions.extend(
+                callers.into_iter().flatten().filter(|&&caller| ir.contains_op(caller) && ir.is::<Func>(caller)),
+            );
+        }
+    }
+
     fn remember(&mut self, ir: &Ir, function: Func) {
+        self.note_calls(ir, function.0);
         let outcomes = outcomes(ir, function).map_err(|(Stuck::Unsupported(reason) | Stuck::Fault(reason))| {
             self.note_gap(ir, function.0, &reason, None);
         });
@@ -142,14 +164,15 @@ impl Observer for Validator {
                 self.note_gap(ir, op, &format!("it became a `{}`", ir.name(op)), Some(report.step.loc));
             }
         }
-        let touched: IndexSet<OpId> =
+        let mut touched: IndexSet<OpId> =
             subjects.filter_map(|op| ir.op_and_ancestors(op).find(|&outer| ir.is::<Func>(outer))).collect();
         // An invalid function has no meaning; the sanitizer reports it.
-        for function in touched
-            .into_iter()
-            .filter(|&function| ir.children(function).next().is_some() && verify(ir, function).is_empty())
-            .map(Func)
-        {
+        touched.retain(|&function| ir.children(function).next().is_some() && verify(ir, function).is_empty());
+        touched.iter().for_each(|&function| self.note_calls(ir, function));
+        let changed = touched.len();
+        self.add_callers(ir, &mut touched);
+        let callers = touched.split_off(changed).into_iter().filter(|&caller| verify(ir, caller).is_empty());
+        for function in touched.into_iter().chain(callers).map(Func) {
             if let Some(difference) = self.compare(ir, function, report.step.loc) {
                 let message = format!("'{}' op changed what @{} computes", report.step.name, function.sym_name(ir));
                 let finding = Diagnostic::error(report.step.loc, message).with_code("changed-result");

@@ -87,6 +87,37 @@ fn validation_starts_over_for_a_function_whose_signature_is_permuted() {
 }
 
 #[test]
+fn validation_covers_the_callers_of_a_changed_function() {
+    // Coalescing takes dynamic bounds to be in order, as they are for the seeded inputs of `@square`.
+    let functions = "func.func private @square(%n: index) -> index {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %all = scf.for %i = %c0 to %n step %c1 iter_args(%a = %c0) -> index {
+        %row = scf.for %j = %c0 to %n step %c1 iter_args(%b = %a) -> index {
+          %next = arith.addi %b, %c1 : index
+          scf.yield %next : index
+        }
+        scf.yield %row : index
+      } {outer}
+      return %all : index
+    }
+    func.func private @pass_on(%n: index) -> index {
+      %r = call @square(%n) : (index) -> index
+      return %r : index
+    }
+    func.func @main() -> index {
+      %n = arith.constant -2 : index
+      %r = call @pass_on(%n) : (index) -> index
+      return %r : index
+    }\n";
+    let steps = r#"%outer = transform.structured.match attributes{outer} in %root : (!op) -> !op
+    transform.loop.coalesce %outer : (!op) -> !op"#;
+    let done =
+        Folder::with(&[("in.mlir", &format!("{functions}{}", script(steps)))]).handhold("run in.mlir --validate");
+    assert!(done.status == 1 && done.stderr.contains("changed what @main computes"), "{}", done.stderr);
+}
+
+#[test]
 fn a_step_is_not_blamed_for_inputs_that_the_function_cannot_take() {
     let function = "func.func @fits(%x: tensor<?xf32>, %k: f32) -> tensor<3xf32> {
       %r = tensor.pad %x low[0] high[1] {
