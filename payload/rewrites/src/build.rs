@@ -38,6 +38,9 @@ pub trait Build {
     /// An `affine.apply` of just this map and these operands, which is not folded.
     fn apply_map(&mut self, map: AffineMap, operands: &[ValueId]) -> ValueId;
 
+    /// As [`Build::apply_map`], but gives what the op folds to.
+    fn folded_apply(&mut self, map: AffineMap, operands: &[ValueId]) -> ValueId;
+
     fn min(&mut self, exprs: &[AffineExpr], operands: &[Index]) -> Index;
 
     fn max(&mut self, exprs: &[AffineExpr], operands: &[Index]) -> Index;
@@ -123,9 +126,7 @@ impl Build for Rewriter<'_> {
             return operand.folded(self);
         }
         let composed = applied(&[expr], operands).composed(self);
-        composed.trivial_value(self).unwrap_or_else(|| {
-            affine::Apply::build().map(composed.map).operands(&composed.operands).create(self).result(self).into()
-        })
+        composed.trivial_value(self).unwrap_or_else(|| self.apply_map(composed.map, &composed.operands).into())
     }
 
     fn apply_op(&mut self, expr: AffineExpr, operands: &[Index]) -> ValueId {
@@ -135,6 +136,11 @@ impl Build for Rewriter<'_> {
 
     fn apply_map(&mut self, map: AffineMap, operands: &[ValueId]) -> ValueId {
         affine::Apply::build().map(map).operands(operands).create(self).result(self)
+    }
+
+    fn folded_apply(&mut self, map: AffineMap, operands: &[ValueId]) -> ValueId {
+        let apply = affine::Apply::build().map(map).operands(operands).create(self);
+        self.folded(apply)
     }
 
     fn min(&mut self, exprs: &[AffineExpr], operands: &[Index]) -> Index {

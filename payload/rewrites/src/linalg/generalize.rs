@@ -1,11 +1,11 @@
 //! Turns named ops into `linalg.generic`, and reorders the loops of one.
 
-use handhold_dialects::affine::Apply;
 use handhold_dialects::linalg::{Generic, IteratorType, Structured};
 use handhold_ir::affine::{AffineMap, invert_permutation, is_permutation, permute};
 use handhold_ir::{Result, Rewriter, ValueId, require};
 
 use super::loop_indices;
+use crate::build::Build;
 use crate::passes::Pass;
 use crate::{Pattern, PatternSet, greedy};
 
@@ -56,8 +56,8 @@ pub fn interchange(rewriter: &mut Rewriter, op: Generic, order: &[i64]) -> Resul
         rewriter.focus(index);
         let indices = loop_indices(rewriter, order.len());
         let map = old_loops.with_results([old_loops.results()[index.dim(rewriter) as usize]]);
-        let new = Apply::build().map(map).operands(&indices).create(rewriter);
-        rewriter.replace_op_with(index, new);
+        let new = rewriter.apply_map(map, &indices);
+        rewriter.replace_op(index, &[new]);
     }
     Ok(())
 }

@@ -1,11 +1,10 @@
 //! Moves a pad out of loops: a copy of the loops first gathers all the padded tiles in one tensor.
 
-use handhold_dialects::affine::Apply;
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{Structured, Transpose};
 use handhold_dialects::scf::For;
 use handhold_dialects::tensor::{ExtractSlice, InsertSlice, Pad};
-use handhold_ir::affine::{AffineExpr, AffineMap, permute};
+use handhold_ir::affine::{AffineMap, permute};
 use handhold_ir::{Ir, Mapping, OpId, Result, Rewriter, Type, Use, ValueId, require};
 use rustc_hash::FxHashSet;
 
@@ -188,24 +187,16 @@ impl Recipe {
             return Err(rewriter.op_error(looped, "has no bound outside the loops"));
         };
         let operands = rewriter.index_values(&[lower, upper, step]);
-        let count = folded_apply(rewriter, (d(1) - d(0)).ceil_div(s(0)), &operands);
+        let count = rewriter.folded_apply(AffineMap::new(2, 1, [(d(1) - d(0)).ceil_div(s(0))]), &operands).into();
         let is_reversed = constant_upper_bound(rewriter, count).is_some_and(|most| most < 0);
         Ok(if is_reversed { rewriter.index_value(0).into() } else { count })
     }
 }
 
-fn folded_apply(rewriter: &mut Rewriter, expr: AffineExpr, operands: &[ValueId]) -> Index {
-    let apply = Apply::build().map(AffineMap::new(2, 1, [expr])).operands(operands).create(rewriter);
-    rewriter.folded(apply).into()
-}
-
 /// How many iterations of the loop came before the current one.
 fn trip(rewriter: &mut Rewriter, looped: For) -> Index {
-    folded_apply(
-        rewriter,
-        (d(0) - d(1)).ceil_div(s(0)),
-        &[looped.induction_var(rewriter), looped.lower(rewriter), looped.step(rewriter)],
-    )
+    let operands = [looped.induction_var(rewriter), looped.lower(rewriter), looped.step(rewriter)];
+    rewriter.folded_apply(AffineMap::new(2, 1, [(d(0) - d(1)).ceil_div(s(0))]), &operands).into()
 }
 
 fn tile_position(trips: Vec<Index>, tile: Type) -> Slice {

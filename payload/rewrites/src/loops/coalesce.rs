@@ -1,6 +1,6 @@
 //! Merges perfectly nested loops into one.
 
-use handhold_dialects::affine::{self, Apply, Max, Min};
+use handhold_dialects::affine::{self, Max, Min};
 use handhold_dialects::arith::{AddI, CeilDivUI, MaxSI, MulI, SubI};
 use handhold_dialects::common::{Index, yielded};
 use handhold_dialects::scf;
@@ -158,7 +158,7 @@ fn flatten_indices(rewriter: &mut Rewriter, band: &[OpId]) -> Vec<ValueId> {
 
 fn flatten_affine(rewriter: &mut Rewriter, band: &[OpId]) -> Result<Vec<ValueId>> {
     let apply = |rewriter: &mut Rewriter, expr: AffineExpr, operands: [ValueId; 2]| {
-        Apply::build().map(AffineMap::new(1, 1, [expr])).operands(&operands).create(rewriter).result(rewriter)
+        rewriter.apply_map(AffineMap::new(1, 1, [expr]), &operands)
     };
     let (outer, mut counts, mut total) = (affine::For(band[0]), Vec::new(), None);
     for this in band.iter().map(|&op| affine::For(op)) {
@@ -168,7 +168,7 @@ fn flatten_affine(rewriter: &mut Rewriter, band: &[OpId]) -> Result<Vec<ValueId>
         let is_symbolic = operands.iter().all(|&operand| affine::is_symbol(rewriter, operand));
         require!(is_symbolic, rewriter, this, "cannot be coalesced: its bound depends on an affine dimension");
         let mut count = match map.results().len() {
-            1 => Apply::build().map(map).operands(&operands).create(rewriter).result(rewriter),
+            1 => rewriter.apply_map(map, &operands),
             _ => Min::build().map(map).operands(&operands).create(rewriter).result(rewriter),
         };
         // Two negative counts would multiply to a positive one.

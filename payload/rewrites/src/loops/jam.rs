@@ -1,7 +1,6 @@
 //! Unrolls an outer loop, and merges the copies of the loops inside it.
 
-use handhold_dialects::affine::{self, Apply};
-use handhold_dialects::scf;
+use handhold_dialects::{affine, scf};
 use handhold_ir::affine::AffineMap;
 use handhold_ir::{Attr, Dominance, Effects, Ir, Mapping, OpId, Result, Rewriter, Use, ValueId, require};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -195,11 +194,7 @@ pub fn unroll_and_jam(rewriter: &mut Rewriter, mut op: OpId, factor: i64) -> Res
         let step = this.step(rewriter);
         split_off_affine_remainder(rewriter, this, factor)?;
         op = jam(rewriter, op, factor, |rewriter, index, copy| {
-            Apply::build()
-                .map(AffineMap::new(1, 0, [d(0) + copy * step]))
-                .operands(&[index])
-                .create(rewriter)
-                .result(rewriter)
+            rewriter.apply_map(AffineMap::new(1, 0, [d(0) + copy * step]), &[index])
         });
         merge_reductions(rewriter, op, &reductions);
     }

@@ -1,9 +1,9 @@
 //! Moves the first iteration of a loop, or its last and partial one, into a loop of its own.
 
-use handhold_dialects::affine::{AppliedMap, Apply};
+use handhold_dialects::affine::AppliedMap;
 use handhold_dialects::arith::{AddI, MaxSI, MaxUI, MinSI, MinUI, RemUI, SubI};
 use handhold_dialects::scf::For;
-use handhold_ir::affine::{AffineExpr, AffineMap};
+use handhold_ir::affine::AffineMap;
 use handhold_ir::{Ir, OpId, Result, Rewriter, ValueId, require};
 
 use super::unroll::add_remainder_loop;
@@ -18,11 +18,6 @@ fn counts_in_indices(ir: &Ir, op: For) -> bool {
 
 fn spans_at_least(ir: &Ir, op: For, span: i64) -> bool {
     exceeds_by(ir, op.upper(ir), op.lower(ir), span)
-}
-
-fn folded_apply(rewriter: &mut Rewriter, expr: AffineExpr, operands: &[ValueId]) -> ValueId {
-    let point = Apply::build().map(AffineMap::new(0, operands.len(), [expr])).operands(operands).create(rewriter);
-    rewriter.folded(point)
 }
 
 /// Where the last whole step of a loop that does not count in signed indices ends.
@@ -50,7 +45,11 @@ pub fn peel_last(rewriter: &mut Rewriter, op: For) -> Result<For> {
     );
     rewriter.focus(op);
     let is_affine = counts_in_indices(rewriter, op);
-    let point = if is_affine { folded_apply(rewriter, s(1) - rest, &bounds) } else { end_of_whole_steps(rewriter, op) };
+    let point = if is_affine {
+        rewriter.folded_apply(AffineMap::new(0, 3, [s(1) - rest]), &bounds)
+    } else {
+        end_of_whole_steps(rewriter, op)
+    };
     // Where the bounds are the wrong way round, that point lies before both.
     let may_be_reversed = is_affine && !spans_at_least(rewriter, op, 0);
     let start = if may_be_reversed { folded_binary::<MaxSI>(rewriter, point, op.lower(rewriter)) } else { point };
@@ -81,7 +80,7 @@ pub fn peel_first(rewriter: &mut Rewriter, op: For) -> Result<For> {
     let [lower, upper, step] = op.bounds(rewriter);
     rewriter.focus(op);
     let mut point = match counts_in_indices(rewriter, op) {
-        true => folded_apply(rewriter, s(0) + s(1), &[lower, step]),
+        true => rewriter.folded_apply(AffineMap::new(0, 2, [s(0) + s(1)]), &[lower, step]),
         false => folded_binary::<AddI>(rewriter, lower, step),
     };
     // A loop without iterations must not get a first one.

@@ -54,9 +54,7 @@ fn first_affine_index(rewriter: &mut Rewriter, for_op: affine::For) -> ValueId {
     }
     let Some(constant) = map.as_constant() else {
         let lower = AppliedMap::new(map, &operands);
-        let make = |rewriter: &mut Rewriter| {
-            affine::Apply::build().map(map).operands(&operands).create(rewriter).result(rewriter)
-        };
+        let make = |rewriter: &mut Rewriter| rewriter.apply_map(map, &operands);
         return lower.operand(map.results()[0]).unwrap_or_else(|| rewriter.at(Point::Before(for_op.0), make));
     };
     let function = rewriter
@@ -222,7 +220,7 @@ fn unroll_affine(rewriter: &mut Rewriter, for_op: affine::For, factor: i64) -> R
     split_off_affine_remainder(rewriter, for_op, factor)?;
     repeat_body(rewriter, for_op.0, factor, |rewriter, index, copy| {
         let shift = AffineMap::new(1, 0, [d(0) + copy * step]);
-        affine::Apply::build().map(shift).operands(&[index]).create(rewriter).result(rewriter)
+        rewriter.apply_map(shift, &[index])
     });
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Spells a structured op on buffers out as loops of loads and stores.
 
-use handhold_dialects::affine::{AppliedMap, Apply};
+use handhold_dialects::affine::AppliedMap;
 use handhold_dialects::common::Index;
 use handhold_dialects::linalg::{LoopIndex, Structured};
 use handhold_dialects::memref::{Load, Store};
@@ -21,7 +21,7 @@ pub(super) const PATTERNS: &[Pattern] =
 fn subscripts(rewriter: &mut Rewriter, map: AffineMap, indices: &[ValueId]) -> Vec<ValueId> {
     let subscript = |&result: &AffineExpr| {
         let AppliedMap { map, operands } = AppliedMap::new(map.with_results([result]), indices).canonical(rewriter);
-        Apply::build().map(map).operands(&operands).create(rewriter).result(rewriter)
+        rewriter.apply_map(map, &operands)
     };
     map.results().iter().map(subscript).collect()
 }

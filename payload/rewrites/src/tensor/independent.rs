@@ -1,6 +1,6 @@
 //! Enlarges a pad or an empty tensor until its size is the same in every iteration of some loops.
 
-use handhold_dialects::affine::{AppliedMap, Apply};
+use handhold_dialects::affine::AppliedMap;
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::tensor::{Empty, ExtractSlice, Pad};
 use handhold_ir::affine::AffineMap;
@@ -39,9 +39,7 @@ pub(crate) fn build_upper_bound(
     };
     let operands: Vec<ValueId> = quantities.into_iter().map(value).collect();
     let bound = AppliedMap::new(AffineMap::new(0, operands.len(), [expr]), &operands).canonical(rewriter);
-    Some(bound.trivial_value(rewriter).unwrap_or_else(|| {
-        Apply::build().map(bound.map).operands(&bound.operands).create(rewriter).result(rewriter).into()
-    }))
+    Some(bound.trivial_value(rewriter).unwrap_or_else(|| rewriter.apply_map(bound.map, &bound.operands).into()))
 }
 
 /// An upper bound of each of `list` that does not depend on `varying`.
@@ -77,8 +75,7 @@ fn enlarge_pad(rewriter: &mut Rewriter, pad: Pad, varying: &[ValueId]) -> Option
         };
         let Index::Dynamic(old) = old_low[dim] else { return (Index::ZERO, size) };
         let operands = [rewriter.index_value(low[dim]), old];
-        let offset = Apply::build().map(AffineMap::new(2, 0, [d(0) - d(1)])).operands(&operands).create(rewriter);
-        (offset.result(rewriter).into(), size)
+        (rewriter.apply_map(AffineMap::new(2, 0, [d(0) - d(1)]), &operands).into(), size)
     };
     let (offsets, sizes) = (0..ty.rank()).map(range).unzip();
     Some(ExtractSlice::of_type(rewriter, ty, large, &Slice::new(offsets, sizes)).result(rewriter))
