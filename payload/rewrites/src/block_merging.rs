@@ -54,7 +54,8 @@ fn only_value_passed(ir: &Ir, block: BlockId, index: usize) -> Option<ValueId> {
     values.next().filter(|&first| values.all(|value| value == first))
 }
 
-/// For blocks with the same kinds of ops and the same successors. What either defines must be used in it alone.
+/// Whether `first` can stand in for `second`: their ops match one for one, and what either defines is used in it alone.
+/// The caller has checked that they have the same kinds of ops and the same successors.
 fn do_the_same(ir: &Ir, first: BlockId, second: BlockId) -> bool {
     let mut counterparts = Mapping::default();
     let pair = |counterparts: &mut Mapping, ours: &[ValueId], theirs: &[ValueId]| {

@@ -1,55 +1,14 @@
-//! Rewrites of named convolutions and matrix products into other layouts and ranks.
+//! Rewrites of named convolutions into other layouts and ranks.
 
 use handhold_dialects::common::{Index, Slice};
-use handhold_dialects::linalg::{self, Layout, Structured, Transpose, create_named, window_steps};
-use handhold_dialects::memref::Alloc;
+use handhold_dialects::linalg::{self, Layout, Structured, create_named, window_steps};
 use handhold_dialects::tensor::{ExtractSlice, InsertSlice};
-use handhold_ir::affine::permute;
-use handhold_ir::attributes::codec::{AttrCodec, MapList};
-use handhold_ir::{Attr, Dict, Op, Result, Rewriter, Type, ValueId, require};
+use handhold_ir::attributes::codec::AttrCodec;
+use handhold_ir::{Attr, Op, Result, Rewriter, Type, ValueId};
 
+use super::transposes::{kept_attrs, transposed};
 use crate::build::Build;
 use crate::edit::without;
-
-/// A transposed copy of a tensor or a buffer.
-pub(super) fn transposed(rewriter: &mut Rewriter, source: ValueId, order: &[i64]) -> Result<ValueId> {
-    let sizes: Vec<Index> = order.iter().map(|&dim| rewriter.dim(source, dim as usize)).collect();
-    let element = rewriter.ty(source).element();
-    let dest = match rewriter.ty(source).is_tensor() {
-        true => rewriter.empty_tensor(&sizes, element),
-        false => Alloc::build()
-            .dynamic_sizes(&Index::values(&sizes))
-            .result(Type::memref(&Index::statics(&sizes), element))
-            .create(rewriter)
-            .result(rewriter),
-    };
-    Ok(Transpose::new(rewriter, source, dest, order)?.results(rewriter).first().copied().unwrap_or(dest))
-}
-
-/// Has a plain `linalg.matmul` or `linalg.batch_matmul` read a transposed copy of its input `number`.
-pub fn transpose_matmul(rewriter: &mut Rewriter, op: Structured, number: usize) -> Result<Structured> {
-    let (def, mut maps) = (rewriter.def(op.0), op.maps(rewriter));
-    require!(def == linalg::Matmul::def() || def == linalg::BatchMatmul::def(), rewriter, op, "is no matrix product");
-    require!(
-        maps == linalg::default_maps(def, 2, 0) && op.has_tensor_semantics(rewriter),
-        rewriter,
-        op,
-        "must have default maps and work on tensors"
-    );
-    rewriter.focus(op);
-    let (order, mut inputs) =
-        (if def == linalg::Matmul::def() { &[1, 0][..] } else { &[0, 2, 1] }, op.inputs(rewriter).to_vec());
-    inputs[number] = transposed(rewriter, inputs[number], order)?;
-    maps[number] = maps[number].with_results(permute(maps[number].results(), order));
-    let attrs = kept_attrs(rewriter, op, &["cast"]).with("indexing_maps", MapList::encode(&maps));
-    let new = create_named(rewriter, def, &inputs, op.inits(rewriter)[0], attrs)?;
-    rewriter.replace_op_with(op, new);
-    Ok(new)
-}
-
-fn kept_attrs(rewriter: &Rewriter, op: Structured, keys: &[&str]) -> Dict {
-    rewriter.attrs(op.0).entries().iter().copied().filter(|(name, _)| keys.contains(&name.as_str())).collect()
-}
 
 /// Has a convolution whose filter has the layout FHWC read a copy in HWCF.
 pub fn transpose_conv2d(rewriter: &mut Rewriter, op: Structured) -> Result<Structured> {

@@ -228,7 +228,7 @@ pub fn hoist_pad(rewriter: &mut Rewriter, pad: Pad, count: usize, order: &[i64])
         let mut tile = ExtractSlice::of_type(rewriter, packed.tile, packed.tensor, &tile_position(trips, packed.tile))
             .result(rewriter);
         if !order.is_empty() {
-            tile = super::convolutions::transposed(rewriter, tile, &handhold_ir::affine::invert_permutation(order))?;
+            tile = super::transposes::transposed(rewriter, tile, &handhold_ir::affine::invert_permutation(order))?;
         }
         rewriter.replace_op(pad, &[tile]);
         Ok(packed.pad)

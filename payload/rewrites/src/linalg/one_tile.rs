@@ -1,11 +1,12 @@
 //! Makes a pack or an unpack of a single tile a transposition between slices.
 
 use handhold_dialects::common::{Index, Slice};
-use handhold_dialects::linalg::{Pack, Packing, Transpose, Unpack};
+use handhold_dialects::linalg::{Pack, Packing, Unpack};
 use handhold_dialects::tensor::{ExtractSlice, InsertSlice};
 use handhold_ir::affine::permute;
 use handhold_ir::{OpId, Rewriter, ValueId};
 
+use super::transposes::transposed_to;
 use crate::Pattern;
 use crate::build::{Build, d};
 use crate::edit::{replace_with, when};
@@ -19,12 +20,6 @@ fn untiled_dims(packing: &Packing, packed: &[i64], rank: usize) -> Option<Vec<(u
     let outer = packing.to_outer_order(&Vec::from_iter(0..rank)).into_iter().zip(packed.iter().copied());
     let (untiled, tiled): (Vec<_>, Vec<_>) = outer.partition(|&(dim, _)| packing.tile_of(dim).is_none());
     tiled.iter().all(|&(_, count)| count == 1).then_some(untiled)
-}
-
-fn transposed(rewriter: &mut Rewriter, source: ValueId, sizes: &[Index], order: &[i64]) -> Option<ValueId> {
-    let init = rewriter.empty_tensor(&permute(sizes, order), rewriter.ty(source).element());
-    let transpose = Transpose::new(rewriter, source, init, order).ok()?;
-    Some(rewriter.results(transpose.0)[0])
 }
 
 /// All of `packed`, with the tile sizes as they are written.
@@ -53,7 +48,8 @@ fn pack(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     }
     let order = Vec::from_iter(untiled.iter().map(|&(dim, _)| dim as i64).chain(packing.tiled_dims.iter().copied()));
     let source = rewriter.cast_tensor(source, plain.with_shape(&Index::statics(&sizes)));
-    let (tile, slice) = (transposed(rewriter, source, &sizes, &order)?, whole(rewriter, dest, &packing));
+    let tile = transposed_to(rewriter, source, &order, &permute(&sizes, &order)).ok()?;
+    let slice = whole(rewriter, dest, &packing);
     let insert = InsertSlice::new(rewriter, tile, dest, &slice);
     handhold_ir::verify_ops(rewriter, &[insert.0]).ok()?;
     replace_with(rewriter, op, insert)
@@ -71,7 +67,8 @@ fn unpack(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let tile = ExtractSlice::of_type(rewriter, ty, source, &slice).result(rewriter);
     let mut order = Vec::from_iter(0..read.len() as i64);
     order.sort_by_key(|&place| read[place as usize]);
-    let (tile, extents) = (transposed(rewriter, tile, &sizes, &order)?, rewriter.dims(dest));
+    let tile = transposed_to(rewriter, tile, &order, &permute(&sizes, &order)).ok()?;
+    let extents = rewriter.dims(dest);
     let part =
         rewriter.slice(tile, &Slice::at_origin(order.iter().map(|&place| extents[read[place as usize]]).collect()));
     let insert = InsertSlice::new(rewriter, part, dest, &Slice::at_origin(extents));

@@ -19,7 +19,7 @@ pub const FOLD_RELAYOUT_OF_EMPTY: &[Pattern] = &[
 ];
 
 pub const ERASE_UNNECESSARY_INPUTS: &[Pattern] = &[
-    Pattern::on::<Generic>("merge-duplicate-arguments", merge_duplicate_arguments),
+    Pattern::on::<Generic>("read-repeated-input-once", read_repeated_input_once),
     Pattern::on::<Generic>("drop-unused-inputs", drop_unused_inputs),
 ];
 
@@ -73,7 +73,7 @@ fn fold_add_into_dest(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 /// An input that is also a later operand, with the same map, is read through that one's argument.
-fn merge_duplicate_arguments(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+fn read_repeated_input_once(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (this, operands, maps) = (Structured(op), rewriter.operands(op), Structured(op).maps(rewriter));
     let (arguments, inputs) = (rewriter.arguments(this.body(rewriter)), this.inputs(rewriter).len());
     let last = if this.is_all_parallel(rewriter) { operands.len() } else { inputs };

@@ -1,6 +1,5 @@
 //! Has a structured op work on copies of the subviews that it is given.
 
-use handhold_dialects::bufferization::{AllocTensor, MaterializeInDestination};
 use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::linalg::{Fill, Generic, Structured};
 use handhold_dialects::memref::{Alloc, Alloca, Dealloc, SubView, View};
@@ -11,6 +10,7 @@ use crate::arithmetic::folded_binary;
 use crate::bounds::constant_upper_bound;
 use crate::build::Build;
 use crate::edit::{when, without};
+use crate::memref::element_bytes;
 use crate::vector::build::BuildVector;
 
 #[derive(Clone, Default, Debug)]
@@ -140,13 +140,6 @@ fn zero(rewriter: &mut Rewriter, ty: Type) -> Option<ValueId> {
     Some(complex::Create::build().real(zero).imaginary(zero).result(ty).create(rewriter).result(rewriter))
 }
 
-fn byte_size(element: Type) -> Option<i64> {
-    match element.complex_part() {
-        Some(part) => Some(2 * byte_size(part)?),
-        None => Some(i64::from(Some(element).filter(|element| element.is_scalar())?.storage_width()?.div_ceil(8))),
-    }
-}
-
 /// Bytes enough for a copy of `view`, and those as a memref of its elements.
 fn allocate(rewriter: &mut Rewriter, view: SubView, options: &PromoteOptions) -> Option<(ValueId, ValueId)> {
     let element = rewriter.ty(view.result(rewriter)).element();
@@ -154,7 +147,7 @@ fn allocate(rewriter: &mut Rewriter, view: SubView, options: &PromoteOptions) ->
     if let Some(memory) = options.gpu_memory {
         return allocate_on_gpu(rewriter, view, &sizes, memory).map(|buffer| (buffer, buffer));
     }
-    let (sizes, width) = (rewriter.index_values(&sizes), rewriter.index_value(byte_size(element)?));
+    let (sizes, width) = (rewriter.index_values(&sizes), rewriter.index_value(element_bytes(element)?));
     let length = sizes
         .iter()
         .copied()
@@ -176,29 +169,4 @@ fn allocate(rewriter: &mut Rewriter, view: SubView, options: &PromoteOptions) ->
         bytes,
         View::build().source(bytes).byte_shift(start).sizes(&sizes).result(ty).create(rewriter).result(rewriter),
     ))
-}
-
-/// Has the users of a ranked tensor use a new allocation instead, with a copy of it if any of them may read it.
-pub fn promote_tensor(rewriter: &mut Rewriter, tensor: ValueId, memory_space: Option<Attr>) -> Option<ValueId> {
-    let ty = Some(rewriter.ty(tensor)).filter(|ty| ty.is_ranked_tensor())?;
-    let uses: Vec<Use> = rewriter.uses(tensor).collect();
-    let reads = |at: &Use| Structured::of(rewriter, at.op).is_none_or(|user| user.needs_contents(rewriter, at.index()));
-    let is_read = uses.iter().any(reads);
-    let maker = rewriter.defining_op(tensor);
-    let next =
-        maker.map_or_else(|| rewriter.first_op(rewriter.value_block(tensor)?), |maker| rewriter.next_op(maker))?;
-    rewriter.focus(next);
-    let sizes = Index::values(&rewriter.dims(tensor));
-    let mut promoted = AllocTensor::build()
-        .dynamic_sizes(&sizes)
-        .memory_space(memory_space)
-        .result(ty)
-        .create(rewriter)
-        .result(rewriter);
-    if is_read {
-        let copy = MaterializeInDestination::build().source(tensor).dest(promoted).result(Some(ty));
-        promoted = copy.create(rewriter).result(rewriter)?;
-    }
-    uses.into_iter().for_each(|at| rewriter.set_operand(at, promoted));
-    Some(promoted)
 }

@@ -4,6 +4,7 @@ use handhold_dialects::common::{Index, Slice};
 use handhold_dialects::memref::*;
 use handhold_ir::{Dominance, Ir, NewOp, OpId, Point, Rewriter, Traits, Type, ValueId};
 
+use super::element_bytes;
 use super::views::{reduced_type, reduced_view};
 use crate::Pattern;
 use crate::build::{Build, d};
@@ -134,19 +135,6 @@ pub fn alloca_to_global(rewriter: &mut Rewriter, alloca: Alloca) -> Option<(GetG
     Some((get, global))
 }
 
-/// How many bytes the buffer that `op` gives takes, under the default data layout.
-fn byte_size(ir: &Ir, op: OpId) -> Option<i64> {
-    let ty = ir.ty(*ir.results(op).first()?);
-    let (element, parts) = ty.element().complex_part().map_or((ty.element(), 1), |part| (part, 2));
-    let lanes = match element.shape().split_last() {
-        Some((&row, outer)) => outer
-            .iter()
-            .try_fold((row as u64).next_power_of_two().try_into().ok()?, |all: i64, &size| all.checked_mul(size))?,
-        None => parts,
-    };
-    ty.element_count()?.checked_mul(lanes)?.checked_mul(element.element().storage_width()?.div_ceil(8).into())
-}
-
 /// Moves to the stack each buffer of less than `limit` bytes that is freed in the block that allocates it.
 /// A limit of 0 is none.
 pub fn to_stack(limit: usize) -> Pattern {
@@ -154,8 +142,9 @@ pub fn to_stack(limit: usize) -> Pattern {
 }
 
 fn move_to_stack(rewriter: &mut Rewriter, op: OpId, limit: usize) -> Option<()> {
-    when(limit == 0 || (byte_size(rewriter, op)? as usize) < limit)?;
     let (alloc, buffer) = (Alloc(op), Alloc(op).result(rewriter));
+    let bytes = |ty: Type| ty.element_count()?.checked_mul(element_bytes(ty.element())?);
+    when(limit == 0 || (bytes(rewriter.ty(buffer))? as usize) < limit)?;
     let free = rewriter
         .users(buffer)
         .find(|&user| rewriter.is::<Dealloc>(user) && rewriter.parent_block(user) == rewriter.parent_block(op))?;

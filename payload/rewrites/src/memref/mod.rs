@@ -13,7 +13,7 @@ pub(crate) use overlap::Access;
 pub(crate) use views::{only_forgets_layout, reduced_view, refined, subview};
 
 use handhold_dialects::memref;
-use handhold_ir::{Ir, OpId, ValueId};
+use handhold_ir::{Ir, OpId, Type, ValueId};
 
 /// The memref that the result of `op` is another view of.
 pub(crate) fn viewed(ir: &Ir, op: OpId) -> Option<ValueId> {
@@ -28,6 +28,19 @@ pub(crate) fn origin(ir: &Ir, buffer: ValueId) -> ValueId {
         .take(ir.op_count())
         .last()
         .unwrap_or(buffer)
+}
+
+/// How many bytes an element of a memref takes under the default data layout, if that is fixed.
+pub(crate) fn element_bytes(element: Type) -> Option<i64> {
+    if let Some(part) = element.complex_part() {
+        return Some(2 * element_bytes(part)?);
+    }
+    if !element.is_vector() || element.is_scalable() {
+        return Some(Some(element).filter(|element| element.is_scalar())?.storage_width()?.div_ceil(8).into());
+    }
+    let (&row, outer) = element.shape().split_last().unwrap_or((&1, &[]));
+    let padded_row = i64::try_from((row as u64).next_power_of_two()).ok()?;
+    outer.iter().chain([&padded_row]).try_fold(element_bytes(element.element())?, |all, &size| all.checked_mul(size))
 }
 
 fn is_slice_or_reshape(ir: &Ir, op: OpId) -> bool {

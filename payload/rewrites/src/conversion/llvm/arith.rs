@@ -69,8 +69,9 @@ pub(crate) const ARITH: &[ConversionPattern] = &[
         applies: is_rounded_division,
         retyped: None,
         rewrite: |converter, op| {
+            let ty = converter.ty(converter.results(op)[0]);
             converter.converted_type(converter.results(op)[0])?;
-            let quotient = rounded_division(converter, op);
+            let quotient = rounded_division(converter, op).ok_or(Refusal::NoConversion(ty))?;
             converter.replace_op(op, &[quotient]);
             Ok(())
         },
@@ -136,33 +137,29 @@ fn translated(key: Name, value: Attr) -> Option<(Name, Attr)> {
     }
 }
 
-/// `number` in each lane of `ty`.
-fn lanes_of(number: i64, ty: Type) -> Attr {
-    let scalar = Attr::int(number, ty.element());
-    if ty.is_shaped() { Attr::splat(ty, scalar) } else { scalar }
-}
-
 /// The quotient that is cut towards zero, corrected by one where that went the wrong way.
-fn rounded_division(rewriter: &mut Rewriter, op: OpId) -> ValueId {
+fn rounded_division(rewriter: &mut Rewriter, op: OpId) -> Option<ValueId> {
     let (lhs, rhs) = (rewriter.operands(op)[0], rewriter.operands(op)[1]);
-    let number = |rewriter: &mut Rewriter, number| rewriter.constant_value(lanes_of(number, rewriter.ty(lhs)));
+    let number =
+        |rewriter: &mut Rewriter, number| Some(rewriter.constant_value(Attr::number(number, rewriter.ty(lhs))?));
     if rewriter.is::<CeilDivUI>(op) {
-        let zero = number(rewriter, 0);
-        let (is_zero, one) = (rewriter.compare(IntPredicate::Eq, lhs, zero), number(rewriter, 1));
+        let zero = number(rewriter, 0)?;
+        let (is_zero, one) = (rewriter.compare(IntPredicate::Eq, lhs, zero), number(rewriter, 1)?);
         let quotient = arith!(rewriter, DivUI(arith!(rewriter, SubI(lhs, one)), rhs));
         let raised = arith!(rewriter, AddI(quotient, one));
-        return rewriter.select(is_zero, zero, raised);
+        return Some(rewriter.select(is_zero, zero, raised));
     }
-    let ceiling = rewriter.is::<CeilDivSI>(op).then(|| [0, 1].map(|value| number(rewriter, value)));
+    let ceiling = if rewriter.is::<CeilDivSI>(op) { Some([number(rewriter, 0)?, number(rewriter, 1)?]) } else { None };
     let quotient = arith!(rewriter, DivSI(lhs, rhs));
     let product = arith!(rewriter, MulI(quotient, rhs));
     let is_inexact = rewriter.compare(IntPredicate::Ne, lhs, product);
-    let zero = ceiling.map_or_else(|| number(rewriter, 0), |[zero, _]| zero);
+    let zero = ceiling.map_or_else(|| number(rewriter, 0), |[zero, _]| Some(zero))?;
     let signs = [lhs, rhs].map(|value| rewriter.compare(IntPredicate::Slt, value, zero));
     let is_on_side = rewriter.compare(ceiling.map_or(IntPredicate::Ne, |_| IntPredicate::Eq), signs[0], signs[1]);
     let is_off = arith!(rewriter, AndI(is_inexact, is_on_side));
-    let corrected = arith!(rewriter, AddI(quotient, ceiling.map_or_else(|| number(rewriter, -1), |[_, one]| one)));
-    rewriter.select(is_off, corrected, quotient)
+    let corrected =
+        arith!(rewriter, AddI(quotient, ceiling.map_or_else(|| number(rewriter, -1), |[_, one]| Some(one))?));
+    Some(rewriter.select(is_off, corrected, quotient))
 }
 
 fn sum_and_carry(converter: &mut Converter, op: OpId) -> Result<(), Refusal> {
@@ -182,8 +179,8 @@ fn wide_product(converter: &mut Converter, op: OpId, extension: &str) -> Result<
     let factors = [0, 1].map(|index| converter.make(extension, Dict::EMPTY, &[operands[index]], wide));
     let product = converter.make("llvm.mul", Dict::EMPTY, &factors, wide);
     let low = converter.make("llvm.trunc", Dict::EMPTY, &[product], ty);
-    let shift =
-        llvm::Constant::build().value(lanes_of(width.into(), wide)).result(wide).create(converter).result(converter);
+    let bits = Attr::number(width.into(), wide).ok_or(Refusal::NoConversion(wide))?;
+    let shift = llvm::Constant::build().value(bits).result(wide).create(converter).result(converter);
     let shifted = converter.make("llvm.lshr", Dict::EMPTY, &[product, shift], wide);
     let high = converter.make("llvm.trunc", Dict::EMPTY, &[shifted], ty);
     converter.replace(op, &[low, high]);
