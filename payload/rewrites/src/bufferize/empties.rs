@@ -36,7 +36,7 @@ pub fn eliminate_empties_into_inits(rewriter: &mut Rewriter, scope: OpId) {
             let mut is_available =
                 |value: ValueId| rewriter.users(empty).all(|user| dominance.value_dominates(rewriter, value, user));
             let fits = |&init: &usize| {
-                !op.reads_operand(rewriter, init)
+                !op.needs_contents(rewriter, init)
                     && maps[init] == maps[input]
                     && rewriter.ty(operands[init]) == rewriter.ty(empty)
             };

@@ -48,7 +48,8 @@ fn before_unary_ops(ir: &Ir, value: ValueId) -> ValueId {
     std::iter::successors(Some(value), operand).last().unwrap_or(value)
 }
 
-/// If the body is `init = accumulate(init, combine(a, b))`, pure ops of one operand aside: the ops that combine and accumulate.
+/// If the body is `init = accumulate(init, combine(a, b))`, pure ops of one operand aside: the ops that combine and
+/// accumulate.
 pub fn contraction_body(ir: &Ir, op: Structured) -> Option<(OpId, OpId)> {
     let (&[a, b, init], &[yielded]) = (ir.arguments(op.body(ir)), op.yielded(ir)) else { return None };
     let binary = |value| {

@@ -13,17 +13,18 @@ use crate::build::Build;
 use crate::edit::{add_operands, when};
 use crate::invariants;
 use crate::loops::{loop_with_inits, with_more_inits};
-use crate::memref::{origin, viewed};
+use crate::memref::{may_overlap, origin, viewed};
 
 /// Hoists invariant reads of memory in `scope`. If the loop writes the same place back, it carries the vector instead.
 ///
-/// Memrefs with different origins are taken not to overlap. Unless `needs_iteration`, every loop is taken to run.
+/// Separate buffers are taken not to overlap. Unless `needs_iteration`, every loop is taken to run.
 pub fn hoist_transfers(rewriter: &mut Rewriter, scope: OpId, needs_iteration: bool) {
     settle(rewriter, scope, |rewriter, op| {
         let (read, loop_op) = (rewriter.cast::<TransferRead>(op)?, sequential_parent(rewriter, op)?);
         let is_invariant = !rewriter.operands(op).iter().any(|&operand| rewriter.is_defined_inside(operand, loop_op));
         when(is_invariant && rewriter.ty(read.base(rewriter)).is_memref())?;
         when(!needs_iteration || always_runs(rewriter, loop_op))?;
+        when(!has_other_name_in(rewriter, read.base(rewriter), loop_op))?;
         let Some(write) = first_dependent_write(rewriter, read) else {
             when(is_only_read_in(rewriter, read.base(rewriter), loop_op))?;
             rewriter.move_op(op, Point::Before(loop_op));
@@ -129,6 +130,14 @@ fn first_dependent_write(ir: &Ir, read: TransferRead) -> Option<TransferWrite> {
         frontier.extend(users.chain(ir.children(op)).filter(|&next| seen.insert(next)));
     }
     None
+}
+
+/// Whether the loop uses a memref that is no view of `buffer`, yet may be the same: one from a select, for instance.
+fn has_other_name_in(ir: &Ir, buffer: ValueId, loop_op: OpId) -> bool {
+    let is_other_name = |&value: &ValueId| {
+        ir.ty(value).is_memref() && origin(ir, value) != origin(ir, buffer) && may_overlap(ir, value, buffer)
+    };
+    ir.any_within(loop_op, |op| !ir.has_no_effects(op) && ir.operands(op).iter().any(is_other_name))
 }
 
 fn is_only_read_in(ir: &Ir, buffer: ValueId, loop_op: OpId) -> bool {

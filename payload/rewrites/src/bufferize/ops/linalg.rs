@@ -6,7 +6,7 @@ use handhold_ir::RegistryBuilder;
 use crate::bufferize::{Bufferizable, Insertion};
 
 pub(in crate::bufferize) const STRUCTURED: Bufferizable = Bufferizable {
-    reads: |analysis, at| Structured(at.op).reads_operand(analysis.ir, at.index()),
+    reads: |analysis, at| Structured(at.op).needs_contents(analysis.ir, at.index()),
     ..Bufferizable::DEFAULT
 };
 
