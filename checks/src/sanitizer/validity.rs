@@ -2,8 +2,8 @@
 
 use handhold_interp::{Interpreter, StepSite};
 use handhold_ir::{
-    Attr, BlockId, Change, Diagnostic, Dict, Ir, Name, Note, OpId, Result, Traits, Use, ValueId, Watch, verify_ops,
-    verify_symbol_uses,
+    Attr, BlockId, Change, Diagnostic, Dict, Ir, Name, Note, OpId, Result, Traits, Use, ValueId, Walk, Watch,
+    verify_ops, verify_symbol_uses,
 };
 use rustc_hash::FxHashSet;
 
@@ -27,8 +27,7 @@ impl Validity {
 
     pub(super) fn verify_changes(&mut self, run: &Interpreter, watch: &Watch, listed: &mut Listed) -> Result {
         listed.clear();
-        let mut touched =
-            Touched { ir: run.ir, listed, last_block: None, owners: FxHashSet::default(), has_symbols: false };
+        let mut touched = Touched { ir: run.ir, listed, last_block: None, has_symbols: false };
         run.ir.changes(watch).iter().for_each(|change| touched.add_change(change));
         if touched.has_symbols {
             self.symbols_changed_by = Some(run.site());
@@ -72,6 +71,9 @@ pub(super) struct Listed {
     ops: Vec<OpId>,
     /// By slot, which no two live ops share.
     is_member: Vec<bool>,
+    /// The ops whose terminators are listed, and those that are listed with all that they hold.
+    owners: FxHashSet<OpId>,
+    moved_nests: FxHashSet<OpId>,
 }
 
 impl Listed {
@@ -87,6 +89,11 @@ impl Listed {
 
     fn clear(&mut self) {
         self.ops.drain(..).for_each(|op| self.is_member[op.slot()] = false);
+        // Emptying a set costs its room, which one large step must not make the others pay for.
+        for set in [&mut self.owners, &mut self.moved_nests] {
+            set.clear();
+            set.shrink_to(64);
+        }
     }
 }
 
@@ -96,8 +103,6 @@ struct Touched<'a> {
     listed: &'a mut Listed,
     /// The block whose owner was last added. Changes come in runs on one block.
     last_block: Option<BlockId>,
-    /// The ops whose terminators were added.
-    owners: FxHashSet<OpId>,
     has_symbols: bool,
 }
 
@@ -131,14 +136,26 @@ impl Touched<'_> {
     /// Terminators are checked against their parent's signature.
     fn add_terminators(&mut self, op: OpId) {
         let ir = self.ir;
-        if !ir.regions(op).is_empty() && self.owners.insert(op) {
+        if !ir.regions(op).is_empty() && self.listed.owners.insert(op) {
             ir.child_blocks(op).filter_map(|block| ir.last_op(block)).for_each(|terminator| self.add(terminator));
+        }
+    }
+
+    fn add_with_neighbours(&mut self, op: OpId) {
+        if self.ir.contains_op(op) {
+            self.listed.insert(op);
+            self.add_terminators(op);
+            self.add_holder(self.ir.parent_block(op));
         }
     }
 
     fn add_moved(&mut self, op: OpId) {
         let ir = self.ir;
-        ir.walk_pre_order(op, &mut |inner| self.add(inner));
+        // The ops of a nest that is rebuilt level by level move once for each.
+        let _never_stopped = ir.walk(op, &mut |inner| {
+            self.listed.insert(inner);
+            if ir.regions(inner).is_empty() || self.listed.moved_nests.insert(inner) { Walk::Enter } else { Walk::Skip }
+        });
         self.add_users(ir.results(op));
     }
 
@@ -178,7 +195,14 @@ impl Touched<'_> {
             }
             Change::BlockInserted { block, region, .. } => {
                 ir.region_owner(region).into_iter().for_each(|op| self.add(op));
-                ir.ops_in(block).for_each(|op| self.add_moved(op));
+                // The other ops of a new block have entries of their own, and a block that moves is removed first.
+                ir.last_op(block).into_iter().for_each(|terminator| self.add(terminator));
+            }
+            Change::BlockRemoved { block, region, .. } => {
+                ir.region_owner(region).into_iter().for_each(|owner| self.add_with_neighbours(owner));
+                if ir.contains_block(block) {
+                    ir.ops_in(block).for_each(|op| self.add_moved(op));
+                }
             }
             _ => {
                 let Some(subject) = ir.subject_of(change) else { return };
@@ -186,9 +210,7 @@ impl Touched<'_> {
                     self.add_users(&[value]);
                 }
                 self.has_symbols |= matches!(change, Change::AttrsSet { .. }) && ir.has(subject, Traits::SYMBOL);
-                self.add(subject);
-                self.add_terminators(subject);
-                self.add_holder(ir.parent_block(subject));
+                self.add_with_neighbours(subject);
             }
         }
     }
