@@ -21,7 +21,7 @@ const MOST_LANES_EXPANDED: i64 = 1 << 20;
 
 pub(super) fn register(builder: &mut RegistryBuilder) {
     for def in [Load::def, Store::def, MaskedLoad::def, MaskedStore::def] {
-        builder.attach_to(def(), &Fold(fold_memref_casts));
+        builder.attach_to(def(), &Fold(keep_rows_contiguous));
     }
     builder.attach::<Extract>(&Fold(extract));
     builder.attach::<Insert>(&Fold(insert));
@@ -271,4 +271,12 @@ fn simplify_transfer(ir: &mut Ir, op: OpId) -> Option<Folded> {
     }
     let more_static = tensor::Cast::more_static_source(ir, transfer.base).filter(|_| ir.is::<TransferRead>(op));
     fold_memref_casts(ir, op).or_else(|| take_instead(ir, op, 0, more_static?))
+}
+
+/// Looks through a cast of the base, unless that is what says that its rows have no gaps.
+fn keep_rows_contiguous(ir: &mut Ir, op: OpId) -> Option<Folded> {
+    let base = *ir.field_values(op, "base").first()?;
+    let source = ir.ty(ir.defined_by::<crate::memref::Cast>(base)?.source(ir));
+    let needs_no_cast = source.is_ranked() && (source.has_unit_inner_stride() || !ir.ty(base).has_unit_inner_stride());
+    needs_no_cast.then(|| fold_memref_casts(ir, op))?
 }

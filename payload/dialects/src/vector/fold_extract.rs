@@ -36,7 +36,9 @@ pub(super) fn extract(ir: &mut Ir, op: OpId) -> Option<Folded> {
     if position.is_empty() && ir.ty(source) == ty {
         return Folded::to(source);
     }
-    ir.ty(source).is_vector().then_some(())?;
+    if !ir.ty(source).is_vector() {
+        return in_place;
+    }
     Extract(op)
         .edit(ir)
         .source(source)
@@ -112,7 +114,7 @@ fn through_inserts(ir: &Ir, op: Extract) -> Elsewhere {
     at(source, before_kept(&position, &kept)?).filter(|_| source != op.source(ir))
 }
 
-/// Comparing with an empty slice, as is usual here, is very slow in glibc.
+/// `position` without its suffix `kept`. That is mostly empty, and comparing with an empty slice is very slow in glibc.
 fn before_kept<'a>(position: &'a [i64], kept: &[i64]) -> Option<&'a [i64]> {
     if kept.is_empty() { Some(position) } else { position.strip_suffix(kept) }
 }
@@ -125,7 +127,7 @@ fn of_broadcast(ir: &Ir, op: Extract) -> Elsewhere {
     }
     (from.is_vector() && dims(from).ends_with(&dims(ty))).then_some(())?;
     let own = position(ir, op.0).into_iter().skip(ir.ty(op.source(ir)).rank() - from.rank());
-    Some((source, own.zip(from.shape()).map(|(index, &size)| if size == 1 { Index::ZERO } else { index }).collect()))
+    Some((source, own.zip(dims(from)).map(|(index, size)| if size == UNIT { Index::ZERO } else { index }).collect()))
 }
 
 fn of_shuffle(ir: &Ir, op: Extract) -> Elsewhere {
