@@ -174,7 +174,9 @@ impl Session {
         let names: Vec<String> =
             sequences.iter().take(10).map(|sequence| format!("@{}", sequence.sym_name(&self.ir))).collect();
         if names.is_empty() {
-            error.with_help("this file holds no script; name the one that does, as with `run --script`")
+            error.with_help(
+                "this file holds no `transform.named_sequence`; name the one that does, as with `run --script`",
+            )
         } else {
             error.with_help(format!("choose another entry point; there is {}", names.join(", ")))
         }

@@ -84,6 +84,14 @@ impl Interpreter<'_> {
         if !position.is_some_and(|position| consumes(self.ir, Use::new(self.op(), position))) {
             return Ok(());
         }
+        self.still_there(target).map(drop)
+    }
+
+    /// For a step that loops over its targets itself: `target`, unless the work on an earlier one has erased it.
+    pub fn still_there(&self, target: OpId) -> Outcome<OpId> {
+        if self.ir.contains_op(target) {
+            return Ok(target);
+        }
         let error =
             Diagnostic::error(self.loc(), "op has erased one of its own targets while working on an earlier one")
                 .with_code("dangling-handle")

@@ -40,7 +40,7 @@ fn multibuffer(run: &mut Interpreter, op: OpId) -> Outcome {
     let (op, mut made) = (MultiBuffer(op), Vec::new());
     let (factor, is_trusted) = (op.factor(run.ir), op.skip_analysis(run.ir));
     for target in run.ops(op.target(run.ir)) {
-        let alloc = run.target(target)?;
+        let alloc = run.target(run.still_there(target)?)?;
         if allocations::is_used_in_loops(run.ir, alloc) {
             let new = allocations::multibuffer(&mut run.rewriter(), alloc, factor, is_trusted);
             made.push(new.ok_or_else(|| run.refuse_at(target, "op failed to multibuffer"))?);

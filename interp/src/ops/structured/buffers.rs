@@ -6,6 +6,7 @@ use handhold_ir::{Change, Ir, OpId, Result, Type, TypeRule, ops, require};
 use handhold_rewrites::bufferize::{self, AllocationOptions, CopyOp};
 use handhold_rewrites::linalg::{self, GpuMemory, PromoteOptions};
 
+use super::MATERIALIZE;
 use crate::ops::declare::{CONSUMED, FUNCTIONAL, TARGET_ONLY};
 use crate::types::{ANY_OP_TYPE, ANY_VALUE_TYPE, OP_HANDLE, VALUE_HANDLE};
 use crate::{Consumes, Interpreter, Outcome, Produced, Step, nothing, produced};
@@ -34,7 +35,7 @@ ops! {
         [.with(&Step::writes(bufferize_to_allocation))]
     {
         target: operand(OP_HANDLE), memory_space: optional_attr(AnyAttr),
-        memcpy_op: default_attr(Str, "bufferization.materialize_in_destination"),
+        memcpy_op: default_attr(Str, MATERIALIZE),
         alloc_op: default_attr(Str, "memref.alloc"), bufferize_destination_only: flag(), emit_dealloc: flag(),
         allocated_buffer: result(ANY_VALUE), new_ops: result(ANY_OP),
     } [.format(TARGET_ONLY).verify(verify_bufferize_to_allocation)
@@ -89,7 +90,7 @@ fn eliminate_empty_tensors(run: &mut Interpreter, _: OpId, target: OpId) -> Outc
 
 fn copy_op(name: &str) -> Option<CopyOp> {
     match name {
-        "bufferization.materialize_in_destination" => Some(CopyOp::MaterializeInDestination),
+        MATERIALIZE => Some(CopyOp::MaterializeInDestination),
         "memref.copy" => Some(CopyOp::MemrefCopy),
         "linalg.copy" => Some(CopyOp::LinalgCopy),
         _ => None,
@@ -117,10 +118,11 @@ fn bufferize_to_allocation(run: &mut Interpreter, op: OpId) -> Outcome {
         destination_only: step.bufferize_destination_only(ir),
     };
     let (targets, watch) = (run.ops(step.target(ir)), run.ir.watch());
-    let buffers: Result<Vec<_>> = targets
-        .into_iter()
-        .map(|target| bufferize::bufferize_to_allocation(&mut run.rewriter(), target, &options))
-        .collect();
+    let bufferize = |target: OpId| {
+        run.still_there(target)?;
+        Ok(bufferize::bufferize_to_allocation(&mut run.rewriter(), target, &options)?)
+    };
+    let buffers: Outcome<Vec<_>> = targets.into_iter().map(bufferize).collect();
     let created = |change: &Change| if let Change::OpCreated(op) = *change { Some(op) } else { None };
     let new_ops: Vec<OpId> =
         run.ir.changes(&watch).iter().filter_map(created).filter(|&op| run.ir.contains_op(op)).collect();

@@ -30,3 +30,6 @@ pub(super) static DIALECT: Dialect = Dialect {
     ],
     ..Dialect::new("transform")
 };
+
+/// The op that copies a tensor, unless a script names another.
+const MATERIALIZE: &str = "bufferization.materialize_in_destination";

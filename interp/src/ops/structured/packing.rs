@@ -97,9 +97,10 @@ fn pack_greedily(run: &mut Interpreter, op: OpId) -> Outcome {
     let targets: Vec<Structured> =
         run.ops(step.target(ir)).into_iter().filter_map(|target| Structured::of(ir, target)).collect();
     let pack = |target: Structured| {
-        linalg::pack_matmul(&mut run.rewriter(), target, &sizes, multiples, places).map_or(target.0, OpId::from)
+        run.still_there(target.0)?;
+        Ok(linalg::pack_matmul(&mut run.rewriter(), target, &sizes, multiples, places).map_or(target.0, OpId::from))
     };
-    let packed: Vec<OpId> = targets.into_iter().map(pack).collect();
+    let packed: Vec<OpId> = targets.into_iter().map(pack).collect::<Outcome<_>>()?;
     run.set(step.packed(run.ir), packed);
     Ok(())
 }

@@ -6,11 +6,10 @@ use handhold_ir::syntax::parse_attribute;
 use handhold_ir::{Attr, Ir, OpId, Result, Type, ops, require};
 use handhold_rewrites::linalg::{self, CopyBack, PadOptions, Padded};
 
+use super::MATERIALIZE;
 use crate::ops::declare::{CONSUMED, SIZE, verify_permutation, verify_sizes};
 use crate::types::OP_HANDLE;
 use crate::{Contents, Interpreter, Outcome, Produced, Step, produced};
-
-const MATERIALIZE: &str = "bufferization.materialize_in_destination";
 
 ops! {
     Pad = "transform.structured.pad" [.with(&Step::writes(pad))] {
@@ -74,7 +73,8 @@ fn pad_each(
 ) -> Outcome {
     let mut columns = [Vec::new(), Vec::new(), Vec::new()];
     for target in run.ops(run.ir.operands(op)[0]) {
-        let target = Structured::of(run.ir, target).ok_or_else(|| run.refuse(target, "expected LinalgOp target"))?;
+        let target = Structured::of(run.ir, run.still_there(target)?)
+            .ok_or_else(|| run.refuse(target, "expected LinalgOp target"))?;
         let Padded { op, pads, copies } = pad(run, target)?;
         columns.iter_mut().zip([vec![op], pads, copies]).for_each(|(column, ops)| column.extend(ops));
     }

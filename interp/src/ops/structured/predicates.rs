@@ -11,7 +11,7 @@ use crate::types::{HandleKind, MAP_PARAM_TYPE, OP_HANDLE, OP_OR_VALUE_HANDLE, PA
 use crate::{Entity, Interpreter, Outcome, Step};
 
 const IN_MATCH: &[&str] = &["transform.match.structured"];
-const FUNCTIONAL: &str = " $handle attrs : fn-type(operands, results)";
+const ON_HANDLE: &str = " $handle attrs : fn-type(operands, results)";
 const HANDLE_OR_MAP: TypeRule = TypeRule::new("any transform handle or affine map parameter", |ty| {
     (OP_OR_VALUE_HANDLE.accepts)(ty) || ty.params_of(&MAP_PARAM_TYPE).is_some()
 });
@@ -52,16 +52,16 @@ ops! {
         [.with(&Step::reads(|run, op| count(run, op, |target, ir| target.inputs(ir).len())).matcher())],
     MatchNumInits = "transform.match.structured.num_inits"
         [.with(&Step::reads(|run, op| count(run, op, |target, ir| target.inits(ir).len())).matcher())]
-    { handle: operand(OP_HANDLE), result: result(PARAM) } [.parents(IN_MATCH).format(FUNCTIONAL).verify(verify_subject)]
+    { handle: operand(OP_HANDLE), result: result(PARAM) } [.parents(IN_MATCH).format(ON_HANDLE).verify(verify_subject)]
 
     MatchElementalBitwidth = "transform.match.structured.elemental_bitwidth"
         [.with(&Step::reads(elemental_bitwidth).matcher())]
-    { handle: operand(VALUE_HANDLE), result: result(PARAM) } [.format(FUNCTIONAL)]
+    { handle: operand(VALUE_HANDLE), result: result(PARAM) } [.format(ON_HANDLE)]
 
     ClassifyContractionDims = "transform.match.structured.classify_contraction_dims"
         [.with(&Step::reads(contraction_dims).matcher())]
     { handle: operand(OP_HANDLE), batch: result(PARAM), m: result(PARAM), n: result(PARAM), k: result(PARAM) }
-    [.parents(IN_MATCH).format(FUNCTIONAL).verify(verify_subject)]
+    [.parents(IN_MATCH).format(ON_HANDLE).verify(verify_subject)]
 
     ClassifyConvolutionDims = "transform.match.structured.classify_convolution_dims"
         [.with(&Step::reads(convolution_dims).matcher())]
@@ -69,7 +69,7 @@ ops! {
         handle: operand(OP_HANDLE), batch: result(PARAM), output_image: result(PARAM), output_channel: result(PARAM),
         filter_loop: result(PARAM), input_channel: result(PARAM), depth: result(PARAM), strides: result(PARAM),
         dilations: result(PARAM),
-    } [.parents(IN_MATCH).format(FUNCTIONAL).verify(verify_subject)]
+    } [.parents(IN_MATCH).format(ON_HANDLE).verify(verify_subject)]
 }
 
 /// Checks that a predicate is about the op that its parent matches.

@@ -100,7 +100,7 @@ fn decompose_winograd(run: &mut Interpreter, _: OpId, target: OpId) -> Outcome<P
 fn convert_to_loops(run: &mut Interpreter, op: OpId) -> Outcome {
     let mut loops = Vec::new();
     for target in run.ops(run.ir.operands(op)[0]) {
-        let target = run.structured(target)?;
+        let target = run.structured(run.still_there(target)?)?;
         loops.extend(lower::structured_to_loops(&mut run.rewriter(), target)?.into_iter().map(OpId::from));
     }
     run.set(run.ir.results(op)[0], loops);

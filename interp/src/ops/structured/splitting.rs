@@ -49,14 +49,16 @@ fn print_split_point(printer: &mut OpPrinter, op: OpId) {
     printer.mixed_list("", Split(op).dynamic_chunk_sizes(ir).as_slice(), &[Split(op).static_chunk_sizes(ir)], &[], "");
 }
 
+fn loop_position(run: &Interpreter, target: Structured, dimension: i64) -> Outcome<usize> {
+    let position = usize::try_from(dimension).ok().filter(|&position| position < target.loop_count(run.ir));
+    position.ok_or_else(|| run.refuse(target.0, format!("dimension {dimension} does not exist in target op")))
+}
+
 fn split_one(run: &mut Interpreter, step: Split, target: OpId, point: Index) -> Outcome<(OpId, Option<OpId>)> {
-    let structured =
-        Structured::of(run.ir, target).ok_or_else(|| run.refuse(target, "only applies to structured ops"))?;
-    let dimension = step.dimension(run.ir);
-    if dimension as usize >= structured.loop_count(run.ir) {
-        return Err(run.refuse(target, format!("dimension {dimension} does not exist in target op")));
-    }
-    Ok(tiling::split(&mut run.rewriter(), structured, dimension as usize, point)?)
+    let structured = Structured::of(run.ir, run.still_there(target)?)
+        .ok_or_else(|| run.refuse(target, "only applies to structured ops"))?;
+    let position = loop_position(run, structured, step.dimension(run.ir))?;
+    Ok(tiling::split(&mut run.rewriter(), structured, position, point)?)
 }
 
 fn split(run: &mut Interpreter, op: OpId) -> Outcome {
@@ -109,8 +111,7 @@ fn static_extent(run: &Interpreter, result: ValueId, target: Structured, dimensi
     if target.has_dynamic_shape(run.ir) {
         return Err(run.refuse(target.0, "cannot compute parametric tile sizes for dynamically shaped payload op"));
     }
-    let extent = target.static_loop_sizes(run.ir).get(dimension as usize).copied();
-    extent.map(Some).ok_or_else(|| run.refuse(target.0, format!("dimension {dimension} does not exist in target op")))
+    Ok(Some(target.static_loop_sizes(run.ir)[loop_position(run, target, dimension)?]))
 }
 
 fn definer(run: &Interpreter, size: ValueId) -> Entity {

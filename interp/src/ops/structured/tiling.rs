@@ -108,10 +108,7 @@ fn tile_using_for(run: &mut Interpreter, op: OpId) -> Outcome {
     let (scalable, mut nests) = (step.scalable_sizes(run.ir), Vec::new());
     for (number, target) in targets.into_iter().enumerate() {
         let sizes: Vec<Index> = columns.iter().map(|column| column[number]).collect();
-        if !run.ir.contains_op(target) {
-            return Err(run.definite("op has erased one of its own targets while working on an earlier one"));
-        }
-        let loops = loop_count(run, target)?;
+        let loops = loop_count(run, run.still_there(target)?)?;
         if sizes.len() > loops {
             return Err(
                 run.refuse(target, format!("too many tiles provided, expected at most {loops} found {}", sizes.len()))

@@ -70,7 +70,7 @@ impl Vectorize {
             keeps_contractions: self.create_named_contraction(run.ir),
         };
         for target in targets {
-            if !vectorize::has_vectorization(run.ir.def(target)) {
+            if !vectorize::has_vectorization(run.ir.def(run.still_there(target)?)) {
                 return Err(run.refuse_at(target, "Unsupported Op, cannot vectorize"));
             }
             let done = vectorize::vectorize(&mut run.rewriter(), target, &options);

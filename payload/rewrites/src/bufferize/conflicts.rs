@@ -96,8 +96,8 @@ impl Analysis<'_> {
             return true;
         }
         let is_forced = self.in_place.contains(&at);
-        // A read and a write that share a buffer already were weighed when they came to.
-        let root_of = |at: Use| roots.iter().position(|&root| self.sharing.are_together(root, ir.operand(at)));
+        // A read and a write of one class were compared when their classes joined. Forced operands join unchecked.
+        let root_of = |access: Use| roots.iter().position(|&root| self.sharing.are_together(root, ir.operand(access)));
         let rivals = |root: usize| {
             Vec::from_iter(
                 writes.iter().copied().filter(|&write| write == at || is_forced || root_of(write) != Some(root)),
