@@ -10,6 +10,14 @@ use crate::fold::{fold_new, materialize};
 /// Of either sign, and both odd and even, which makes them both truth values.
 const SAMPLES: [i64; 2] = [2, -3];
 
+/// A loop of an op, with the padding of each operand, or none for zeros.
+#[derive(Clone, Copy)]
+struct PaddedLoop<'a> {
+    op: Structured,
+    position: usize,
+    values: &'a [Attr],
+}
+
 /// The loops that may get longer when padded to `sizes`, or to multiples of those.
 pub(super) fn grown_loops(ir: &Ir, op: Structured, sizes: &[Index], to_multiples: bool) -> Vec<usize> {
     let extents = op.static_loop_sizes(ir);
@@ -46,11 +54,11 @@ pub(super) fn check(rewriter: &mut Rewriter, op: Structured, loops: &[usize], va
         if !may_matter(rewriter, op, position) {
             continue;
         }
-        let transaction = rewriter.begin();
+        let (padded, transaction) = (PaddedLoop { op, position, values }, rewriter.begin());
         let (counts, traps) = rewriter.at(handhold_ir::Point::Before(op.0), |rewriter| {
             let counts = accumulates(rewriter, op, position)
-                && SAMPLES.iter().any(|&sample| padding_counts(rewriter, op, position, values, sample) == Some(true));
-            (counts, SAMPLES.iter().all(|&sample| padding_traps(rewriter, op, position, values, sample) == Some(true)))
+                && SAMPLES.iter().any(|&sample| padding_counts(rewriter, padded, sample) == Some(true));
+            (counts, SAMPLES.iter().all(|&sample| padding_traps(rewriter, padded, sample) == Some(true)))
         });
         rewriter.rollback(transaction);
         let padding = if values.is_empty() { "zeros" } else { "these values" };
@@ -71,12 +79,10 @@ fn sample_elements(ir: &Ir, op: Structured, sample: i64) -> Option<Vec<Attr>> {
     ir.operands(op.0).iter().zip(ir.arguments(op.body(ir))).map(element).collect()
 }
 
-/// Runs the body just past the end of loop `position`, where the operands that it indexes hold their padding.
+/// Runs the body just past the end of the loop, where the operands that it indexes hold their padding.
 fn run_in_padding(
     rewriter: &mut Rewriter,
-    op: Structured,
-    position: usize,
-    values: &[Attr],
+    PaddedLoop { op, position, values }: PaddedLoop,
     mut elements: Vec<Attr>,
     wanted: &[ValueId],
 ) -> Option<Vec<Option<Attr>>> {
@@ -88,34 +94,23 @@ fn run_in_padding(
     run_body(rewriter, op, &elements, |dim| if dim == position { end } else { Some(0) }, wanted)
 }
 
-/// Whether the body divides an integer by zero in the padding of loop `position`.
-fn padding_traps(
-    rewriter: &mut Rewriter,
-    op: Structured,
-    position: usize,
-    values: &[Attr],
-    sample: i64,
-) -> Option<bool> {
+/// Whether the body divides an integer by zero in the padding.
+fn padding_traps(rewriter: &mut Rewriter, padded: PaddedLoop, sample: i64) -> Option<bool> {
+    let op = padded.op;
     let divisors = Some(divisors(rewriter, op)).filter(|divisors| !divisors.is_empty())?;
-    let found = run_in_padding(rewriter, op, position, values, sample_elements(rewriter, op, sample)?, &divisors)?;
+    let found = run_in_padding(rewriter, padded, sample_elements(rewriter, op, sample)?, &divisors)?;
     Some(found.into_iter().flatten().any(|divisor| divisor.as_int() == Some(0)))
 }
 
-/// Runs the body on `sample`, then in the padding of loop `position`, and says whether that made a difference.
-fn padding_counts(
-    rewriter: &mut Rewriter,
-    op: Structured,
-    position: usize,
-    values: &[Attr],
-    sample: i64,
-) -> Option<bool> {
+/// Runs the body on `sample`, then in the padding, and says whether that made a difference.
+fn padding_counts(rewriter: &mut Rewriter, padded: PaddedLoop, sample: i64) -> Option<bool> {
+    let PaddedLoop { op, position, .. } = padded;
     let (maps, inputs, yielded) = (op.maps(rewriter), op.inputs(rewriter).len(), op.yielded(rewriter).to_vec());
     let mut elements = sample_elements(rewriter, op, sample)?;
     let before: Vec<Attr> =
         run_body(rewriter, op, &elements, |_| Some(0), &yielded)?.into_iter().collect::<Option<_>>()?;
     elements[inputs..].copy_from_slice(&before);
-    let after: Vec<Attr> =
-        run_in_padding(rewriter, op, position, values, elements, &yielded)?.into_iter().collect::<Option<_>>()?;
+    let after: Vec<Attr> = run_in_padding(rewriter, padded, elements, &yielded)?.into_iter().collect::<Option<_>>()?;
     let is_same = |old: Attr, new: Attr| old == new || old.as_float().is_some_and(|old| Some(old) == new.as_float());
     Some((0..before.len()).any(|number| {
         maps[inputs + number].result_of_dim(position).is_none() && !is_same(before[number], after[number])
