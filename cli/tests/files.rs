@@ -1,6 +1,6 @@
 //! Runs each `tests/files/**/NAME.mlir` through `handhold opt`, with the flags on its first line (`// flags: …`), and
-//! compares the outcome with `NAME.expected`. `BLESS=1` rewrites those. A test that verifies its own diagnostics and has
-//! no such file need only exit 0. Files in folders called `include` are data for other tests.
+//! compares the outcome with `NAME.expected`. `BLESS=1` rewrites those. A test that verifies its own diagnostics and
+//! has no such file need only exit 0. Files in folders called `include` are data for other tests.
 
 use std::fs;
 use std::path::{Path, PathBuf};

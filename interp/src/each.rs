@@ -30,8 +30,8 @@ impl Interpreter<'_> {
         self.work_through(targets, None, apply)
     }
 
-    /// As [`Interpreter::each`], for an `apply` that keeps no payload IDs from one target to the next. What it erases can
-    /// then be freed as the step goes, which bounds the memory that a step on many targets takes.
+    /// As [`Interpreter::each`], for an `apply` that keeps no payload IDs from one target to the next. What it erases
+    /// can then be freed as the step goes, which bounds the memory that a step on many targets takes.
     pub(crate) fn each_apart(
         &mut self,
         targets: ValueId,

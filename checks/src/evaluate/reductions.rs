@@ -1,4 +1,5 @@
-//! The `vector` ops that combine lanes. Each is a loop nest that combines the product of its inputs into an accumulator.
+//! The `vector` ops that combine lanes. Each is a loop nest that combines the product of its inputs into an
+//! accumulator.
 
 use handhold_dialects::arith;
 use handhold_dialects::common::result_type;

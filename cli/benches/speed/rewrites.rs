@@ -1,4 +1,5 @@
-//! One input for each structured or loop rewrite, with any number of targets in one function. The tests validate them too.
+//! One input for each structured or loop rewrite, with any number of targets in one function. The tests validate them
+//! too.
 
 /// Says how entries are written.
 const TABLE: &str = include_str!("rewrites.txt");

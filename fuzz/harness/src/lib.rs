@@ -32,7 +32,8 @@ pub use statistics::Statistics;
 pub enum Target {
     /// Any bytes give IR or an error; what parses prints, and parses back to the same.
     Parse,
-    /// Nothing panics, no op is at fault, the payload verifies after each step, and a failed alternative leaves no trace.
+    /// Nothing panics, no op is at fault, the payload verifies after each step, and a failed alternative leaves no
+    /// trace.
     Interpret,
     /// The findings, and every handle after every step, are those of a slow and independent model.
     Sanitizer,

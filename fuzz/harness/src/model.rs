@@ -1,9 +1,10 @@
 //! A slow model of handle tracking, which shares no logic with the interpreter or the sanitizer.
 //!
-//! It keeps its own copy of every handle. Before a step it lists the whole payload, and works out by scanning every copy
-//! which ones the step's consumption reaches. After the step it lists the payload again: what is no longer listed is gone,
-//! and what has another name was renamed. From the journal it takes only what the rewriter *said*: its notices. It then
-//! requires each real handle to equal its copy, and predicts the findings that are about the step itself.
+//! It keeps its own copy of every handle. Before a step it lists the whole payload, and works out by scanning every
+//! copy which ones the step's consumption reaches. After the step it lists the payload again: what is no longer listed
+//! is gone, and what has another name was renamed. From the journal it takes only what the rewriter *said*: its
+//! notices. It then requires each real handle to equal its copy, and predicts the findings that are about the step
+//! itself.
 
 use handhold::interp::types::promised_op;
 use handhold::interp::{Access, Entity, Failure, HandleId, Interpreter, Observer, PlannedStep, Stale, StepReport};

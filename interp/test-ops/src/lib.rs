@@ -1,4 +1,5 @@
-//! The `transform.test_*` ops, types, patterns and pass that MLIR's own tests are written with, so that those tests run.
+//! The `transform.test_*` ops, types, patterns and pass that MLIR's own tests are written with, so that those tests
+//! run.
 //!
 //! They are an extension like any other: this crate uses nothing but the public API.
 

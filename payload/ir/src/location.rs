@@ -61,7 +61,8 @@ impl Loc {
         Loc::new(LocKind::File { file: Name::new(file), end: None })
     }
 
-    /// All of these locations at once. Repeated and unknown parts are dropped, and parts that are fused with the same metadata are opened up.
+    /// All of these locations at once. Repeated and unknown parts are dropped, and parts that are fused with the same
+    /// metadata are opened up.
     pub fn fused(parts: impl IntoIterator<Item = Loc>, metadata: Option<Attr>) -> Loc {
         let mut distinct = IndexSet::<Loc, FxBuildHasher>::default();
         for part in parts {

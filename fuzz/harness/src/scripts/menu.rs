@@ -1,4 +1,5 @@
-//! What scripts are made from: the registry's transform ops, and the types and attributes that fit each of their fields.
+//! What scripts are made from: the registry's transform ops, and the types and attributes that fit each of their
+//! fields.
 
 use handhold::interp::ops::conversion::{ConversionPatterns, ConvertedTypes};
 use handhold::interp::types::OP_TYPE;

@@ -1,4 +1,5 @@
-//! One step, from its declaration: its fields get handles, types and attributes that fit, and it is kept if it verifies.
+//! One step, from its declaration: its fields get handles, types and attributes that fit, and it is kept if it
+//! verifies.
 
 use handhold::interp::ops::conversion::ApplyConversionPatterns;
 use handhold::interp::ops::handles::ParamConstant;
@@ -12,7 +13,8 @@ use handhold::ir::{
 use super::Writer;
 use super::menu::PAYLOAD_OPS;
 
-/// The payload ops that steps mostly apply to, by the first part of their names that is listed. `None` is any structured op.
+/// The payload ops that steps mostly apply to, by the first part of their names that is listed. `None` is any
+/// structured op.
 const USUAL_TARGETS: &[(&str, Option<&str>)] = &[
     ("hoist_pad", Some("tensor.pad")),
     ("forall_to", Some("scf.forall")),

@@ -23,8 +23,8 @@
 //! | `@name($a, $b)` | The op's [`Hook`] of that name, which covers those fields |
 //! | anything else | A keyword or punctuation; in backquotes if it would mean something above |
 //!
-//! A group is read if its first part is next in the input. It is written if any field in it is present, not empty and not
-//! at its default. A flag in a group has no text of its own: the group sets it.
+//! A group is read if its first part is next in the input. It is written if any field in it is present, not empty and
+//! not at its default. A flag in a group has no text of its own: the group sets it.
 //!
 //! Types that the format leaves out follow from the fields' rules, or from the op's `infer`. A `$region` of an op that
 //! declares a terminator gets one if it lacks it, and is written without it if it says nothing.

@@ -42,8 +42,9 @@ thread_local! {
     static PASSED: RefCell<HashTable<Form>> = const { RefCell::new(HashTable::new()) };
 }
 
-/// Runs `rule`, unless an op of the same *form* has passed it: the same kind, attributes, and types of operands, results and
-/// arguments of the first block. The rule must depend on nothing else, which a build with debug assertions checks.
+/// Runs `rule`, unless an op of the same *form* has passed it: the same kind, attributes, and types of operands,
+/// results and arguments of the first block. The rule must depend on nothing else, which a build with debug assertions
+/// checks.
 pub fn verify_form(ir: &Ir, op: OpId, rule: Verifier) -> Result {
     let entry = ir.regions(op).first().and_then(|&region| ir.entry_block(region));
     let values: [&[ValueId]; 3] = [ir.operands(op), ir.results(op), entry.map_or(&[], |block| ir.arguments(block))];

@@ -116,7 +116,8 @@ fn jam(
     if has_results { loops[0] } else { op }
 }
 
-/// Whether `value` is computed from the induction variable of `op`, or from anything else that differs between its iterations.
+/// Whether `value` is computed from the induction variable of `op`, or from anything else that differs between its
+/// iterations.
 fn varies_with(ir: &Ir, op: OpId, value: ValueId) -> bool {
     let (mut seen, mut pending) = (FxHashSet::default(), vec![value]);
     while let Some(value) = pending.pop() {
@@ -134,7 +135,8 @@ fn varies_with(ir: &Ir, op: OpId, value: ValueId) -> bool {
     false
 }
 
-/// An op that uses a buffer which each iteration writes at the same places in another run of ops, as a scratch buffer is.
+/// An op that uses a buffer which each iteration writes at the same places in another run of ops, as a scratch buffer
+/// is.
 fn shared_scratch_user(ir: &Ir, op: OpId) -> Option<OpId> {
     let mut runs = Vec::new();
     gather(ir, op, &mut Vec::new(), &mut runs);
@@ -160,7 +162,8 @@ fn shared_scratch_user(ir: &Ir, op: OpId) -> Option<OpId> {
         .map(|&(.., user)| user)
 }
 
-/// A dependence through a scratch buffer is refused. For any other, the caller vouches that iterations may be interleaved.
+/// A dependence through a scratch buffer is refused. For any other, the caller vouches that iterations may be
+/// interleaved.
 pub fn unroll_and_jam(rewriter: &mut Rewriter, mut op: OpId, factor: i64) -> Result {
     let (sequential, affine) = (rewriter.cast::<scf::For>(op), rewriter.cast::<affine::For>(op));
     require!(sequential.is_some() || affine.is_some(), rewriter, op, "is no loop that can be unrolled and jammed");

@@ -57,7 +57,8 @@ pub(super) fn decode_hex(text: &[u8]) -> Option<Vec<u8>> {
 }
 
 impl Parser<'_> {
-    /// Skips `<…>` and reads the type after it. Gives the type, and the place after it; the cursor is left past the `<`.
+    /// Skips `<…>` and reads the type after it. Gives the type, and the place after it; the cursor is left past the
+    /// `<`.
     fn literal_type(&mut self, known: Option<Type>) -> Result<(Type, Cursor)> {
         self.expect("<")?;
         let start = self.cursor;

@@ -173,8 +173,8 @@ impl<'a> OpParser<'a> {
         self.define_results(op, &names)
     }
 
-    /// Passes over one bracketed group or, if `whole`, all up to the next statement. `visit` sees each token first, with
-    /// the number of brackets that are open.
+    /// Passes over one bracketed group or, if `whole`, all up to the next statement. `visit` sees each token first,
+    /// with the number of brackets that are open.
     fn skip_statement(&mut self, whole: bool, mut visit: impl FnMut(&mut Self, usize)) {
         let (start, mut depth) = (self.cursor.offset, 0usize);
         while !self.at_end() {

@@ -29,7 +29,8 @@ fn is_excerpt(ir: &Ir, op: OpId, options: &PrintOptions) -> bool {
     options.local_scope || ir.parent_block(op).is_some()
 }
 
-/// Prints one op after another. Their names depend on their whole function, which is named again only if the IR changed.
+/// Prints one op after another. Their names depend on their whole function, which is named again only if the IR
+/// changed.
 #[derive(Default)]
 pub struct Excerpts {
     names: Arc<Names>,
@@ -79,7 +80,8 @@ fn whole_file(ir: &Ir, op: OpId, options: PrintOptions, may_split: bool) -> Vec<
 }
 
 impl OpPrinter<'_> {
-    /// Completes the file after `op` was written once, and writes it again if its aliases turn out to have other numbers.
+    /// Completes the file after `op` was written once, and writes it again if its aliases turn out to have other
+    /// numbers.
     fn finish(mut self, op: OpId) -> Vec<String> {
         let mut stale = self.misnumbered;
         if stale {

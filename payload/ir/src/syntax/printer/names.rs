@@ -38,7 +38,8 @@ struct Counters {
     conflicts: u32,
 }
 
-/// A table with a slot for every value of the IR suits an op that holds many of them, and would make printing any other slow.
+/// A table with a slot for every value of the IR suits an op that holds many of them, and would make printing any other
+/// slow.
 enum Table {
     Whole(SecondaryMap<ValueId, ValueName>),
     Part(FxHashMap<ValueId, ValueName>),

@@ -40,8 +40,8 @@ pub struct OpPrinter<'a> {
     /// The fields that the format lists for the hook that is running.
     pub listed: &'static [&'static str],
     pub(super) names: Arc<Names>,
-    /// Whether `names` lacks what is inside the next op, which is then named on its own. That keeps the tables small, and
-    /// lets threads share the work.
+    /// Whether `names` lacks what is inside the next op, which is then named on its own. That keeps the tables small,
+    /// and lets threads share the work.
     pub(super) names_are_shallow: bool,
     /// The last op's names, kept for their room.
     spare_names: Arc<Names>,
