@@ -2,12 +2,14 @@
 
 use handhold_interp::{Interpreter, StepSite};
 use handhold_ir::{
-    Attr, BlockId, Change, Diagnostic, Dict, Ir, Name, Note, OpId, Result, Traits, Use, ValueId, Walk, Watch,
+    Attr, BlockId, Change, Diagnostic, Dict, Ir, Name, Note, OpId, Result, Traits, Use, ValueId, Walk, Watch, verify,
     verify_ops, verify_symbol_uses,
 };
 use rustc_hash::FxHashSet;
 
 pub(super) const CODE: &str = "invalid-payload";
+
+const FEWEST_SWEEPING_CHANGES: usize = 1 << 15;
 
 #[derive(Clone, Default)]
 pub(super) struct Validity {
@@ -26,6 +28,11 @@ impl Validity {
     }
 
     pub(super) fn verify_changes(&mut self, run: &Interpreter, watch: &Watch, listed: &mut Listed) -> Result {
+        // Going through so many changes takes longer than verifying everything. Only an error needs them, for its blame.
+        let is_sweeping = run.ir.changes(watch).len() >= FEWEST_SWEEPING_CHANGES.max(2 * run.ir.op_count());
+        if is_sweeping && top_of(run).is_some_and(|top| verify(run.ir, top).is_empty()) {
+            return Ok(());
+        }
         listed.clear();
         let mut touched = Touched { ir: run.ir, listed, last_block: None, has_symbols: false };
         run.ir.changes(watch).iter().for_each(|change| touched.add_change(change));
@@ -50,10 +57,7 @@ impl Validity {
 
     pub(super) fn finish(&mut self, run: &Interpreter) -> Result {
         let ir: &Ir = run.ir;
-        if let Some(site) =
-            self.symbols_changed_by.take().filter(|_| self.broken.is_none() && ir.contains_op(run.root()))
-        {
-            let top = ir.op_and_ancestors(run.root()).last().unwrap_or(run.root());
+        if let Some((site, top)) = self.symbols_changed_by.take().filter(|_| self.broken.is_none()).zip(top_of(run)) {
             let mut outcome = Ok(());
             ir.any_within(top, |op| {
                 outcome = verify_symbol_uses(ir, op);
@@ -63,6 +67,11 @@ impl Validity {
         }
         self.expect_valid()
     }
+}
+
+/// The outermost op around the payload, unless that is gone.
+fn top_of(run: &Interpreter) -> Option<OpId> {
+    run.ir.contains_op(run.root()).then(|| run.ir.op_and_ancestors(run.root()).last())?
 }
 
 /// Distinct ops, in order. One list serves all steps, for the sake of its room.
