@@ -21,7 +21,8 @@ fn symbols_of(ir: &Ir, table: OpId) -> Vec<(OpId, Name)> {
     ir.children(table).filter_map(|op| Some((op, ir.symbol_name(op)?))).collect()
 }
 
-fn is_declaration(ir: &Ir, op: OpId) -> bool {
+/// Whether `op` is a named sequence without a body.
+pub fn is_declaration(ir: &Ir, op: OpId) -> bool {
     ir.is::<NamedSequence>(op) && ir.child_blocks(op).next().is_none()
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use handhold_interp::library;
+use handhold_interp::library::{self, is_declaration};
 use handhold_interp::ops::callable::NamedSequence;
 use handhold_ir::builtin::Module;
 use handhold_ir::syntax::skim;
@@ -23,10 +23,6 @@ fn load(ir: &mut Ir, library: &File) -> Option<OpId> {
     let (outer, _) = skim(ir, library.whole(), "transform");
     let inner = ir.children(outer).find(|&op| ir.is::<Module>(op)).unwrap_or(outer);
     verify_fields(ir, inner).is_empty().then_some(inner)
-}
-
-fn is_declaration(ir: &Ir, op: OpId) -> bool {
-    ir.cast::<NamedSequence>(op).is_some_and(|sequence| sequence.block(ir).is_none())
 }
 
 impl Libraries {

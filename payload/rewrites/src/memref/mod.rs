@@ -9,7 +9,7 @@ mod overlap;
 pub mod stores;
 mod views;
 
-pub(crate) use overlap::{Access, may_overlap};
+pub(crate) use overlap::{Access, may_overlap, touches};
 pub(crate) use views::{only_forgets_layout, reduced_view, refined, subview};
 
 use handhold_dialects::memref;

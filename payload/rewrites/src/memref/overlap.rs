@@ -32,6 +32,12 @@ pub(crate) fn may_overlap(ir: &Ir, a: ValueId, b: ValueId) -> bool {
     origin(ir, a) == origin(ir, b) || !possible_origins(ir, a).is_disjoint(&possible_origins(ir, b))
 }
 
+/// Whether `op`, or an op in it, has effects and takes a memref that `is_wanted` accepts.
+pub(crate) fn touches(ir: &Ir, op: OpId, is_wanted: impl Fn(ValueId) -> bool) -> bool {
+    let is_such_a_memref = |&operand: &ValueId| ir.ty(operand).is_memref() && is_wanted(operand);
+    ir.any_within(op, |inner| !ir.has_no_effects(inner) && ir.operands(inner).iter().any(is_such_a_memref))
+}
+
 /// Something that an op does to memory.
 pub(crate) struct Access {
     effects: Effects,

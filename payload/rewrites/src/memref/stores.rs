@@ -3,9 +3,9 @@
 use handhold_dialects::memref::{Alloc, Alloca, Dealloc, Store, SubView};
 use handhold_dialects::vector::facts::Transfer;
 use handhold_dialects::vector::{self, TransferRead, TransferWrite};
-use handhold_ir::{Ir, OpId, Rewriter, ValueId};
+use handhold_ir::{Ir, OpId, Rewriter};
 
-use super::overlap::may_overlap;
+use super::overlap::{may_overlap, touches};
 
 /// Forwards written vectors to reads in the same block, drops writes that are overwritten there, and then erases the
 /// buffers that are never read.
@@ -36,18 +36,13 @@ fn forward(rewriter: &mut Rewriter, write: TransferWrite) -> Option<()> {
             rewriter.erase_op(write.0);
             break;
         } else if !access.is_some_and(|access| access.is_apart_from(rewriter, &written))
-            && touches(rewriter, op, written.base)
+            && touches(rewriter, op, |buffer| may_overlap(rewriter, buffer, written.base))
         {
             rewriter.cast::<TransferRead>(op)?;
             is_read = true;
         }
     }
     Some(())
-}
-
-fn touches(ir: &Ir, op: OpId, buffer: ValueId) -> bool {
-    let overlaps = |&operand: &ValueId| ir.ty(operand).is_memref() && may_overlap(ir, operand, buffer);
-    ir.any_within(op, |inner| !ir.has_no_effects(inner) && ir.operands(inner).iter().any(overlaps))
 }
 
 /// The allocation and all that uses it, users last, if none of that reads the buffer.

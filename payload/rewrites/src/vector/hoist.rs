@@ -13,7 +13,7 @@ use crate::build::Build;
 use crate::edit::{add_operands, when};
 use crate::invariants;
 use crate::loops::{loop_with_inits, with_more_inits};
-use crate::memref::{may_overlap, origin, viewed};
+use crate::memref::{may_overlap, origin, touches, viewed};
 
 /// Hoists invariant reads of memory in `scope`. If the loop writes the same place back, it carries the vector instead.
 ///
@@ -134,10 +134,7 @@ fn first_dependent_write(ir: &Ir, read: TransferRead) -> Option<TransferWrite> {
 
 /// Whether the loop uses a memref that is no view of `buffer`, yet may be the same: one from a select, for instance.
 fn has_other_name_in(ir: &Ir, buffer: ValueId, loop_op: OpId) -> bool {
-    let is_other_name = |&value: &ValueId| {
-        ir.ty(value).is_memref() && origin(ir, value) != origin(ir, buffer) && may_overlap(ir, value, buffer)
-    };
-    ir.any_within(loop_op, |op| !ir.has_no_effects(op) && ir.operands(op).iter().any(is_other_name))
+    touches(ir, loop_op, |other| origin(ir, other) != origin(ir, buffer) && may_overlap(ir, other, buffer))
 }
 
 fn is_only_read_in(ir: &Ir, buffer: ValueId, loop_op: OpId) -> bool {
