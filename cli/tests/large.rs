@@ -96,3 +96,18 @@ fn deeply_nested_loops_that_change_layout_bufferize() {
     let done = folder.handhold("opt --one-shot-bufferize=allow-return-allocs-from-loops in.mlir");
     assert_eq!(done.stdout.matches("-> (memref<4xf32, strided<[?], offset: ?>>)").count(), DEPTH, "{}", done.stderr);
 }
+
+#[test]
+fn an_op_of_a_known_form_is_still_checked_against_its_surroundings() {
+    let mut session = Session::new(&handhold::registry().build());
+    let text = "func.func @f(%t: tensor<8xf32>) {
+        %a = tensor.extract_slice %t[0] [8] [1] : tensor<8xf32> to tensor<8xf32>
+        %b = tensor.extract_slice %a[0] [8] [1] : tensor<8xf32> to tensor<8xf32>
+        return
+    }";
+    let module = session.load("twins", text).unwrap();
+    let [_, _, first, second, _] = session.ir.pre_order(module)[..] else { panic!("five ops") };
+    assert!(verify_ops(&session.ir, &[first, second]).is_ok());
+    session.ir.move_op(second, Point::Before(first));
+    assert!(verify_ops(&session.ir, &[first, second]).unwrap_err().message.contains("does not dominate"));
+}

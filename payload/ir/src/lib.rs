@@ -30,7 +30,7 @@ pub use op::{Traits, TypeOrigin, TypeRule};
 pub use registry::{Dialect, Registry, RegistryBuilder};
 pub use rewriter::Rewriter;
 pub use types::{DYNAMIC, Type, TypeKind};
-pub use verify::{verify, verify_fields, verify_form, verify_ops, verify_symbol_uses};
+pub use verify::{verify, verify_fields, verify_ops, verify_symbol_uses};
 
 /// Runs one level of a recursion whose depth the input decides, growing the stack first if it is nearly used up.
 pub fn recurse<R>(level: impl FnOnce() -> R) -> R {

@@ -21,7 +21,8 @@ const SIGNED_DIVISION: Speculation =
 
 ops! {
     Constant = "arith.constant" { value: attr(TypedAttr), result: result(ANY.same_as("value")) }
-    [.traits(Traits::PURE.union(Traits::CONSTANT)).format(" attrs $value").verify(verify_constant)
+    [.traits(Traits::PURE.union(Traits::CONSTANT)).format(" attrs $value")
+        .traits(Traits::VERIFIED_BY_FORM).verify(verify_constant)
         .with(&ResultNames::Computed(constant_name))]
 
     AddI = "arith.addi" [.traits(COMMUTATIVE)],

@@ -1,7 +1,7 @@
 //! The rules for the maps that a matrix product or a general contraction may state.
 
 use handhold_ir::affine::AffineMap;
-use handhold_ir::{Ir, OpId, Result, require, verify_form};
+use handhold_ir::{Ir, OpId, Result, require};
 
 use super::{Structured, default_maps};
 
@@ -14,12 +14,8 @@ fn three_maps(ir: &Ir, op: OpId) -> Result<[AffineMap; 3]> {
         .map_err(|_| ir.op_error(op, "indexing_maps attribute must have 3 affine maps"))
 }
 
-pub(super) fn verify_matmul(ir: &Ir, op: OpId) -> Result {
-    verify_form(ir, op, verify_matmul_maps)
-}
-
 /// Each operand may transpose its last two dimensions, and an input may broadcast any but the one that is summed over.
-fn verify_matmul_maps(ir: &Ir, op: OpId) -> Result {
+pub(super) fn verify_matmul(ir: &Ir, op: OpId) -> Result {
     let maps = three_maps(ir, op)?.into_iter().zip(default_maps(ir.def(op), 2, 0));
     for (number, (map, default)) in maps.enumerate().filter(|(_, (map, default))| map != default) {
         let (own, usual, summed) = (map.results(), default.results(), default.dims() - 1);

@@ -4,7 +4,7 @@ use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::attributes::codec::{AttrCodec, MapList};
 use handhold_ir::syntax::Hook;
 use handhold_ir::{
-    ANY, Attr, Dict, Ir, Op, OpDef, OpId, OpState, Result, Rewriter, Type, ValueId, codecs, ops, require, verify_form,
+    ANY, Attr, Dict, Ir, Op, OpDef, OpId, OpState, Result, Rewriter, Type, ValueId, codecs, ops, require,
 };
 
 use super::Body::{Apply, MultiplyAdd, Pool, Quantized};
@@ -30,12 +30,8 @@ codecs! {
         |steps| Attr::dense(Type::tensor(&[steps.len() as i64], Type::i64()), steps.iter().copied().map(Attr::i64));
 }
 
-static NAMED_OP: OpDef = OpDef::new("", &[])
-    .like(&STRUCTURED)
-    .with(&Indexing(maps))
-    .format("@named")
-    .with(&NAMED)
-    .verify(|ir, op| verify_form(ir, op, verify));
+static NAMED_OP: OpDef =
+    OpDef::new("", &[]).like(&STRUCTURED).with(&Indexing(maps)).format("@named").with(&NAMED).verify(verify);
 
 /// Declares families of named ops: the attributes of each, then its members.
 macro_rules! named_ops {
@@ -52,7 +48,7 @@ macro_rules! named_ops {
 
 named_ops! {
     {} {
-        Fill = "linalg.fill", Body::Copy, [.verify(|ir, op| verify_form(ir, op, verify_fill))];
+        Fill = "linalg.fill", Body::Copy, [.verify(verify_fill)];
         FillRng2d = "linalg.fill_rng_2d", Body::Random, "mn: ,,,mn";
         Exp = "linalg.exp", Apply(Kind::Exp);
         Log = "linalg.log", Apply(Kind::Log);

@@ -2,9 +2,7 @@
 
 use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::interfaces::{DestinationStyle, OpEffects, Speculation};
-use handhold_ir::{
-    BlockId, DYNAMIC, Effects, Ir, OpDef, OpId, Result, Traits, ValueId, enum_attr, require, verify_form,
-};
+use handhold_ir::{BlockId, DYNAMIC, Effects, Ir, OpDef, OpId, Result, Traits, ValueId, enum_attr, require};
 use smallvec::SmallVec;
 
 use super::{Generic, LoopIndex};
@@ -21,12 +19,12 @@ pub(super) struct Indexing(pub fn(&Ir, OpId) -> Maps);
 
 /// What all structured ops have in common.
 pub(super) static STRUCTURED: OpDef = OpDef::new("", &[])
-    .traits(Traits::RECURSIVE_EFFECTS)
+    .traits(Traits::RECURSIVE_EFFECTS.union(Traits::VERIFIED_BY_FORM))
     .terminator("linalg.yield")
     .with(&DestinationStyle("inits"))
     .with(&Speculation(|ir, op| Structured(op).has_tensor_semantics(ir)))
     .with(&OpEffects(|ir, op, report| Structured(op).report_effects(ir, report)))
-    .verify_regions(|ir, op| verify_form(ir, op, |ir, op| Structured(op).verify(ir)));
+    .verify_regions(|ir, op| Structured(op).verify(ir));
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Structured(pub OpId);

@@ -3,7 +3,7 @@
 use handhold_ir::attributes::codec::{DenseI64, I32, Map, Positive};
 use handhold_ir::interfaces::Speculation;
 use handhold_ir::syntax::{Hook, ResultNames};
-use handhold_ir::{Attr, DYNAMIC, INDEX, Ir, OpId, OpState, Result, Traits, Type, TypeRule, ops, require, verify_form};
+use handhold_ir::{Attr, DYNAMIC, INDEX, Ir, OpId, OpState, Result, Traits, Type, TypeRule, ops, require};
 
 use super::layout::{
     cast_is_valid, collapsed_type, expanded_type, subview_dropped_dims, subview_type, transposed_type,
@@ -81,7 +81,7 @@ ops! {
         source: operand(RANKED_MEMREF), offsets: operands(INDEX), sizes: operands(INDEX), strides: operands(INDEX),
         static_offsets: attr(DenseI64), static_sizes: attr(DenseI64), static_strides: attr(DenseI64),
         result: result(RANKED_MEMREF),
-    } [.traits(Traits::PURE).verify(|ir, op| verify_form(ir, op, verify_subview)).infer(infer_subview)
+    } [.traits(Traits::PURE.union(Traits::VERIFIED_BY_FORM)).verify(verify_subview).infer(infer_subview)
         .with(&ResultNames::Fields(&["subview"]))
         .format(
         " ${source}mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) mixed($strides, $static_strides) \

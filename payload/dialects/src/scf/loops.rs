@@ -2,7 +2,7 @@
 
 use handhold_ir::interfaces::{LoopLike, Speculation};
 use handhold_ir::syntax::{Argument, Draft, Hook, OpParser, OpPrinter, RegionStyle};
-use handhold_ir::{ANY, BOOL, Ir, OpId, Result, Rewriter, Traits, Type, ValueId, ensure, ops, verify_form};
+use handhold_ir::{ANY, BOOL, Ir, OpId, Result, Rewriter, Traits, Type, ValueId, ensure, ops};
 
 use super::branches::{Yield, verify_yields};
 use crate::common::loops::{parse_body, parse_carried, print_body, print_carried, verify_carried, verify_edge};
@@ -21,7 +21,7 @@ ops! {
     } [.traits(Traits::RECURSIVE_EFFECTS.union(Traits::ALLOCATION_SCOPE)).terminator("scf.yield")
         .format(" {?unsigned$unsigned?} @loop attrs").with(&Hook { name: "loop", parse: parse_for, print: print_for })
         .with(&LoopLike { inits: "inits" }).with(&Speculation(|ir, op| ir.constant_int(For(op).step(ir)) == Some(1)))
-        .verify(|ir, op| verify_form(ir, op, |ir, op| verify_carried(ir, op, 1, ir.ty(For(op).lower(ir)))))
+        .verify(|ir, op| verify_carried(ir, op, 1, ir.ty(For(op).lower(ir))))
         .verify_regions(verify_yields)]
 
     While = "scf.while" { inits: operands(ANY), results: results(ANY), before: block(), after: block() }

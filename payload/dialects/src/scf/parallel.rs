@@ -3,9 +3,7 @@
 use handhold_ir::attributes::codec::{Array, DenseI64};
 use handhold_ir::interfaces::{DestinationStyle, LoopLike};
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter, Parser, RegionStyle};
-use handhold_ir::{
-    ANY, Attr, Blocks, INDEX, Ir, OpId, Point, Result, Rewriter, Traits, Type, ValueId, ops, require, verify_form,
-};
+use handhold_ir::{ANY, Attr, Blocks, INDEX, Ir, OpId, Point, Result, Rewriter, Traits, Type, ValueId, ops, require};
 
 use crate::common::loops::{index_arguments, parse_body, parse_carried, print_body, print_carried};
 use crate::common::loops::{verify_carried, verify_edge, verify_induction_vars};
@@ -38,7 +36,7 @@ ops! {
         .format(" @loop($static_lower, $static_upper, $static_step) attrs")
         .with(&Hook { name: "loop", parse: parse_forall, print: print_forall })
         .with(&LoopLike { inits: "inits" }).with(&DestinationStyle("inits"))
-        .verify(|ir, op| verify_form(ir, op, |ir, op| Forall(op).verify(ir)))]
+        .traits(Traits::VERIFIED_BY_FORM).verify(|ir, op| Forall(op).verify(ir))]
 
     InParallel = "scf.forall.in_parallel" { body: block() }
     [.traits(Traits::PURE.union(Traits::TERMINATOR).union(Traits::NO_TERMINATOR).union(Traits::GRAPH_REGIONS))

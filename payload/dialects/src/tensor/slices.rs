@@ -4,7 +4,7 @@ use handhold_ir::attributes::codec::DenseI64;
 use handhold_ir::interfaces::{DestinationStyle, ReplacementSources};
 use handhold_ir::syntax::ResultNames;
 use handhold_ir::{
-    DYNAMIC, INDEX, Ir, Op, OpDef, OpId, OpState, Result, Rewriter, Traits, Type, ValueId, ops, require, verify_form,
+    DYNAMIC, INDEX, Ir, Op, OpDef, OpId, OpState, Result, Rewriter, Traits, Type, ValueId, ops, require,
 };
 
 use super::Dim;
@@ -28,7 +28,7 @@ ops! {
         .format(" ${source}mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) \
             mixed($strides, $static_strides) attrs : type($source) to type($result)")
         .with(&ReplacementSources(|ir, op| first_operand_if(ir, op, ExtractSlice(op).only_drops_dims(ir))))
-        .verify(verify_extraction)]
+        .traits(Traits::VERIFIED_BY_FORM).verify(verify_extraction)]
 
     InsertSlice = "tensor.insert_slice" {
         source: operand(RANKED_TENSOR),
@@ -43,7 +43,7 @@ ops! {
     } [.traits(Traits::PURE).format(INSERTION).with(&ResultNames::Fields(&["inserted_slice"]))
         .with(&DestinationStyle("dest"))
         .with(&ReplacementSources(|ir, op| first_operand_if(ir, op, InsertSlice(op).only_adds_dims(ir))))
-        .verify(verify_insertion)]
+        .traits(Traits::VERIFIED_BY_FORM).verify(verify_insertion)]
 
     ParallelInsertSlice = "tensor.parallel_insert_slice" {
         source: operand(RANKED_TENSOR),
@@ -62,11 +62,11 @@ ops! {
 }
 
 fn verify_extraction(ir: &Ir, op: OpId) -> Result {
-    verify_form(ir, op, |ir, op| Slice::verify(ir, op, ir.ty(ir.operands(op)[0]), ir.ty(ir.results(op)[0])))
+    Slice::verify(ir, op, ir.ty(ir.operands(op)[0]), ir.ty(ir.results(op)[0]))
 }
 
 fn verify_insertion(ir: &Ir, op: OpId) -> Result {
-    verify_form(ir, op, |ir, op| Slice::verify(ir, op, ir.ty(ir.operands(op)[1]), ir.ty(ir.operands(op)[0])))
+    Slice::verify(ir, op, ir.ty(ir.operands(op)[1]), ir.ty(ir.operands(op)[0]))
 }
 
 fn first_operand_if(ir: &Ir, op: OpId, condition: bool) -> smallvec::SmallVec<[ValueId; 2]> {

@@ -1,28 +1,23 @@
 //! Holds an op to the fields of its definition.
 
-use super::verify_form;
 use crate::op::{Dealer, OPERAND_SEGMENTS, RESULT_SEGMENTS};
 use crate::{
     Arity, Attr, Blocks, Field, FieldKind, Ir, OpId, Result, Traits, Type, TypeOrigin, TypeRule, ValueId, require,
 };
 
-pub(super) fn verify(ir: &Ir, op: OpId) -> Result {
-    for (index, &operand) in ir.operands(op).iter().enumerate() {
-        require!(ir.contains_value(operand), ir, op, "operand #{index} was erased while still in use");
+/// What the op's form does not settle: that its operands exist, and its regions and successors.
+#[inline(always)]
+pub(super) fn verify_links(ir: &Ir, op: OpId) -> Result {
+    if let Some(index) = ir.operands(op).iter().position(|&operand| !ir.contains_value(operand)) {
+        return Err(ir.op_error(op, format_args!("operand #{index} was erased while still in use")));
     }
     let def = ir.def(op);
-    if !def.is_registered() {
-        return Ok(());
-    }
-    if def.summary.has_regions_or_successors || !ir.regions(op).is_empty() || !ir.successors(op).is_empty() {
-        verify_nested_parts(ir, op)?;
-    }
-    // Each symbol has a form of its own.
-    if ir.symbol_name(op).is_some() { verify_flat_parts(ir, op) } else { verify_form(ir, op, verify_flat_parts) }
+    let has_any = def.summary.has_regions_or_successors || !ir.regions(op).is_empty() || !ir.successors(op).is_empty();
+    if has_any && def.is_registered() { verify_nested_parts(ir, op) } else { Ok(()) }
 }
 
 /// Operands, results and attributes.
-fn verify_flat_parts(ir: &Ir, op: OpId) -> Result {
+pub(super) fn verify_flat_parts(ir: &Ir, op: OpId) -> Result {
     let (def, attrs, mut operands, mut results) = (ir.def(op), ir.attrs(op), ir.dealer(op, false), ir.dealer(op, true));
     verify_count(ir, op, false, &operands)?;
     verify_count(ir, op, true, &results)?;

@@ -1,4 +1,5 @@
-//! Remembers the forms of ops that passed a rule. A payload has many ops but few forms, so most need no second look.
+//! Remembers the *forms* of ops that passed: a kind, attributes, and the types of operands, results and the arguments
+//! of the first block. A payload has many ops but few forms, so most need no second look.
 
 use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
@@ -6,7 +7,6 @@ use std::hash::{Hash, Hasher};
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 
-use crate::op::Verifier;
 use crate::{Dict, Ir, OpDef, OpId, Result, Type, ValueId};
 
 /// Then a thread forgets them all, which keeps its table in the processor's cache.
@@ -15,63 +15,96 @@ const MOST_FORMS: usize = 3584;
 /// Ops with more values than this are rare, and would make the table large.
 const MOST_VALUES: usize = 24;
 
-#[derive(Clone, Copy)]
+/// What an op's form leaves to be checked.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Left {
+    /// Its own verifiers, and all that follows them.
+    Rules,
+    /// Its place, its blocks and its uses.
+    Surroundings,
+    /// Only that its operands are defined before it.
+    Operands,
+}
+
+#[derive(Clone, Copy, PartialEq)]
 struct Head {
-    rule: Verifier,
     def: &'static OpDef,
     attrs: Dict,
     /// How many operands, results and arguments there are.
     counts: [u8; 3],
 }
 
-impl PartialEq for Head {
-    fn eq(&self, other: &Head) -> bool {
-        std::ptr::fn_addr_eq(self.rule, other.rule)
-            && (self.def, self.attrs, self.counts) == (other.def, other.attrs, other.counts)
-    }
+struct Form {
+    head: Head,
+    /// Where its types start in [`Forms::types`].
+    start: u32,
+    left: Left,
 }
 
-struct Form {
-    hash: u64,
-    head: Head,
-    types: Box<[Type]>,
+struct Forms {
+    table: HashTable<Form>,
+    types: Vec<Type>,
 }
 
 thread_local! {
     /// All that a form holds is interned, so it is good for any IR.
-    static PASSED: RefCell<HashTable<Form>> = const { RefCell::new(HashTable::new()) };
+    static PASSED: RefCell<Forms> = const { RefCell::new(Forms { table: HashTable::new(), types: Vec::new() }) };
 }
 
-/// Runs `rule`, unless an op of the same *form* has passed it: the same kind, attributes, and types of operands,
-/// results and arguments of the first block. The rule must depend on nothing else, which a build with debug assertions
-/// checks.
-pub fn verify_form(ir: &Ir, op: OpId, rule: Verifier) -> Result {
+fn hash(head: Head, types: &[Type]) -> u64 {
+    let mut hasher = FxHasher::default();
+    (head.def, head.attrs).hash(&mut hasher);
+    types.iter().for_each(|ty| ty.hash(&mut hasher));
+    hasher.finish()
+}
+
+impl Form {
+    fn types<'a>(&self, all: &'a [Type]) -> &'a [Type] {
+        &all[self.start as usize..][..self.head.counts.iter().sum::<u8>().into()]
+    }
+}
+
+impl Forms {
+    #[inline(always)]
+    fn find(&self, head: Head, types: &[Type]) -> Option<Left> {
+        let found = self.table.find(hash(head, types), |form| form.head == head && form.types(&self.types) == types);
+        found.map(|form| form.left)
+    }
+
+    #[cold]
+    fn add(&mut self, head: Head, types: &[Type], left: Left) {
+        if self.table.len() == MOST_FORMS {
+            self.table.clear();
+            self.types.clear();
+        }
+        let form = Form { head, start: self.types.len() as u32, left };
+        self.types.extend(types);
+        self.table.insert_unique(hash(head, types), form, |form| hash(form.head, form.types(&self.types)));
+    }
+}
+
+/// What `judge` says of `op`, or said of an earlier op of its form. It must depend on nothing else, which a build with
+/// debug assertions checks.
+#[inline(always)]
+pub(super) fn judge_once(ir: &Ir, op: OpId, judge: impl Fn() -> Result<Left>) -> Result<Left> {
     let entry = ir.regions(op).first().and_then(|&region| ir.entry_block(region));
     let values: [&[ValueId]; 3] = [ir.operands(op), ir.results(op), entry.map_or(&[], |block| ir.arguments(block))];
-    if values.iter().map(|list| list.len()).sum::<usize>() > MOST_VALUES {
-        return rule(ir, op);
+    // Each symbol has a form of its own.
+    if values.iter().map(|list| list.len()).sum::<usize>() > MOST_VALUES || ir.symbol_name(op).is_some() {
+        return judge();
     }
-    let head = Head { rule, def: ir.def(op), attrs: ir.attrs(op), counts: values.map(|list| list.len() as u8) };
-    let (mut hasher, mut room, mut count) = (FxHasher::default(), [Type::index(); MOST_VALUES], 0);
-    (head.def, head.attrs).hash(&mut hasher);
+    let head = Head { def: ir.def(op), attrs: ir.attrs(op), counts: values.map(|list| list.len() as u8) };
+    let (mut room, mut count) = ([Type::index(); MOST_VALUES], 0);
     for list in values {
         for &value in list {
             room[count] = ir.ty(value);
-            room[count].hash(&mut hasher);
             count += 1;
         }
     }
-    let (hash, types) = (hasher.finish(), &room[..count]);
-    if PASSED.with_borrow(|passed| passed.find(hash, |form| form.head == head && *form.types == *types).is_some()) {
-        debug_assert!(rule(ir, op).is_ok(), "a rule of `{}` depends on more than the op's form", head.def.name);
-        return Ok(());
+    let types = &room[..count];
+    if let Some(left) = PASSED.with_borrow(|passed| passed.find(head, types)) {
+        debug_assert!(judge().ok() == Some(left), "a verifier of `{}` looks past the op's form", head.def.name);
+        return Ok(left);
     }
-    rule(ir, op)?;
-    PASSED.with_borrow_mut(|passed| {
-        if passed.len() == MOST_FORMS {
-            passed.clear();
-        }
-        passed.insert_unique(hash, Form { hash, head, types: types.into() }, |form| form.hash);
-    });
-    Ok(())
+    judge().inspect(|&left| PASSED.with_borrow_mut(|passed| passed.add(head, types, left)))
 }

@@ -14,10 +14,9 @@ mod fields;
 mod forms;
 mod structure;
 
-pub use forms::verify_form;
-
 use rayon::prelude::*;
 
+use self::forms::Left;
 use crate::interfaces::{DialectAttrVerifier, SymbolUser};
 use crate::{Diagnostic, Dominance, Ir, OpId, Result, Traits};
 
@@ -53,16 +52,36 @@ pub fn verify(ir: &Ir, root: OpId) -> Vec<Diagnostic> {
 
 /// Verifies each of `ops` but not the ops inside them, which are taken to be valid.
 pub fn verify_ops(ir: &Ir, ops: &[OpId]) -> Result {
-    in_batches(ops, |op, _| fields::verify(ir, op))?;
-    in_batches(ops, |op, _| verify_own_rules(ir, op))?;
-    in_batches(ops, |op, _| verify_regions(ir, op))?;
-    in_batches(ops, |op, dominance| verify_uses(ir, op, dominance))
+    let open = unsettled(ir, ops)?;
+    in_batches(&open, |op, left, _| verify_own_rules(ir, op, left))?;
+    in_batches(&open, |op, left, _| verify_regions(ir, op, left))?;
+    in_batches(&open, |op, _, dominance| verify_uses(ir, op, dominance))
+}
+
+/// Checks the fields of `ops`, and gives those with more to check. Most have none, and are then never read again.
+fn unsettled(ir: &Ir, ops: &[OpId]) -> Result<Vec<(OpId, Left)>> {
+    let sift = |batch: &[OpId]| {
+        let mut open = Vec::with_capacity(batch.len());
+        for &op in batch {
+            let left = verify_own_fields(ir, op)?;
+            if left != Left::Operands || !structure::has_plain_operands(ir, op) {
+                open.push((op, left));
+            }
+        }
+        Ok(open)
+    };
+    if ops.len() <= BATCH {
+        return sift(ops);
+    }
+    let batches: Vec<Result<_>> = ops.par_chunks(BATCH).map(sift).collect();
+    Ok(batches.into_iter().collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// Gives the first error in the order of `ops`, however many threads run.
-fn in_batches(ops: &[OpId], verify: impl Fn(OpId, &mut Dominance) -> Result + Sync) -> Result {
-    let verify_batch =
-        |dominance: &mut Dominance, batch: &[OpId]| batch.iter().try_for_each(|&op| verify(op, dominance));
+fn in_batches(ops: &[(OpId, Left)], verify: impl Fn(OpId, Left, &mut Dominance) -> Result + Sync) -> Result {
+    let verify_batch = |dominance: &mut Dominance, batch: &[(OpId, Left)]| {
+        batch.iter().try_for_each(|&(op, left)| verify(op, left, dominance))
+    };
     if ops.len() <= BATCH {
         return verify_batch(&mut Dominance::default(), ops);
     }
@@ -92,20 +111,42 @@ fn verify_dialect_attrs(ir: &Ir, op: OpId) -> Result {
     Ok(())
 }
 
-fn verify_own_rules(ir: &Ir, op: OpId) -> Result {
+#[inline(always)]
+fn verify_own_fields(ir: &Ir, op: OpId) -> Result<Left> {
+    fields::verify_links(ir, op)?;
+    forms::judge_once(ir, op, || verify_form(ir, op))
+}
+
+/// Only an error in the fields is given here. One of the op's own verifiers is left to be found again, in its turn.
+#[inline(never)]
+fn verify_form(ir: &Ir, op: OpId) -> Result<Left> {
+    let def = ir.def(op);
+    if !def.is_registered() {
+        return Ok(Left::Rules);
+    }
+    fields::verify_flat_parts(ir, op)?;
+    let mut rules = def.verify.into_iter().chain(def.verify_regions);
+    if !rules.all(|rule| ir.has(op, Traits::VERIFIED_BY_FORM) && rule(ir, op).is_ok()) {
+        return Ok(Left::Rules);
+    }
+    let has_references = def.interface::<SymbolUser>().is_some() || ir.attrs(op).has_prefixed_names();
+    Ok(if has_references || !structure::fits_anywhere(ir, op) { Left::Surroundings } else { Left::Operands })
+}
+
+fn verify_own_rules(ir: &Ir, op: OpId, left: Left) -> Result {
     structure::verify_place(ir, op)?;
     if !ir.regions(op).is_empty() {
         structure::verify_blocks(ir, op)?;
     }
-    ir.def(op).verify.map_or(Ok(()), |verify| verify(ir, op))
+    ir.def(op).verify.filter(|_| left == Left::Rules).map_or(Ok(()), |verify| verify(ir, op))
 }
 
 #[inline]
-fn verify_regions(ir: &Ir, op: OpId) -> Result {
+fn verify_regions(ir: &Ir, op: OpId, left: Left) -> Result {
     if !ir.regions(op).is_empty() {
         structure::verify_terminators(ir, op)?;
     }
-    ir.def(op).verify_regions.map_or(Ok(()), |verify| verify(ir, op))
+    ir.def(op).verify_regions.filter(|_| left == Left::Rules).map_or(Ok(()), |verify| verify(ir, op))
 }
 
 fn verify_uses(ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result {
@@ -120,9 +161,15 @@ impl Sweep {
     }
 
     fn tree(self, ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result<(), Vec<Diagnostic>> {
+        let mut left = Left::Rules;
         let before_children = match self {
-            Sweep::Fields => fields::verify(ir, op),
-            Sweep::OwnRules => verify_own_rules(ir, op),
+            Sweep::Fields => verify_own_fields(ir, op).map(drop),
+            Sweep::OwnRules => {
+                if ir.has(op, Traits::VERIFIED_BY_FORM) {
+                    left = verify_own_fields(ir, op).unwrap_or(left);
+                }
+                verify_own_rules(ir, op, left)
+            }
             Sweep::Uses => verify_uses(ir, op, dominance),
         };
         before_children.map_err(|error| vec![error])?;
@@ -130,7 +177,7 @@ impl Sweep {
             crate::recurse(|| self.children(ir, op, dominance))?;
         }
         match self {
-            Sweep::OwnRules => verify_regions(ir, op).map_err(|error| vec![error]),
+            Sweep::OwnRules => verify_regions(ir, op, left).map_err(|error| vec![error]),
             Sweep::Fields | Sweep::Uses => Ok(()),
         }
     }

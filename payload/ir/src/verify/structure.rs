@@ -3,6 +3,15 @@
 use crate::symbols::SYMBOL_VISIBILITY;
 use crate::{BlockId, Diagnostic, Dominance, Ir, OpId, Result, Traits, ValueDef, ValueId, bail, ensure, require};
 
+/// Whether `op`, whose fields fit, has no blocks to check and passes [`verify_place`] wherever it is.
+pub(super) fn fits_anywhere(ir: &Ir, op: OpId) -> bool {
+    let def = ir.def(op);
+    def.parents.is_empty()
+        && !def.summary.has_regions_or_successors
+        && !ir.has(op, Traits::TERMINATOR)
+        && ir.symbol_name(op).is_none()
+}
+
 pub(super) fn verify_place(ir: &Ir, op: OpId) -> Result {
     let def = ir.def(op);
     if !def.parents.is_empty() && !ir.parent_op(op).is_some_and(|parent| def.parents.contains(&ir.name(parent))) {
@@ -78,11 +87,16 @@ pub(super) fn verify_terminators(ir: &Ir, op: OpId) -> Result {
 }
 
 pub(super) fn verify_operands(ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result {
-    let Some(block) = ir.parent_block(op) else { return Ok(()) };
-    match ir.operands(op).iter().all(|&value| is_plainly_visible(ir, value, op, block)) {
-        true => Ok(()),
-        false => verify_dominance(ir, op, block, dominance),
+    match ir.parent_block(op) {
+        Some(block) if !has_plain_operands(ir, op) => verify_dominance(ir, op, block, dominance),
+        _ => Ok(()),
     }
+}
+
+#[inline(always)]
+pub(super) fn has_plain_operands(ir: &Ir, op: OpId) -> bool {
+    ir.parent_block(op)
+        .is_some_and(|block| ir.operands(op).iter().all(|&value| is_plainly_visible(ir, value, op, block)))
 }
 
 /// The usual case: `value` is defined earlier in `block` or in one around it, with no isolated op between.
