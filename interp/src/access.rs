@@ -101,6 +101,11 @@ impl Interpreter<'_> {
         self.handles.has_held_values
     }
 
+    /// What it costs to read all of [`Interpreter::handles`]: their number, and that of their entries.
+    pub fn handle_load(&self) -> usize {
+        self.owned.len() + self.handles.entry_count()
+    }
+
     /// Every handle, bound or pinned, oldest first.
     pub fn handles(&self) -> impl Iterator<Item = (HandleId, &Handle)> {
         self.owned.iter().filter_map(|&id| Some((id, self.handles.get(id)?)))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use handhold_interp::types::{HandleKind, handle_kind};
 use handhold_interp::{Access, Consumption, Entity, HandleId, Interpreter, Place, PlannedStep, Reach, Stale};
-use handhold_ir::{Diagnostic, Ir, OpId, Result, ValueDef, ValueId, ensure};
+use handhold_ir::{Diagnostic, Ir, OpId, Result, ValueDef, ValueId, Walk, ensure};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -26,7 +26,13 @@ pub(super) fn consume_operands(run: &mut Interpreter, planned: &PlannedStep) -> 
         if !allows_repeats {
             reject_repeats(run, planned, operand, step.is_for_each_target())?;
         }
-        let mut spread = Spread { run, by: run.consumption(operand), reached: &mut reached };
+        let mut spread = Spread {
+            run,
+            by: run.consumption(operand),
+            reached: &mut reached,
+            patience: 2 * run.handle_load() + 64,
+            trails: None,
+        };
         run.contents(value).entities().for_each(|entity| spread.from(entity));
         // An empty handle reaches nothing but itself.
         if let Some(id) = run.handle_id(value) {
@@ -45,6 +51,10 @@ struct Spread<'a, 'run> {
     run: &'a Interpreter<'run>,
     by: Arc<Consumption>,
     reached: &'a mut Reached,
+    /// How many more ops to visit before `trails` is worth making.
+    patience: usize,
+    /// The ops that are or hold something in a handle.
+    trails: Option<FxHashSet<OpId>>,
 }
 
 impl Spread<'_, '_> {
@@ -66,12 +76,21 @@ impl Spread<'_, '_> {
 
     fn through_op(&mut self, ancestor: OpId, through_value: Option<ValueId>) {
         let ir: &Ir = self.run.ir;
-        ir.walk_pre_order(ancestor, &mut |op| {
+        let _never_stopped = ir.walk(ancestor, &mut |op| {
+            if !self.may_lead_to_handle(op) {
+                return Walk::Skip;
+            }
             self.reach(op.into(), Some(ancestor), through_value);
             if self.run.may_hold_values() {
                 ir.values_owned_by(op).for_each(|value| self.reach(value.into(), Some(ancestor), through_value));
             }
+            Walk::Enter
         });
+    }
+
+    fn may_lead_to_handle(&mut self, op: OpId) -> bool {
+        self.patience = self.patience.saturating_sub(1);
+        self.patience > 0 || self.trails.get_or_insert_with(|| trails(self.run)).contains(&op)
     }
 
     fn reach(&mut self, entity: Entity, ancestor: Option<OpId>, through_value: Option<ValueId>) {
@@ -88,6 +107,15 @@ impl Spread<'_, '_> {
             });
         }
     }
+}
+
+fn trails(run: &Interpreter) -> FxHashSet<OpId> {
+    let (ir, mut trails): (&Ir, _) = (run.ir, FxHashSet::default());
+    let held = run.handles().flat_map(|(_, handle)| handle.contents.entities()).filter(|entity| entity.exists(ir));
+    for op in held.filter_map(|entity| entity.op().or_else(|| ir.value_owner(entity.value()?))) {
+        ir.op_and_ancestors(op).find(|&op| !trails.insert(op));
+    }
+    trails
 }
 
 /// An operand must not be invalidated by an earlier operand of the same step.
