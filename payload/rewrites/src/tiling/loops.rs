@@ -245,11 +245,15 @@ fn close_nest(rewriter: &mut Rewriter, loops: &[OpId], updates: impl Iterator<It
     }
 }
 
-/// A copy of `op` that writes to `destinations`, if it is of destination style.
+/// The operands of `op`, with `destinations` as its inits if it is of destination style.
+pub(super) fn operands_into(ir: &Ir, op: OpId, destinations: &[ValueId]) -> Vec<ValueId> {
+    let mut operands = ir.operands(op).to_vec();
+    operands[ir.init_range(op)].iter_mut().zip(destinations).for_each(|(init, &new)| *init = new);
+    operands
+}
+
 pub(super) fn clone_into(rewriter: &mut Rewriter, op: OpId, destinations: &[ValueId]) -> OpId {
-    let mut operands = rewriter.operands(op).to_vec();
-    operands[rewriter.init_range(op)].iter_mut().zip(destinations).for_each(|(init, &new)| *init = new);
-    rewriter.clone_with_operands(op, &operands)
+    rewriter.clone_with_operands(op, &operands_into(rewriter, op, destinations))
 }
 
 /// Puts loops that compute `op` tile by tile just after it. If it fails, nothing has changed.
@@ -265,9 +269,7 @@ pub fn tile(rewriter: &mut Rewriter, op: OpId, options: &TilingOptions) -> Resul
         }
         let mut tiled = Tiled::default();
         let loops = plan.build(rewriter, &inits, |rewriter, iteration| {
-            let copy = clone_into(rewriter, op, iteration.destinations);
-            tiled = tileable.tile(rewriter, copy, iteration.tile)?;
-            rewriter.erase_op(copy);
+            tiled = tileable.tile_into(rewriter, op, iteration.destinations, iteration.tile)?;
             let place = |(number, &value): (usize, &ValueId)| {
                 (value, tileable.result_position(rewriter, op, number, iteration.tile))
             };

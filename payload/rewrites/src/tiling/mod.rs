@@ -75,6 +75,12 @@ pub trait Tileable: Sync {
     /// Computes the iterations in `tile`.
     fn tile(&self, rewriter: &mut Rewriter, op: OpId, tile: &Slice) -> Result<Tiled>;
 
+    /// As [`Tileable::tile`], but as if `op` wrote to `destinations`.
+    fn tile_into(&self, rewriter: &mut Rewriter, op: OpId, destinations: &[ValueId], tile: &Slice) -> Result<Tiled> {
+        let copy = loops::clone_into(rewriter, op, destinations);
+        self.tile(rewriter, copy, tile).inspect(|_| rewriter.erase_op(copy))
+    }
+
     /// Where, in the result `number`, the value that [`Tileable::tile`] gives for it belongs.
     fn result_position(&self, _: &mut Rewriter, _op: OpId, _number: usize, tile: &Slice) -> Slice {
         tile.clone()

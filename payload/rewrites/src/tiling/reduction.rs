@@ -69,7 +69,7 @@ impl Splitter<'_> {
     fn compute_tile(&self, rewriter: &mut Rewriter, iteration: Iteration) -> Result<(OpId, Updates)> {
         let (op, positions) = (self.op, self.positions(rewriter, &iteration));
         let inputs =
-            ClosedTile::new(rewriter, iteration.tile).slice_operands(rewriter, op, op.inputs(rewriter).len())?;
+            ClosedTile::new(rewriter, iteration.tile).slice_operands(rewriter, op, op.inputs(rewriter).to_vec())?;
         let take = |(&dest, (slice, shape)): (&ValueId, &(Slice, Vec<i64>))| {
             ExtractSlice::of_type(rewriter, rewriter.ty(dest).with_shape(shape), dest, slice).result(rewriter)
         };

@@ -5,6 +5,7 @@ use handhold_dialects::linalg::{IteratorType, Structured};
 use handhold_ir::affine::{AffineExpr, AffineMap, BinaryOp, ExprKind};
 use handhold_ir::{Ir, OpId, Point, Result, Rewriter, ValueId, require};
 
+use super::loops::operands_into;
 use super::{Tileable, Tiled};
 use crate::bounds::is_multiple;
 use crate::build::{Build, d, s};
@@ -53,10 +54,15 @@ impl<'a> ClosedTile<'a> {
         Slice::new(offsets, sizes)
     }
 
-    /// Slices the first `count` operands of `op`. One that is the same for all tiles stays whole, unless it is written.
-    pub(super) fn slice_operands(&self, rewriter: &mut Rewriter, op: Structured, count: usize) -> Result<Vec<ValueId>> {
-        let (operands, first_init) = (rewriter.operands(op.0)[..count].to_vec(), op.inputs(rewriter).len());
-        let mut slices = Vec::with_capacity(count);
+    /// Slices what stands for the first operands of `op`. One that is the same for all tiles stays whole, unless it is
+    /// written.
+    pub(super) fn slice_operands(
+        &self,
+        rewriter: &mut Rewriter,
+        op: Structured,
+        operands: Vec<ValueId>,
+    ) -> Result<Vec<ValueId>> {
+        let (first_init, mut slices) = (op.inputs(rewriter).len(), Vec::with_capacity(operands.len()));
         for (number, (&operand, map)) in operands.iter().zip(op.maps(rewriter)).enumerate() {
             let ty = rewriter.ty(operand);
             let is_sliced = map.results().iter().any(|&expr| self.moves(rewriter, expr))
@@ -140,8 +146,12 @@ impl Tileable for StructuredTiling {
     }
 
     fn tile(&self, rewriter: &mut Rewriter, op: OpId, tile: &Slice) -> Result<Tiled> {
-        let count = rewriter.operands(op).len();
-        let operands = ClosedTile::new(rewriter, tile).slice_operands(rewriter, Structured(op), count)?;
+        self.tile_into(rewriter, op, &[], tile)
+    }
+
+    fn tile_into(&self, rewriter: &mut Rewriter, op: OpId, destinations: &[ValueId], tile: &Slice) -> Result<Tiled> {
+        let whole = operands_into(rewriter, op, destinations);
+        let operands = ClosedTile::new(rewriter, tile).slice_operands(rewriter, Structured(op), whole)?;
         let tiled = rewriter.clone_with_operands(op, &operands);
         offset_indices(rewriter, Structured(tiled), &tile.offsets);
         Ok(Tiled::of(rewriter, tiled, &operands))
