@@ -168,6 +168,7 @@ impl Field {
 /// Which sorts of field a definition has, so that work on the others can be skipped.
 #[derive(Clone, Copy)]
 pub(crate) struct FieldSummary {
+    pub(crate) has_defaults: bool,
     pub(crate) has_derived_types: bool,
     pub(crate) has_effects: bool,
     pub(crate) has_regions_or_successors: bool,
@@ -175,12 +176,16 @@ pub(crate) struct FieldSummary {
 
 impl FieldSummary {
     pub(super) const fn of(mut fields: &[Field]) -> FieldSummary {
-        let mut summary =
-            FieldSummary { has_derived_types: false, has_effects: false, has_regions_or_successors: false };
+        let mut summary = FieldSummary {
+            has_defaults: false,
+            has_derived_types: false,
+            has_effects: false,
+            has_regions_or_successors: false,
+        };
         while let [field, rest @ ..] = fields {
             match field.kind {
                 FieldKind::Operand(rule) | FieldKind::Result(rule) => summary.has_effects |= !rule.effects.is_empty(),
-                FieldKind::Attr { .. } => {}
+                FieldKind::Attr { default, .. } => summary.has_defaults |= default.is_some(),
                 FieldKind::Region(_) | FieldKind::Successor => summary.has_regions_or_successors = true,
             }
             summary.has_derived_types |= field.source.is_some();

@@ -96,11 +96,11 @@ macro_rules! __op {
 
             impl OpBuilder {
                 #[inline]
-                pub fn create(self, rewriter: &mut $crate::Rewriter) -> $view {
+                pub fn create(mut self, rewriter: &mut $crate::Rewriter) -> $view {
                     $view(self.0.create(rewriter).expect("a builder is given every type that cannot be inferred"))
                 }
                 #[inline]
-                pub fn update(self, ir: &mut $crate::Ir) {
+                pub fn update(mut self, ir: &mut $crate::Ir) {
                     let op = self.1.expect("`update` ends a builder that `edit` began");
                     self.0.update(ir, op).expect("an edited op keeps its result types")
                 }

@@ -146,24 +146,19 @@ impl OpState {
     }
 
     /// Fills in what follows from the rest: result types, default attributes, group sizes and empty regions.
-    pub fn finish(mut self, ir: &mut Ir) -> Result<NewOp> {
+    pub fn finish(&mut self, ir: &mut Ir) -> Result<NewOp> {
         let required =
             self.def.fields.iter().filter(|f| matches!(f.kind, FieldKind::Region(_)) && f.arity == Arity::One);
-        for _ in self.regions.len()..required.count() {
-            self.regions.push(ir.create_region());
+        if self.def.summary.has_regions_or_successors {
+            (self.regions.len()..required.count()).for_each(|_| self.regions.push(ir.create_region()));
         }
         self.take_parts(ir)
     }
 
-    /// As [`OpState::finish`], but it adds no regions, and does not move the state, which is large.
+    /// As [`OpState::finish`], but it adds no regions.
     pub(crate) fn take_parts(&mut self, ir: &Ir) -> Result<NewOp> {
-        for (index, field) in self.def.fields.iter().enumerate() {
-            if matches!((field.arity, &field.kind), (Arity::One, FieldKind::Attr { default: Some(_), .. })) {
-                let key = self.def.key(index);
-                if self.attrs.iter().all(|(name, _)| *name != key.name) {
-                    self.set_named(key.name, key.default);
-                }
-            }
+        if self.def.summary.has_defaults {
+            self.add_defaults();
         }
         let result_types = self.infer_results(ir)?;
         for results in [false, true] {
@@ -182,11 +177,23 @@ impl OpState {
         })
     }
 
+    fn add_defaults(&mut self) {
+        for (index, field) in self.def.fields.iter().enumerate() {
+            if matches!((field.arity, &field.kind), (Arity::One, FieldKind::Attr { default: Some(_), .. })) {
+                let key = self.def.key(index);
+                if self.attrs.iter().all(|(name, _)| *name != key.name) {
+                    self.set_named(key.name, key.default);
+                }
+            }
+        }
+    }
+
     fn infer_results(&mut self, ir: &Ir) -> Result<SmallVec<[Type; 4]>> {
         if let Some(infer) = self.def.infer.filter(|_| self.result_types.items.is_empty()) {
             return Ok(infer(ir, self)?.into());
         }
-        for (index, field) in self.def.fields.iter().enumerate() {
+        let is_given = self.def.result_groups.count <= usize::from(!self.result_types.items.is_empty());
+        for (index, field) in self.def.fields.iter().enumerate().take_while(|_| !is_given) {
             let FieldKind::Result(rule) = field.kind else { continue };
             let is_determined = field.arity == Arity::One || matches!(rule.origin, TypeOrigin::Derived(..));
             if is_determined && self.result_types.get(index).is_empty() {
@@ -213,14 +220,14 @@ impl OpState {
     }
 
     /// Makes the op at the rewriter's place, with the rewriter's location.
-    pub fn create(mut self, rewriter: &mut Rewriter) -> Result<OpId> {
+    pub fn create(&mut self, rewriter: &mut Rewriter) -> Result<OpId> {
         self.loc = rewriter.new_loc;
         let new = self.finish(rewriter)?;
         Ok(rewriter.create(new))
     }
 
     /// Gives `op` these operands, attributes, successors and result types, in place.
-    pub fn update(mut self, ir: &mut Ir, op: OpId) -> Result {
+    pub fn update(&mut self, ir: &mut Ir, op: OpId) -> Result {
         let parts = self.take_parts(ir)?;
         if parts.operands.len() == ir.operands(op).len() {
             // One by one, so that the unchanged ones keep their place in their use lists.
