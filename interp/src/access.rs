@@ -16,10 +16,6 @@ pub(crate) fn op_text(ir: &Ir, op: OpId) -> String {
     print(ir, op, &options).trim_end().to_owned()
 }
 
-/// Entities that a step keeps for later while other steps run. They follow replacements, and go stale if erased.
-#[must_use]
-pub(crate) struct Pinned(HandleId);
-
 /// Operands and results.
 impl Interpreter<'_> {
     pub fn handle_id(&self, value: ValueId) -> Option<HandleId> {
@@ -72,18 +68,6 @@ impl Interpreter<'_> {
     pub fn set_results(&mut self, first: usize, contents: impl IntoIterator<Item = Contents>) {
         let results = self.ir.results(self.op()).iter().skip(first).copied();
         self.results.extend(results.zip(contents));
-    }
-
-    /// Keeps `contents` tracked until [`Interpreter::unpin`], or until the running step ends.
-    pub(crate) fn pin(&mut self, contents: Contents) -> Outcome<Pinned> {
-        let id = self.handles.insert(contents, None);
-        self.owned.push(id);
-        self.reserve_entries(0).map(|()| Pinned(id))
-    }
-
-    pub(crate) fn unpin(&mut self, pinned: Pinned) -> Contents {
-        self.owned.pop_if(|last| *last == pinned.0);
-        self.handles.remove(pinned.0).map(|handle| handle.contents).unwrap_or_default()
     }
 
     /// Brings [`Interpreter::holders`] up to date.

@@ -4,7 +4,9 @@ use handhold_ir::syntax::{DefaultDialect, Draft, Hook, OpParser, OpPrinter};
 use handhold_ir::{BlockId, Blocks, Diagnostic, Ir, OpId, Result, Traits, Use, ValueId, enum_attr, ops, require};
 
 use crate::types::{ANY_HANDLE, HandleKind, OP_HANDLE, handle_kind};
-use crate::{Consumes, Contents, Handles, Interpreter, OnFailure, Outcome, Step, consumes, is_consumed, op_text};
+use crate::{
+    Consumes, Contents, Gathered, Handles, Interpreter, OnFailure, Outcome, Step, consumes, is_consumed, op_text,
+};
 
 pub(crate) const YIELD: &str = "transform.yield";
 
@@ -244,29 +246,6 @@ impl Foreach {
         }
         gathered.set_results(run, 0);
         Ok(())
-    }
-}
-
-/// What the iterations of a step have yielded so far, tracked until the step ends.
-#[derive(Default)]
-pub struct Gathered(Vec<Vec<crate::Pinned>>);
-
-impl Gathered {
-    pub(crate) fn add(&mut self, run: &mut Interpreter, yielded: Handles) -> Outcome {
-        self.0.resize_with(yielded.len(), Vec::new);
-        for (column, contents) in self.0.iter_mut().zip(yielded) {
-            column.push(run.pin(contents)?);
-        }
-        Ok(())
-    }
-
-    /// Sets the step's results from position `first` on.
-    pub(crate) fn set_results(self, run: &mut Interpreter, first: usize) {
-        let mut results = vec![Contents::default(); self.0.len()];
-        for (result, column) in results.iter_mut().zip(self.0) {
-            column.into_iter().for_each(|part| result.append(run.unpin(part)));
-        }
-        run.set_results(first, results);
     }
 }
 

@@ -7,10 +7,9 @@ use handhold_ir::{Attr, AttrKind, BlockId, Diagnostic, Ir, Name, OpId, Result, T
 use smallvec::SmallVec;
 
 use super::callable::{Effect, NamedSequence};
-use super::control::Gathered;
 use super::declare::same_kind;
 use crate::types::{ANY_HANDLE, HandleKind, OP_HANDLE, handle_kind};
-use crate::{Consumes, Contents, Entity, Failure, Handles, Interpreter, OnFailure, Outcome, Pinned, Step};
+use crate::{Consumes, Contents, Entity, Failure, Gathered, Handles, Interpreter, OnFailure, Outcome, Pinned, Step};
 
 ops! {
     ForeachMatch = "transform.foreach_match" {
@@ -186,8 +185,8 @@ impl ForeachMatch {
             walk.visit(run, root, self.restrict_root(run.ir))?;
         }
         // The walk is what consumes the roots, so those that survive it come out fresh.
-        let updated: Vec<Entity> = updated.into_iter().filter_map(|root| run.unpin(root).entities().next()).collect();
-        let survivors: Vec<Entity> = updated.into_iter().filter(|root| root.exists(run.ir)).collect();
+        let surviving = |root: Pinned| run.unpin(root).entities().find(|root| root.exists(run.ir));
+        let survivors: Vec<Entity> = updated.into_iter().filter_map(surviving).collect();
         run.set(self.updated(run.ir), survivors);
         walk.gathered.set_results(run, 1);
         walk.failures.map_or(Ok(()), |failures| Err(Failure::silenceable(failures)))
@@ -202,13 +201,20 @@ fn pin_op(run: &mut Interpreter, op: OpId) -> Outcome<Pinned> {
 fn resume_at(run: &mut Interpreter, pinned: Pinned) -> Outcome<OpId> {
     let contents = run.unpin(pinned);
     contents.entities().find_map(Entity::op).filter(|&op| run.ir.contains_op(op)).ok_or_else(|| {
-        let error = Diagnostic::error(run.loc(), "an action erased an op that the walk had still to visit");
-        let error = error.with_code("dangling-handle");
-        let mut error = if let Some(stale) = &contents.stale { stale.explain(error) } else { error };
-        error.help =
-            vec!["an action may erase only the matched op and what that holds; collect the matches first".to_owned()];
-        Failure::definite(error)
+        let error = lost_walk(run, "erased");
+        give_up(if let Some(stale) = &contents.stale { stale.explain(error) } else { error })
     })
+}
+
+fn lost_walk(run: &Interpreter, verb: &str) -> Diagnostic {
+    Diagnostic::error(run.loc(), format!("an action {verb} an op that the walk had still to visit"))
+        .with_code("dangling-handle")
+}
+
+fn give_up(mut error: Diagnostic) -> Failure {
+    error.help =
+        vec!["an action may change only the matched op and what that holds; collect the matches first".to_owned()];
+    Failure::definite(error)
 }
 
 struct Pair {
@@ -233,14 +239,26 @@ impl MatchWalk {
             for block in blocks {
                 let mut current = run.ir.contains_block(block).then(|| run.ir.first_op(block)).flatten();
                 while let Some(child) = current {
-                    let next = run.ir.next_op(child).map(|next| pin_op(run, next)).transpose()?;
-                    handhold_ir::recurse(|| self.visit(run, child, true))?;
-                    current = next.map(|next| resume_at(run, next)).transpose()?;
+                    current = handhold_ir::recurse(|| self.visit_child(run, block, child))?;
                 }
             }
             op = resume_at(run, parent)?;
         }
         if includes_op { self.try_pairs(run, op) } else { Ok(()) }
+    }
+
+    /// Gives the op of `block` to go on with. From anywhere else, the walk would visit ops twice or leave its root.
+    fn visit_child(&mut self, run: &mut Interpreter, block: BlockId, child: OpId) -> Outcome<Option<OpId>> {
+        let Some(next) = run.ir.next_op(child) else { return self.visit(run, child, true).map(|()| None) };
+        let (pinned, visited) = (pin_op(run, next)?, [Some(child), run.ir.previous_op(child)]);
+        self.visit(run, child, true)?;
+        let (heir, ir): (OpId, &Ir) = (resume_at(run, pinned)?, run.ir);
+        let is_in_block = |&op: &OpId| ir.contains_op(op) && ir.parent_block(op) == Some(block);
+        let is_ahead = || visited.into_iter().flatten().find(is_in_block).is_none_or(|last| ir.is_before(last, heir));
+        if is_in_block(&heir) && (heir == next || is_ahead()) {
+            return Ok(Some(heir));
+        }
+        Err(give_up(lost_walk(run, "moved").with_story(ir.loc(heir), "the walk would have gone on from this op")))
     }
 
     fn try_pairs(&mut self, run: &mut Interpreter, op: OpId) -> Outcome {
