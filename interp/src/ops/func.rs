@@ -2,8 +2,9 @@
 
 use handhold_dialects::func::{Call, Func};
 use handhold_ir::attributes::codec::{DenseI32, SymbolRef};
-use handhold_ir::{Blocks, Ir, Name, OpId, Result, Traits, ops, require};
-use handhold_rewrites::functions::{Side, call_at, merge_duplicate_arguments, permute_signature};
+use handhold_ir::builtin::Module;
+use handhold_ir::{Attr, AttrKind, Blocks, Ir, Name, OpId, Result, Traits, ops, require};
+use handhold_rewrites::functions::{Casts, Side, call_at, merge_duplicate_arguments, permute_signature};
 
 use crate::Origin::{Inside, Same};
 use crate::ops::declare::{CONSUMED, verify_children};
@@ -52,6 +53,9 @@ fn verify_cast_and_call(ir: &Ir, op: OpId) -> Result {
 fn named_function(run: &Interpreter, op: OpId, path: &[Name]) -> Outcome<(OpId, Func)> {
     let module =
         run.single_op(run.ir.operands(op)[0]).ok_or_else(|| run.definite("requires a single module to operate on"))?;
+    if !run.ir.is::<Module>(module) {
+        return Err(run.silenceable("target is expected to be module operation"));
+    }
     let symbol = path.iter().try_fold(module, |table, &name| run.ir.symbol_in(table, name));
     let missing = || match run.ir.is::<DeduplicateFuncArgs>(op) {
         true => format!("function with name '@{}' is not found", path[0]),
@@ -74,8 +78,10 @@ fn deduplicate_arguments(run: &mut Interpreter, op: OpId) -> Outcome {
     let (step, path) = (DeduplicateFuncArgs(op), DeduplicateFuncArgs(op).function_name(run.ir));
     let (module, function) = named_function(run, op, path)?;
     let merged = match users(run.ir, module, function)[..] {
-        [call] if run.ir.is::<Call>(call) => merge_duplicate_arguments(&mut run.rewriter(), function, Call(call)),
-        _ => Err(run.ir.op_error(function, "must have one call, and no other use")),
+        [call] if run.ir.is::<Call>(call) && !run.ir.encloses(function.0, call) => {
+            merge_duplicate_arguments(&mut run.rewriter(), function, Call(call))
+        }
+        _ => Err(run.ir.op_error(function, "must have one call, from outside, and no other use")),
     };
     merged.map_err(|reason| {
         let message = format!("failed to deduplicate function arguments of function {}", path[path.len() - 1]);
@@ -101,9 +107,13 @@ fn replace_signature(run: &mut Interpreter, op: OpId) -> Outcome {
 
 /// The function that the step names, or holds a handle to.
 fn callee(run: &Interpreter, step: CastAndCall, place: OpId) -> Outcome<Func> {
-    let by_name = step.function_name(run.ir).and_then(|path| run.ir.resolve_symbol(place, path));
-    let function = by_name.or_else(|| run.single_op(step.function(run.ir)?)).and_then(|function| run.ir.cast(function));
-    function.ok_or_else(|| run.definite("requires a single `func.func` to call"))
+    let Some(path) = step.function_name(run.ir) else {
+        let function = step.function(run.ir).and_then(|handle| run.single_op(handle));
+        let function = function.ok_or_else(|| run.definite("requires a single function to call"))?;
+        return run.ir.cast(function).ok_or_else(|| run.definite("invalid non-function callee"));
+    };
+    let function = run.ir.resolve_symbol(place, path).and_then(|symbol| run.ir.cast(symbol));
+    function.ok_or_else(|| run.definite(format!("unresolved symbol {}", Attr::new(AttrKind::SymbolRef(path.into())))))
 }
 
 fn cast_and_call(run: &mut Interpreter, op: OpId) -> Outcome {
@@ -113,12 +123,16 @@ fn cast_and_call(run: &mut Interpreter, op: OpId) -> Outcome {
     let place = run
         .single_op(step.insertion_point(ir))
         .ok_or_else(|| run.silenceable("Only one op can be specified as an insertion point"))?;
+    if run.parent_op(place).is_none() {
+        return Err(run.refuse(place, "the insertion point has no parent, so no call can stand beside it"));
+    }
     let (function, side) = (callee(run, step, place)?, if step.insert_after(ir) { Side::After } else { Side::Before });
     if let Some(other) = ir.children(op).find(|&converter| !ir.is::<CastShapeDynamicDims>(converter)) {
         return Err(run.unsupported(format_args!("`{}` in `transform.func.cast_and_call`", ir.name(other))));
     }
-    let may_cast = ir.children(op).next().is_some();
-    let call = call_at(&mut run.rewriter(), function, (side, place), &inputs, &outputs, may_cast)?;
+    let trusts = |converter: OpId| CastShapeDynamicDims(converter).ignore_dynamic_info(ir);
+    let casts = ir.children(op).map(|converter| if trusts(converter) { Casts::Any } else { Casts::Safe }).max();
+    let call = call_at(&mut run.rewriter(), function, (side, place), &inputs, &outputs, casts.unwrap_or(Casts::None))?;
     run.set(step.result(run.ir), [call.0]);
     Ok(())
 }

@@ -2,8 +2,10 @@
 
 use handhold_dialects::func::{Call, Func, Return};
 use handhold_ir::affine::{is_permutation, permute};
-use handhold_ir::{Attr, Dominance, NewOp, OpId, Result, Rewriter, Type, ValueId, require};
-use rustc_hash::FxHashMap;
+use handhold_ir::{
+    Attr, DYNAMIC, Dominance, Ir, Name, NewOp, OpId, Result, Rewriter, Traits, Type, ValueId, bail, ensure, require,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::build::Build;
 use crate::edit::{drop_arguments, drop_operands, without};
@@ -19,21 +21,19 @@ pub fn permute_signature(
 ) -> Result {
     let op = function.0;
     let (inputs, outputs) = function.signature(rewriter);
-    for (what, order, count) in [("args", arguments, inputs.len()), ("results", results, outputs.len())] {
-        require!(
-            order.len() == count && is_permutation(order),
-            rewriter,
-            op,
-            "needs a {what} interchange that is a permutation of its {count}"
-        );
-    }
+    check_interchange(rewriter, function, ("args", "arguments"), arguments, inputs.len())?;
+    check_interchange(rewriter, function, ("results", "results"), results, outputs.len())?;
     let ty = Type::function(permute(inputs, arguments), permute(outputs, results));
     rewriter.set_attr(op, "function_type", Attr::of_type(ty));
-    for (key, order) in [("arg_attrs", arguments), ("res_attrs", results)] {
-        if let Some(attrs) = rewriter.attr(op, key).and_then(Attr::as_array) {
-            rewriter.set_attr(op, key, Attr::array(permute(attrs, order)));
+    let permute_attrs = |ir: &mut Ir, owner: OpId| {
+        for (key, order) in [("arg_attrs", arguments), ("res_attrs", results)] {
+            if let Some(attrs) = ir.attr(owner, key).and_then(Attr::as_array).filter(|attrs| attrs.len() == order.len())
+            {
+                ir.set_attr(owner, key, Attr::array(permute(attrs, order)));
+            }
         }
-    }
+    };
+    permute_attrs(rewriter, op);
     if let Some(entry) = rewriter.entry_block(rewriter.regions(op)[0]) {
         for old in permute(rewriter.arguments(entry), arguments) {
             let (ty, loc) = (rewriter.ty(old), rewriter.value_loc(old));
@@ -51,9 +51,21 @@ pub fn permute_signature(
         let operands = permute(rewriter.operands(call), arguments).into();
         let new =
             rewriter.create(NewOp { operands, result_types: permute(outputs, results).into(), ..rewriter.parts(call) });
+        permute_attrs(rewriter, new);
         let values: Vec<ValueId> = permute(rewriter.results(new), &handhold_ir::affine::invert_permutation(results));
         rewriter.replace_op(call, &values);
     }
+    Ok(())
+}
+
+fn check_interchange(ir: &Ir, function: Func, (list, noun): (&str, &str), order: &[i64], count: usize) -> Result {
+    let (loc, given, function) =
+        (ir.loc(function.0), order.len(), format!("function with name '@{}'", function.sym_name(ir)));
+    ensure!(given == count, loc, "{function} has {count} {noun}, but {given} {list} interchange were given");
+    if let Some(index) = order.iter().find(|&&index| index >= count as i64) {
+        bail!(loc, "{list} interchange index {index} is out of bounds for {function} with {count} {noun}");
+    }
+    ensure!(is_permutation(order), loc, "{list} interchange must be unique");
     Ok(())
 }
 
@@ -86,29 +98,63 @@ pub enum Side {
     After,
 }
 
+/// Which tensors may be cast to fit a signature.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Casts {
+    None,
+    /// An input may lose static sizes, but not gain any.
+    Safe,
+    Any,
+}
+
+impl Casts {
+    fn allow(self, from: Type, to: Type) -> bool {
+        let is_castable =
+            from.is_tensor() && to.is_tensor() && from.element() == to.element() && from.shape_is_compatible(to);
+        let keeps_dynamic = |(&from, &to): (&i64, &i64)| from != DYNAMIC || to == DYNAMIC;
+        let is_safe =
+            || to.is_unranked() || (!from.is_unranked() && from.shape().iter().zip(to.shape()).all(keeps_dynamic));
+        from == to || (is_castable && (self == Casts::Any || (self == Casts::Safe && is_safe())))
+    }
+}
+
+fn check_signature(ir: &Ir, function: Func, inputs: &[ValueId], outputs: &[ValueId], casts: Casts) -> Result {
+    let (loc, (takes, gives)) = (ir.loc(function.0), function.signature(ir));
+    ensure!(FxHashSet::from_iter(outputs).len() == outputs.len(), loc, "cast and call output values must be unique");
+    // A result stands for its output, whose sizes are known already.
+    let result_casts = if casts == Casts::None { casts } else { Casts::Any };
+    let sides = [("arguments", takes, "inputs", inputs, casts), ("results", gives, "outputs", outputs, result_casts)];
+    for (declared, types, given, values, casts) in sides {
+        let (expected, found) = (types.len(), values.len());
+        ensure!(
+            expected == found,
+            loc,
+            "mismatch between number of function {declared} {expected} and number of {given} {found}"
+        );
+        if let Some((own, ty)) = ir.types(values).into_iter().zip(types).find(|&(own, &ty)| !casts.allow(own, ty)) {
+            bail!(loc, "Failed to materialize conversion between '{own}', of the {given}, and '{ty}'");
+        }
+    }
+    Ok(())
+}
+
 /// Calls `function` on `inputs`, just before or after `place`, and has the users of `outputs` use its results instead.
-/// With `may_cast`, tensors whose static sizes differ from the signature's are cast.
 pub fn call_at(
     rewriter: &mut Rewriter,
     function: Func,
     (side, place): (Side, OpId),
     inputs: &[ValueId],
     outputs: &[ValueId],
-    may_cast: bool,
+    casts: Casts,
 ) -> Result<Call> {
     let (takes, gives) = function.signature(rewriter);
-    for (what, values, types) in [("inputs", inputs, takes), ("outputs", outputs, gives)] {
-        let converts = |(own, &ty): (Type, &Type)| {
-            own == ty
-                || (may_cast
-                    && own.is_tensor()
-                    && ty.is_tensor()
-                    && own.element() == ty.element()
-                    && own.shape_is_compatible(ty))
-        };
-        let fits = values.len() == types.len() && rewriter.types(values).into_iter().zip(types).all(converts);
-        require!(fits, rewriter, function, "has a signature that the {what} do not fit");
-    }
+    check_signature(rewriter, function, inputs, outputs, casts)?;
+    let is_last = side == Side::After && rewriter.has(place, Traits::TERMINATOR);
+    require!(!is_last, rewriter, place, "ends its block, so no call can follow it");
+    // A call can only name a function of the symbol table around it.
+    let scope = rewriter.parent_op(place).unwrap_or(place);
+    let is_in_reach = rewriter.resolve_symbol(scope, &[Name::new(function.sym_name(rewriter))]) == Some(function.0);
+    require!(is_in_reach, rewriter, function, "is in another symbol table than the call would be");
     rewriter.focus(place);
     if side == Side::After {
         rewriter.set_after(place);
