@@ -1,11 +1,9 @@
 //! Transform ops that simplify affine minima and maxima.
 
 use handhold_dialects::affine::Apply;
-use handhold_dialects::common::Index;
 use handhold_ir::attributes::codec::DenseI64;
 use handhold_ir::{Ir, OpId, Result, Rewriter, ops, require};
-use handhold_rewrites::bounds::Facts;
-use handhold_rewrites::bounds::extrema::{decide_extremum, decide_extremum_knowing, is_extremum};
+use handhold_rewrites::bounds::extrema::{Ranges, decide_extremum_knowing, is_extremum};
 use handhold_rewrites::{PatternSet, canonicalize, greedy};
 
 use crate::ops::declare::{CONSUMED, TARGET_ONLY};
@@ -34,22 +32,18 @@ fn verify_bounds(ir: &Ir, op: OpId) -> Result {
 
 fn simplify_bounded(run: &mut Interpreter, op: OpId) -> Outcome {
     let (step, ir) = (SimplifyBounded(op), &*run.ir);
-    let mut ranges = Vec::new();
+    let mut ranges = Ranges::default();
     for (number, &handle) in step.bounded(ir).iter().enumerate() {
-        let sizes = run.sizes(handle)?.into_iter();
-        ranges.extend(
-            sizes.map(|size| [step.lower_bounds(ir)[number].into(), size, step.upper_bounds(ir)[number].into()]),
-        );
-    }
-    let targets = extrema(run, op)?;
-    let assume = |facts: &mut Facts| {
-        for range in &ranges {
-            let [lower, value, upper] = range.map(|index: Index| facts.index(index));
-            facts.assume(&value, &lower, 0);
-            facts.assume(&upper, &value, 1);
+        for bounded in run.ops(handle) {
+            let value = if let &[only] = ir.results(bounded) { Some(only) } else { None };
+            let Some(value) = value.filter(|&value| ir.ty(value).is_index()) else {
+                let message = "expected bounded value handle to point to one or multiple single-result index-typed ops";
+                return Err(run.definite(message).with_note(ir.loc(bounded), "multiple/non-index result"));
+            };
+            ranges.add(ir, step.lower_bounds(ir)[number], value, step.upper_bounds(ir)[number]);
         }
-    };
-    decide_each(run, targets, |rewriter, target| decide_extremum(rewriter, target, assume)).map(drop)
+    }
+    decide_each(run, extrema(run, op)?, |rewriter, target| ranges.decide_extremum(rewriter, target)).map(drop)
 }
 
 fn simplify_min_max(run: &mut Interpreter, op: OpId) -> Outcome {
@@ -76,8 +70,10 @@ fn decide_each(
 ) -> Outcome<bool> {
     let (root, config, mut rewriter) = (run.root(), greedy::Config::new(run.limits), run.rewriter());
     let watch = rewriter.watch();
-    let decided: Vec<OpId> =
-        targets.into_iter().map(|target| decide(&mut rewriter, target).map_or(target, OpId::from)).collect();
+    // With the basic checks, a handle may hold a target twice.
+    let mut decide =
+        |target: OpId| rewriter.contains_op(target).then(|| decide(&mut rewriter, target).map_or(target, OpId::from));
+    let decided: Vec<OpId> = targets.into_iter().filter_map(&mut decide).collect();
     let tidied = greedy::rewrite_ops(
         &mut rewriter,
         root,

@@ -1,9 +1,11 @@
 //! Replaces an `affine.min` or `affine.max` by the one result that is known to win.
 
 use handhold_dialects::affine::{AppliedMap, Apply, Max, Min};
-use handhold_ir::{Op, OpDef, OpId, Rewriter};
+use handhold_ir::{Ir, Op, OpDef, OpId, Rewriter, ValueId};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Facts, Quantity, Term};
+use super::{Facts, MOST_VARIABLES, Quantity, Term};
 
 pub fn is_extremum(def: &'static OpDef) -> bool {
     def == Min::def() || def == Max::def()
@@ -19,7 +21,7 @@ pub fn decide_extremum(rewriter: &mut Rewriter, op: OpId, assume: impl FnOnce(&m
 pub fn decide_extremum_knowing(
     rewriter: &mut Rewriter,
     op: OpId,
-    is_opaque: &dyn Fn(&handhold_ir::Ir, Quantity) -> bool,
+    is_opaque: &dyn Fn(&Ir, Quantity) -> bool,
     assume: impl FnOnce(&mut Facts),
 ) -> Option<Apply> {
     let (applied, is_min, ir) = (AppliedMap::of(rewriter, op), rewriter.is::<Min>(op), &**rewriter);
@@ -36,4 +38,43 @@ pub fn decide_extremum_knowing(
     let new = Apply::build().map(map).operands(&operands).create(rewriter);
     rewriter.replace_op_with(op, new);
     Some(new)
+}
+
+/// Values that are said to lie in half-open ranges.
+#[derive(Default)]
+pub struct Ranges {
+    /// Each range is under its value, and under those that `affine.apply` ops compute it from.
+    by_source: FxHashMap<ValueId, Vec<(i64, ValueId, i64)>>,
+}
+
+impl Ranges {
+    pub fn add(&mut self, ir: &Ir, lower: i64, value: ValueId, upper: i64) {
+        for source in with_sources(ir, &[value]) {
+            self.by_source.entry(source).or_default().push((lower, value, upper));
+        }
+    }
+
+    /// As [`decide_extremum`]. Only the ranges that bear on `op` are assumed, since the cost grows steeply with them.
+    pub fn decide_extremum(&self, rewriter: &mut Rewriter, op: OpId) -> Option<Apply> {
+        let sources = with_sources(rewriter, rewriter.operands(op));
+        let near = |source: &ValueId| self.by_source.get(source).into_iter().flatten().take(MOST_VARIABLES).copied();
+        let ranges: IndexSet<_, FxBuildHasher> = sources.iter().flat_map(near).collect();
+        decide_extremum(rewriter, op, |facts| {
+            for (lower, value, upper) in ranges.into_iter().take(MOST_VARIABLES) {
+                let value = facts.index(value);
+                facts.assume(&value, &Term::constant(lower), 0);
+                facts.assume(&Term::constant(upper), &value, 1);
+            }
+        })
+    }
+}
+
+/// `values` and what `affine.apply` ops compute them from, nearest first.
+fn with_sources(ir: &Ir, values: &[ValueId]) -> IndexSet<ValueId, FxBuildHasher> {
+    let mut found: IndexSet<ValueId, FxBuildHasher> = values.iter().copied().collect();
+    for position in 0..MOST_VARIABLES {
+        let apply = found.get_index(position).and_then(|&value| ir.defined_by::<Apply>(value));
+        found.extend(apply.map_or(&[][..], |apply| ir.operands(apply.0)));
+    }
+    found
 }
