@@ -21,12 +21,10 @@ ops! {
 
     Outline = "transform.loop.outline"
     { target: operand(CONSUMED), func_name: attr(Str), function: result(OP_HANDLE), call: result(OP_HANDLE) }
-    [.format(FUNCTIONAL).with(&Step::writes(|run, op| {
-        let (name, mut suffix) = (Outline(op).func_name(run.ir), 0);
-        run.each(Outline(op).target(run.ir), |run, target| {
-            let outlined = loops::outline(&mut run.rewriter(), target, name, &mut suffix);
-            outlined.map(|(function, call)| produced![function.0, call.0]).map_err(|refusal| run.fatal(refusal))
-        })
+    [.format(FUNCTIONAL).with(&Step::writes_each(|run, op, target| {
+        let name = Outline(op).func_name(run.ir);
+        let outlined = loops::outline(&mut run.rewriter(), target, name);
+        outlined.map(|(function, call)| produced![function.0, call.0]).map_err(|refusal| run.fatal(refusal))
     })).with(&Derives(&[Elsewhere("func.func"), Replaces(0)]))]
 
     Peel = "transform.loop.peel" [.with(&Step::writes_each(peel)).with(&Derives(&[Same(0)]))] {

@@ -32,16 +32,6 @@ impl Ir {
         })
     }
 
-    /// `name`, or the first of `name_0`, `name_1`, … from `counter` on, that is free in `table`.
-    pub fn unique_symbol_name(&self, table: OpId, name: &str, counter: &mut usize) -> Name {
-        let mut candidate = Name::new(name);
-        while self.symbol_in(table, candidate).is_some() {
-            candidate = Name::new(&format!("{name}_{counter}"));
-            *counter += 1;
-        }
-        candidate
-    }
-
     /// Visits each symbol reference in the attributes of `op`.
     pub fn for_each_symbol_ref(&self, op: OpId, visit: &mut dyn FnMut(&'static [Name])) {
         self.attrs(op).entries().iter().for_each(|&(_, attr)| references_in(attr, visit));

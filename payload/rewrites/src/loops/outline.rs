@@ -3,9 +3,11 @@
 use handhold_dialects::{arith, func, scf};
 use handhold_ir::{Mapping, OpId, Point, Result, Rewriter, Traits, Type, bail, ensure};
 
+use crate::names::free_symbol;
+
 /// Replaces `op`, which has one region, by an `scf.execute_region` that calls a new function with `op` in it.
-/// The function is called `name`, with the next free `suffix` if that is taken.
-pub fn outline(rewriter: &mut Rewriter, op: OpId, name: &str, suffix: &mut usize) -> Result<(func::Func, func::Call)> {
+/// The function is called `name`, with a suffix if that is taken.
+pub fn outline(rewriter: &mut Rewriter, op: OpId, name: &str) -> Result<(func::Func, func::Call)> {
     let loc = rewriter.loc(op);
     ensure!(rewriter.regions(op).len() == 1, loc, "failed to outline: the op must have exactly one region");
     let is_movable =
@@ -29,7 +31,7 @@ pub fn outline(rewriter: &mut Rewriter, op: OpId, name: &str, suffix: &mut usize
     let captured = rewriter.captured_values(wrapper.0);
 
     rewriter.set_before(caller);
-    let (name, input_types) = (rewriter.unique_symbol_name(table, name, suffix), rewriter.types(&captured));
+    let (name, input_types) = (free_symbol(rewriter, table, name), rewriter.types(&captured));
     let signature = Type::function(input_types.iter().copied(), result_types.iter().copied());
     let function = func::Func::build().sym_name(&name).function_type(signature).create(rewriter);
     let body = rewriter.add_block(function.body(rewriter), &input_types);
