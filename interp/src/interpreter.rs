@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use handhold_ir::{BlockId, Diagnostic, Ir, OpId, Result, ValueId, Watch};
 use handhold_rewrites::Limits;
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::handles::HandleTable;
@@ -68,7 +69,7 @@ pub struct Interpreter<'a> {
     /// Handles that go stale when the running steps end.
     pub(crate) doomed: Vec<(HandleId, Stale)>,
     /// The scopes of the running `alternatives`.
-    pub(crate) fences: Vec<OpId>,
+    pub(crate) fences: IndexSet<OpId, FxBuildHasher>,
     pub(crate) extensions: Vec<Box<dyn Any>>,
     /// A step that delegates has none.
     unsettled: Option<Unsettled>,
@@ -94,7 +95,7 @@ impl<'a> Interpreter<'a> {
             frames: Vec::new(),
             results: Vec::new(),
             doomed: Vec::new(),
-            fences: Vec::new(),
+            fences: IndexSet::default(),
             extensions: Vec::new(),
             unsettled: None,
             plans: FxHashMap::default(),

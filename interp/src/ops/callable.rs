@@ -95,10 +95,10 @@ impl NamedSequence {
     pub fn calls(self, ir: &Ir) -> Vec<(OpId, NamedSequence)> {
         let mut calls = Vec::new();
         ir.walk_pre_order(self.0, &mut |op| {
-            ir.for_each_symbol_ref(op, &mut |path| {
-                let is_call = ir.def(op).interface::<SymbolUser>().is_some();
-                calls.extend(NamedSequence::resolve(ir, op, path).filter(|_| is_call).map(|callee| (op, callee)));
-            })
+            if ir.def(op).interface::<SymbolUser>().is_some() {
+                let mut add = |path| calls.extend(NamedSequence::resolve(ir, op, path).map(|callee| (op, callee)));
+                ir.for_each_symbol_ref(op, &mut |path| add(path));
+            }
         });
         calls
     }
@@ -183,31 +183,36 @@ impl NamedSequence {
     }
 }
 
+enum Visit {
+    Running,
+    Done,
+}
+
 /// Checks that no named sequence in `table` reaches itself, through includes, matchers or actions.
 pub(super) fn verify_no_recursion(ir: &Ir, table: OpId) -> Result {
-    let mut finished: FxHashMap<OpId, bool> = FxHashMap::default();
+    let mut visits: FxHashMap<OpId, Visit> = FxHashMap::default();
     let mut sequences = ir.children(table).filter_map(|op| ir.cast(op));
-    sequences.try_for_each(|sequence| visit_calls(ir, sequence, &mut finished, &mut Vec::new()))
+    sequences.try_for_each(|sequence| visit_calls(ir, sequence, &mut visits, &mut Vec::new()))
 }
 
 /// `path` holds each running caller with the op that makes its call.
 fn visit_calls(
     ir: &Ir,
     sequence: NamedSequence,
-    finished: &mut FxHashMap<OpId, bool>,
+    visits: &mut FxHashMap<OpId, Visit>,
     path: &mut Vec<(NamedSequence, OpId)>,
 ) -> Result {
-    match finished.get(&sequence.0) {
-        Some(true) => return Ok(()),
-        Some(false) => return Err(recursion_error(ir, sequence, path)),
-        None => finished.insert(sequence.0, false),
+    match visits.get(&sequence.0) {
+        Some(Visit::Done) => return Ok(()),
+        Some(Visit::Running) => return Err(recursion_error(ir, sequence, path)),
+        None => visits.insert(sequence.0, Visit::Running),
     };
     for (call, callee) in sequence.calls(ir) {
         path.push((sequence, call));
-        handhold_ir::recurse(|| visit_calls(ir, callee, finished, path))?;
+        handhold_ir::recurse(|| visit_calls(ir, callee, visits, path))?;
         path.pop();
     }
-    finished.insert(sequence.0, true);
+    visits.insert(sequence.0, Visit::Done);
     Ok(())
 }
 

@@ -2,14 +2,14 @@
 
 use std::hash::Hash;
 
-use handhold_ir::attributes::codec::{AnyAttr, Bool, I64, Str};
-use handhold_ir::{Attr, Ir, Result, Traits, ops, require};
+use handhold_ir::attributes::codec::{AnyAttr, Bool, I64};
+use handhold_ir::{Attr, Ir, Result, ops, require};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::declare::same_kind;
 use crate::types::{ANY_HANDLE, OP_HANDLE, PARAM, check_entity};
-use crate::{Contents, Entity, Failure, Interpreter, Outcome, Step, produced};
+use crate::{Contents, Failure, Interpreter, Outcome, Step, produced};
 
 ops! {
     Cast = "transform.cast" { input: operand(OP_HANDLE), output: result(OP_HANDLE.allocated()) }
@@ -22,7 +22,10 @@ ops! {
     MergeHandles = "transform.merge_handles" {
         handles: operands(ANY_HANDLE.same_as("result")), deduplicate: flag(), result: result(ANY_HANDLE.allocated()),
     } [.format(" {?deduplicate$deduplicate?} $handles attrs : type($result)")
-        .with(&Step::reads(|run, op| MergeHandles(op).run(run)).matcher())]
+        .with(&Step::reads(|run, op| MergeHandles(op).run(run)).matcher()).verify(|ir, op| {
+            require!(!ir.operands(op).is_empty(), ir, op, "expected 1 or more operands, but found 0");
+            Ok(())
+        })]
 
     SplitHandle = "transform.split_handle" {
         handle: operand(ANY_HANDLE), pass_through_empty_handle: default_attr(Bool, true),
@@ -50,10 +53,6 @@ ops! {
         run.set(ParamConstant(op).param(run.ir), [ParamConstant(op).value(run.ir)]);
         Ok(())
     }).matcher())]
-
-    Annotate = "transform.annotate" { target: operand(OP_HANDLE), name: attr(Str), param: optional_operand(PARAM) }
-    [.format(" $target $name attrs {?= $param?} : type($target){?, type($param)?}")
-        .with(&Step::writes(|run, op| Annotate(op).run(run)))]
 }
 
 /// The first of each, in order.
@@ -115,36 +114,6 @@ impl Replicate {
         run.reserve_entries(handles.iter().map(Contents::len).sum::<usize>().saturating_mul(times))?;
         let repeat = |handle: &Contents| std::iter::repeat_n(handle.entities(), times).flatten().collect::<Contents>();
         run.set_results(0, handles.iter().map(repeat));
-        Ok(())
-    }
-}
-
-impl Annotate {
-    fn run(self, run: &mut Interpreter) -> Outcome {
-        let (targets, name) = (run.ops(self.target(run.ir)), handhold_ir::Name::new(self.name(run.ir)));
-        if name.is_empty() {
-            return Err(run.definite("expected a name for the annotation"));
-        }
-        let values: Vec<Attr> = match self.param(run.ir) {
-            Some(param) => run.contents(param).entities().filter_map(Entity::param).collect(),
-            None => vec![Attr::unit()],
-        };
-        if values.len() != 1 && values.len() != targets.len() {
-            let (params, ops) = (values.len(), targets.len());
-            return Err(
-                run.silenceable(format!("parameter and target have different payload lengths ({params} vs {ops})"))
-            );
-        }
-        for (&target, &value) in targets.iter().zip(values.iter().cycle()) {
-            // Typed views rely on an op's own attributes, so those must stay well-formed even under basic checks.
-            run.rewriter()
-                .attempt(|ir| {
-                    ir.set_attr(target, name, value);
-                    let is_checked = ir.def(target).is_inherent(&name) || ir.has(target, Traits::SYMBOL_TABLE);
-                    if is_checked { handhold_ir::verify_ops(ir, &[target]) } else { Ok(()) }
-                })
-                .map_err(|error| Failure::definite(error.with_story(run.loc(), "this step would have made it so")))?;
-        }
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The transform ops, each a declaration and a thin function that runs it.
 
 pub mod affine;
+pub mod annotate;
 pub mod bufferization;
 pub mod callable;
 pub mod cleanup;
@@ -41,6 +42,7 @@ static CORE: Dialect = Dialect {
         conversion::OPS,
         debug::OPS,
         handles::OPS,
+        annotate::OPS,
         matchers::OPS,
         navigation::OPS,
         passes::OPS,

@@ -68,10 +68,10 @@ impl Alternatives {
 
     fn run(self, run: &mut Interpreter) -> Outcome {
         let index = match (self.selected_region_param(run.ir), self.selected_region_attr(run.ir)) {
-            (Some(param), _) => match *run.params(param) {
-                [index] if index.as_int().is_some() => index.as_int().unwrap_or_default(),
-                _ => return Err(run.definite("param should hold exactly one integer attribute")),
-            },
+            (Some(param), _) => {
+                let index = if let [only] = *run.params(param) { only.as_int() } else { None };
+                index.ok_or_else(|| run.definite("param should hold exactly one integer attribute"))?
+            }
             (None, Some(index)) => index,
             (None, None) => {
                 let name = self.name(run.ir);

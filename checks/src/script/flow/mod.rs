@@ -5,9 +5,9 @@ mod calls;
 mod control;
 mod uses;
 
+use handhold_interp::ops::annotate::Annotate;
 use handhold_interp::ops::callable::NamedSequence;
 use handhold_interp::ops::control::FailureMode;
-use handhold_interp::ops::handles::Annotate;
 use handhold_interp::ops::predicates::OperationName;
 use handhold_interp::types::{HandleKind, handle_kind, promised_op};
 use handhold_interp::{Access, Step, consumes};

@@ -4,9 +4,9 @@ mod control;
 mod menu;
 mod steps;
 
+use handhold::interp::ops::annotate::Annotate;
 use handhold::interp::ops::callable::{Effect, NamedSequence, WITH_NAMED_SEQUENCE};
 use handhold::interp::ops::control::{FailureMode, Sequence, Yield};
-use handhold::interp::ops::handles::Annotate;
 use handhold::interp::ops::search::{Interface, Match};
 use handhold::interp::types::{ANY_OP_TYPE, OP_TYPE};
 use handhold::interp::{DEFAULT_ENTRY, consumes, is_consumed};

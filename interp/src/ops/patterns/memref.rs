@@ -13,7 +13,7 @@ ops! {
     ExtractAddressComputations = "transform.apply_patterns.memref.extract_address_computations"
         [.with(&sets![memref::addresses::PATTERNS])],
     FoldMemrefAliasOps = "transform.apply_patterns.memref.fold_memref_alias_ops"
-        [.with(&sets!(memref::aliases::PATTERNS))],
+        [.with(&sets![memref::aliases::PATTERNS])],
     ResolveRankedShapedTypeResultDims = "transform.apply_patterns.memref.resolve_ranked_shaped_type_result_dims"
     [.with(&sets![handhold_rewrites::shapes::RESOLVE_DIMS])]
     {} [.format(" attrs")]

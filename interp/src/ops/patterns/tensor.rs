@@ -8,7 +8,7 @@ use handhold_rewrites::tensor::{constants, patterns, reshapes, subsets};
 use handhold_rewrites::vector::slices;
 
 ops! {
-    DecomposeConcat = "transform.apply_patterns.tensor.decompose_concat" [.with(&sets!(patterns::DECOMPOSE_CONCAT))],
+    DecomposeConcat = "transform.apply_patterns.tensor.decompose_concat" [.with(&sets![patterns::DECOMPOSE_CONCAT])],
     DropRedundantInsertSliceRankExpansion = "transform.apply_patterns.tensor.drop_redundant_insert_slice_rank_expansion"
         [.with(&sets![subsets::REDUNDANT_RANK_EXPANSIONS])],
     FoldTensorSubsetOps = "transform.apply_patterns.tensor.fold_tensor_subset_ops"

@@ -1,7 +1,7 @@
 //! The sets of `vector` patterns that `transform.apply_patterns` can name.
 
 use handhold_ir::attributes::codec::{Bool, I64};
-use handhold_ir::{Diagnostic, Ir, OpId, enum_attr, ops};
+use handhold_ir::{Diagnostic, enum_attr, ops};
 use handhold_rewrites::vector::*;
 
 use crate::Patterns;
@@ -74,7 +74,7 @@ ops! {
             ContractLowering::Dot => contractions::TO_DOT_PRODUCTS,
             ContractLowering::OuterProduct => contractions::TO_OUTER_PRODUCTS,
             ContractLowering::ParallelArith => contractions::TO_ELEMENTWISE,
-            ContractLowering::Intrinsic => return Err(unsupported(ir, op, "lowering to LLVM intrinsics")),
+            ContractLowering::Intrinsic => return Err(Diagnostic::unsupported(ir.loc(op), "lowering to LLVM intrinsics")),
         });
         Ok(())
     }))]
@@ -96,12 +96,12 @@ ops! {
         .with(&Patterns(|ir, op, set| {
             set.add(match LowerTranspose(op).lowering_strategy(ir) {
                 _ if LowerTranspose(op).avx2_lowering_strategy(ir) => {
-                    return Err(unsupported(ir, op, "lowering for AVX2"));
+                    return Err(Diagnostic::unsupported(ir.loc(op), "lowering for AVX2"));
                 }
                 TransposeLowering::Elementwise => transposes::BY_LANES,
                 TransposeLowering::Shuffle1D => transposes::BY_ONE_SHUFFLE,
                 TransposeLowering::Shuffle16x16 => transposes::BY_WIDE_SHUFFLES,
-                TransposeLowering::Intrinsic => return Err(unsupported(ir, op, "lowering to LLVM intrinsics")),
+                TransposeLowering::Intrinsic => return Err(Diagnostic::unsupported(ir.loc(op), "lowering to LLVM intrinsics")),
             });
             Ok(())
         }))]
@@ -118,6 +118,9 @@ ops! {
     [.format(" {*max_transfer_rank = $max_transfer_rank*} {*full_unroll = $full_unroll*} attrs")
         .with(&Patterns(|ir, op, set| {
             let most_dims = TransferToScf(op).max_transfer_rank(ir) as usize;
+            if most_dims == 0 {
+                return Err(Diagnostic::unsupported(ir.loc(op), "lowering transfers to rank 0"));
+            }
             let patterns = if TransferToScf(op).full_unroll(ir) { to_scf::unrolled } else { to_scf::looped };
             set.add_owned(patterns(most_dims));
             set.add(if most_dims == 1 { to_scf::STRIDED } else { &[] });
@@ -136,8 +139,4 @@ ops! {
             });
             Ok(())
         }))]
-}
-
-fn unsupported(ir: &Ir, op: OpId, what: &str) -> Diagnostic {
-    Diagnostic::unsupported(ir.loc(op), what)
 }

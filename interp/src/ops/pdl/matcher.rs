@@ -50,12 +50,13 @@ impl<'a> Matcher<'a> {
         }
         let bound_operand = |operation: &pdl::Operation| {
             let value = operation.operand_values(ir).iter().find_map(|&operand| self.first_value(operand, bindings))?;
-            Some((operation.result(ir), value))
+            Some((*operation, value))
         };
         unbound.find_map(bound_operand).is_some_and(|(operation, value)| {
-            ir.users(value).any(|user| {
+            let name = operation.op_name(ir);
+            ir.users(value).filter(|&user| name.is_none_or(|name| name == ir.name(user))).any(|user| {
                 let mut extended = bindings.clone();
-                self.bind(operation, Bound::Op(user), &mut extended)
+                self.bind(operation.result(ir), Bound::Op(user), &mut extended)
                     && handhold_ir::recurse(|| self.bind_other_roots(&extended))
             })
         })
@@ -170,6 +171,7 @@ impl<'a> Matcher<'a> {
             let length = match (self.is_range(variable), ranges) {
                 (false, _) => 1,
                 (true, 1) => spare,
+                // An op has at most 64 groups.
                 (true, _) => group(position.min(63)).len(),
             };
             rest.split_off(..length).is_some_and(|own| self.bind(variable, bound(own), bindings))
