@@ -2,7 +2,9 @@
 
 use handhold_ir::{Dominance, Ir, OpId, Result, Traits, Use, ValueId, require};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
+use super::accesses::{Accesses, Timeline, Write};
 use super::copies::{Copy, Place};
 use super::summaries::Summaries;
 use super::{Alias, Options};
@@ -22,16 +24,15 @@ impl Classes {
         })
     }
 
-    fn unite(&mut self, a: ValueId, b: ValueId) {
+    /// Gives the class that is gone, and the one that took it in.
+    fn unite(&mut self, a: ValueId, b: ValueId) -> Option<[usize; 2]> {
         let mut classes = [self.class(a), self.class(b)];
         classes.sort_by_key(|&class| self.members[class].len());
-        if let [small, large] = classes
-            && small != large
-        {
-            let moved = std::mem::take(&mut self.members[small]);
-            self.class_of.extend(moved.iter().map(|&value| (value, large)));
-            self.members[large].extend(moved);
-        }
+        let [small, large] = Some(classes).filter(|[small, large]| small != large)?;
+        let moved = std::mem::take(&mut self.members[small]);
+        self.class_of.extend(moved.iter().map(|&value| (value, large)));
+        self.members[large].extend(moved);
+        Some(classes)
     }
 
     pub(super) fn are_together(&self, a: ValueId, b: ValueId) -> bool {
@@ -52,6 +53,9 @@ pub struct Analysis<'a> {
     /// The values that may share a buffer, and those that are one buffer.
     pub(super) sharing: Classes,
     equivalent: Classes,
+    /// For each class of `sharing`.
+    accesses: Vec<Accesses>,
+    pub(super) timeline: Timeline,
 }
 
 impl Analysis<'_> {
@@ -60,9 +64,35 @@ impl Analysis<'_> {
         self.equivalent.are_together(a, b)
     }
 
-    fn use_in_place(&mut self, at: Use) {
+    /// The classes that using the operand in place would join: its own, then those of its aliases.
+    fn classes_around(&mut self, at: Use) -> SmallVec<[usize; 4]> {
+        let mut classes = SmallVec::new();
+        for value in std::iter::once(self.ir.operand(at)).chain(self.aliases(at).into_iter().map(|alias| alias.value)) {
+            let class = self.sharing.class(value);
+            if class == self.accesses.len() {
+                self.accesses.push(self.accesses_to(value));
+            }
+            classes.extend(Some(class).filter(|class| !classes.contains(class)));
+        }
+        classes
+    }
+
+    fn has_conflict(&mut self, at: Use, write: Option<Write>, dominance: &mut Dominance) -> bool {
+        let classes = self.classes_around(at);
+        let joined: SmallVec<[&Accesses; 4]> = classes.into_iter().map(|class| &self.accesses[class]).collect();
+        self.would_conflict(&joined, write, self.in_place.contains(&at), dominance)
+    }
+
+    fn use_in_place(&mut self, at: Use, write: Option<Write>) {
+        let own = self.classes_around(at)[0];
+        write.into_iter().for_each(|write| self.accesses[own].add_write(write));
         self.in_place.insert(at);
-        self.aliases(at).into_iter().for_each(|alias| self.sharing.unite(alias.value, self.ir.operand(at)));
+        for alias in self.aliases(at) {
+            if let Some([gone, kept]) = self.sharing.unite(alias.value, self.ir.operand(at)) {
+                let moved = std::mem::take(&mut self.accesses[gone]);
+                self.accesses[kept].absorb(moved);
+            }
+        }
     }
 
     fn find_equivalence(&mut self, result: ValueId) {
@@ -75,7 +105,7 @@ impl Analysis<'_> {
         };
         let source =
             sources.iter().find(|source| is_whole(source) && source.1.is_definite).or(sources.first().filter(agree));
-        source.into_iter().for_each(|&(at, _)| self.equivalent.unite(result, self.ir.operand(at)));
+        source.into_iter().for_each(|&(at, _)| _ = self.equivalent.unite(result, self.ir.operand(at)));
     }
 
     /// An op that only makes one alias of its operand has that copied instead, which may be smaller.
@@ -98,18 +128,18 @@ pub(super) fn plan_copies(
     options: &Options,
     summaries: &mut Summaries,
 ) -> Result<(Vec<Copy>, FxHashSet<Use>)> {
-    let (in_place, sharing, equivalent) = Default::default();
-    let mut analysis = Analysis { ir, options, summaries, in_place, sharing, equivalent };
+    let ((in_place, sharing, equivalent, accesses), timeline) = (Default::default(), Timeline::of(ir, scope));
+    let mut analysis = Analysis { ir, options, summaries, in_place, sharing, equivalent, accesses, timeline };
     let ops: Vec<OpId> = ir.post_order(scope).into_iter().filter(|&op| super::has_tensors(ir, op)).collect();
     let operands = ops.iter().rev().flat_map(|&op| analysis.tensor_operands(op));
     let (forced, free): (Vec<Use>, Vec<Use>) =
         operands.partition(|&at| (analysis.behaviour(at.op).must_be_in_place)(at));
-    forced.iter().for_each(|&at| analysis.use_in_place(at));
+    forced.iter().for_each(|&at| analysis.use_in_place(at, analysis.write_by(at)));
     let mut dominance = Dominance::default();
     // A terminator only hands its operands on.
     for &at in forced.iter().filter(|at| !ir.has(at.op, Traits::TERMINATOR)) {
         require!(
-            !analysis.has_conflict(at, &mut dominance),
+            !analysis.has_conflict(at, None, &mut dominance),
             ir,
             at.op,
             "cannot be bufferized: it must work in place, but that would change what another op reads"
@@ -117,7 +147,12 @@ pub(super) fn plan_copies(
     }
     let mut copied = Vec::new();
     for at in free {
-        if analysis.has_conflict(at, &mut dominance) { copied.push(at) } else { analysis.use_in_place(at) }
+        let write = analysis.write_by(at);
+        if analysis.has_conflict(at, write, &mut dominance) {
+            copied.push(at)
+        } else {
+            analysis.use_in_place(at, write)
+        }
     }
     for &result in ops.iter().flat_map(|&op| ir.results(op)).filter(|&&result| ir.ty(result).is_tensor()) {
         analysis.find_equivalence(result);

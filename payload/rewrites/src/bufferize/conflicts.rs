@@ -6,6 +6,7 @@ use handhold_dialects::scf::Forall;
 use handhold_dialects::tensor::{Cast, ExtractSlice};
 use handhold_ir::{BlockId, Dominance, Ir, OpId, Use, ValueId};
 
+use super::accesses::{Accesses, Write};
 use super::interface::{insertion, yields_results};
 use super::{Analysis, Insertion};
 
@@ -71,46 +72,40 @@ fn source_and_dest(ir: &Ir, op: OpId) -> Option<(Use, Use)> {
 }
 
 impl Analysis<'_> {
-    pub(super) fn has_conflict(&self, at: Use, dominance: &mut Dominance) -> bool {
-        let ir = self.ir;
-        let mut roots: Vec<ValueId> = self.aliases(at).into_iter().map(|alias| alias.value).collect();
-        roots.retain(|&root| !self.sharing.are_together(root, ir.operand(at)));
-        roots.push(ir.operand(at));
-        let values = || roots.iter().flat_map(|root| self.sharing.members(root)).copied();
-        let uses = || values().flat_map(|value| ir.uses(value));
-        let writes: Vec<Use> =
-            uses().filter(|&other| (other == at || self.in_place.contains(&other)) && self.writes(other)).collect();
-        if writes.is_empty() {
+    /// Whether classes with these accesses cannot be one, and take `write` too. The reads and writes of one class were
+    /// compared when it formed, unless that `was_forced`.
+    pub(super) fn would_conflict(
+        &self,
+        classes: &[&Accesses],
+        write: Option<Write>,
+        was_forced: bool,
+        dominance: &mut Dominance,
+    ) -> bool {
+        let any = |test: fn(&Accesses) -> bool| classes.iter().any(|class| test(class));
+        if write.is_none() && !any(|class| !class.writes.is_empty()) {
             return false;
         }
-        if !values().all(|value| self.is_writable(value)) {
+        let is_shared = write.is_some_and(|write| write.is_shared) || any(|class| class.has_shared_write);
+        if any(|class| class.is_read_only) || (is_shared && any(|class| class.is_read)) {
             return true;
         }
-        let reads: Vec<Use> = uses().filter(|&other| self.needs_contents(other)).collect();
-        let is_shared = |write: &Use| {
-            let origins = self.origins(ir.operand(*write), &|value| self.is_definition(value));
-            let home = |value| parallel_loop_around(ir, ir.value_block(value).and_then(|block| ir.block_owner(block)));
-            origins.into_iter().any(|(origin, _)| home(origin) != parallel_loop_around(ir, ir.parent_op(write.op)))
+        let mut disturbs = |writes: &[Write], class: &Accesses| {
+            writes.iter().any(|write| {
+                let mut open = class.reads.iter().filter(|read| read.span.contains(&write.moment));
+                open.any(|read| self.clobbers(write.at, read.at, &read.definitions, dominance))
+            })
         };
-        if self.options.check_parallel_regions && !reads.is_empty() && writes.iter().any(is_shared) {
-            return true;
-        }
-        let is_forced = self.in_place.contains(&at);
-        // A read and a write of one class were compared when their classes joined. Forced operands join unchecked.
-        let root_of = |access: Use| roots.iter().position(|&root| self.sharing.are_together(root, ir.operand(access)));
-        let rivals = |root: usize| {
-            Vec::from_iter(
-                writes.iter().copied().filter(|&write| write == at || is_forced || root_of(write) != Some(root)),
-            )
-        };
-        let rivals: Vec<Vec<Use>> = (0..roots.len()).map(rivals).collect();
-        reads.into_iter().any(|read| {
-            let rivals = root_of(read).map_or(&writes, |root| &rivals[root]);
-            !rivals.is_empty() && {
-                let definitions = self.definitions(ir.operand(read));
-                rivals.iter().any(|&write| self.clobbers(write, read, &definitions, dominance))
-            }
+        classes.iter().filter(|class| !class.reads.is_empty()).any(|&class| {
+            let mut rivals = classes.iter().filter(|&&other| was_forced || !std::ptr::eq(other, class));
+            disturbs(write.as_slice(), class) || rivals.any(|other| disturbs(&other.writes, class))
         })
+    }
+
+    /// Whether `write` is in another parallel loop than some buffer that it may go to.
+    pub(super) fn is_shared_by_iterations(&self, write: Use) -> bool {
+        let (ir, origins) = (self.ir, self.origins(self.ir.operand(write), &|value| self.is_definition(value)));
+        let home = |value| parallel_loop_around(ir, ir.value_block(value).and_then(|block| ir.block_owner(block)));
+        origins.into_iter().any(|(origin, _)| home(origin) != parallel_loop_around(ir, ir.parent_op(write.op)))
     }
 
     /// Whether `write` may come between one of `definitions` and `read`, and change what that sees.

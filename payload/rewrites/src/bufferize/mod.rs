@@ -2,6 +2,7 @@
 //! every tensor a buffer. An op takes part through its [`Bufferizable`]. Only `conflicts` knows a few ops by
 //! kind, to spare them copies.
 
+mod accesses;
 mod allocation;
 mod analysis;
 mod branches;
