@@ -32,6 +32,10 @@ fn is_in_matcher(run: &Interpreter) -> bool {
 }
 
 impl Observer for NoEffect {
+    fn allows_skipped_rejections(&self) -> bool {
+        true
+    }
+
     fn before_step(&mut self, run: &mut Interpreter, step: &PlannedStep) -> Result {
         let acts = step.step.is_some_and(|kind| {
             kind.access == Access::Writes || (kind.access == Access::Delegates && !kind.is_matcher)

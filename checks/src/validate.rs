@@ -141,6 +141,10 @@ fn array_difference(original: &Array, now: &Array, tolerance: f64) -> Option<Str
 }
 
 impl Observer for Validator {
+    fn allows_skipped_rejections(&self) -> bool {
+        true
+    }
+
     fn before_step(&mut self, run: &mut Interpreter, _: &PlannedStep) -> Result {
         if !std::mem::replace(&mut self.has_started, true) {
             let functions = run.ir.pre_order(run.root()).into_iter().filter_map(|op| run.ir.cast::<Func>(op));

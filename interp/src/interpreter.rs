@@ -106,6 +106,10 @@ impl<'a> Interpreter<'a> {
         self.observers.push(observer);
     }
 
+    pub(crate) fn may_skip_rejections(&self) -> bool {
+        self.observers.iter().all(|observer| observer.allows_skipped_rejections())
+    }
+
     pub(crate) fn notify(&mut self, mut tell: impl FnMut(&mut dyn Observer, &mut Self) -> Result) -> Outcome {
         let mut observers = std::mem::take(&mut self.observers);
         let told = observers.iter_mut().try_for_each(|observer| tell(*observer, self));
@@ -347,7 +351,7 @@ impl<'a> Interpreter<'a> {
 
     fn bind(&mut self, value: ValueId, contents: Contents) -> Outcome {
         let (ty, loc) = (self.ir.ty(value), self.ir.value_loc(value));
-        if contents.stale.is_none() && types::handle_type(ty).is_some_and(|(handle, _)| handle.check.is_some()) {
+        if contents.stale.is_none() && types::checks_entities(ty) {
             let mut existing = contents.entities().filter(|entity| entity.exists(self.ir));
             existing.try_for_each(|entity| types::check_entity(self.ir, ty, entity, loc)).map_err(Failure::definite)?;
         }

@@ -55,6 +55,12 @@ pub trait Observer {
     /// The running step has tried the named sequence `matcher` on one candidate.
     fn after_matcher(&mut self, run: &mut Interpreter, matcher: OpId, rejection: Option<&Failure>) {}
 
+    /// If every observer returns true, a matcher that starts by testing the name of its op is not run on ops of other
+    /// names, but for the first op of each walk.
+    fn allows_skipped_rejections(&self) -> bool {
+        false
+    }
+
     /// A branch of `alternatives` begins.
     fn before_attempt(&mut self, run: &mut Interpreter) {}
 

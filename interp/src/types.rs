@@ -128,6 +128,11 @@ pub fn promised_op(ty: Type) -> Option<&'static str> {
     ty.params_of(&OP_TYPE)?.first()?.as_str()
 }
 
+/// Whether a handle of this type admits only some entities of its kind.
+pub(crate) fn checks_entities(ty: Type) -> bool {
+    handle_type(ty).is_some_and(|(handle, _)| handle.check.is_some())
+}
+
 /// Whether a handle of type `ty` may hold `entity`.
 pub(crate) fn check_entity(ir: &Ir, ty: Type, entity: Entity, loc: Loc) -> Result {
     handle_type(ty).and_then(|(handle, params)| Some(handle.check?(ir, params, entity, loc))).unwrap_or(Ok(()))

@@ -32,6 +32,10 @@ impl Sanitizer {
 }
 
 impl Observer for Sanitizer {
+    fn allows_skipped_rejections(&self) -> bool {
+        true
+    }
+
     fn before_step(&mut self, run: &mut Interpreter, step: &PlannedStep) -> Result {
         if step.step.is_some_and(|step| step.access == Access::Writes) {
             self.validity.expect_valid()?;

@@ -22,6 +22,10 @@ impl Progress {
 }
 
 impl Observer for Progress {
+    fn allows_skipped_rejections(&self) -> bool {
+        true
+    }
+
     fn before_step(&mut self, _: &mut Interpreter, step: &PlannedStep) -> Result {
         self.steps += 1;
         if self.spinner.elapsed() > QUIET_AT_FIRST {

@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use super::callable::{Effect, NamedSequence};
 use super::declare::same_kind;
-use crate::types::{ANY_HANDLE, HandleKind, OP_HANDLE, handle_kind};
+use super::predicates::OperationName;
+use crate::types::{ANY_HANDLE, HandleKind, OP_HANDLE, checks_entities, handle_kind};
 use crate::{Consumes, Contents, Entity, Failure, Gathered, Handles, Interpreter, OnFailure, Outcome, Pinned, Step};
 
 ops! {
@@ -74,16 +75,45 @@ fn first_mismatch(left: &[Type], right: &[Type]) -> Option<usize> {
     left.iter().zip(right).position(|(&left, &right)| !same_kind(left, right))
 }
 
-/// What the matcher yields, or `None` if it turns its arguments down.
-fn try_matcher(run: &mut Interpreter, matcher: BlockId, arguments: Handles) -> Outcome<Option<Handles>> {
-    let outcome = run.run_block(matcher, arguments, OnFailure::Reject);
-    if let Some(sequence) = run.ir.contains_block(matcher).then(|| run.ir.block_owner(matcher)).flatten() {
-        run.tell(|observer, run| observer.after_matcher(run, sequence, outcome.as_ref().err()));
+/// A named sequence that a step tries on one op after another.
+struct Matcher {
+    block: BlockId,
+    /// The names that it admits, if testing those is the first thing that it does and no observer needs to see that.
+    names: Option<SmallVec<[&'static str; 4]>>,
+    has_run: bool,
+}
+
+impl Matcher {
+    fn new(run: &Interpreter, path: &[Name]) -> Outcome<Matcher> {
+        let (block, ir): (BlockId, &Ir) = (body_of(run, path)?, run.ir);
+        let candidate = ir.arguments(block).first().copied().filter(|&argument| !checks_entities(ir.ty(argument)));
+        let test = ir.first_op(block).and_then(|first| ir.cast::<OperationName>(first));
+        let guard = test.filter(|test| Some(test.operand_handle(ir)) == candidate && run.may_skip_rejections());
+        Ok(Matcher { block, names: guard.map(|guard| guard.op_names(ir)), has_run: false })
     }
-    match outcome {
-        Ok(yielded) => Ok(Some(yielded)),
-        Err(failure) if failure.is_silenceable() => Ok(None),
-        Err(failure) => Err(failure),
+
+    /// What it yields, or `None` if it turns `op` down.
+    fn try_on(
+        &mut self,
+        run: &mut Interpreter,
+        op: OpId,
+        forwarded: impl Fn(&Interpreter) -> Handles,
+    ) -> Outcome<Option<Handles>> {
+        let is_hopeless = self.names.as_ref().is_some_and(|names| !names.contains(&run.ir.name(op)));
+        if std::mem::replace(&mut self.has_run, true) && is_hopeless {
+            return Ok(None);
+        }
+        let mut arguments = forwarded(run);
+        arguments.insert(0, Contents::from_iter([op]));
+        let outcome = run.run_block(self.block, arguments, OnFailure::Reject);
+        if let Some(sequence) = run.ir.contains_block(self.block).then(|| run.ir.block_owner(self.block)).flatten() {
+            run.tell(|observer, run| observer.after_matcher(run, sequence, outcome.as_ref().err()));
+        }
+        match outcome {
+            Ok(yielded) => Ok(Some(yielded)),
+            Err(failure) if failure.is_silenceable() => Ok(None),
+            Err(failure) => Err(failure),
+        }
     }
 }
 
@@ -173,7 +203,11 @@ impl ForeachMatch {
     fn run(self, run: &mut Interpreter) -> Outcome {
         let mut pairs = Vec::new();
         for (matcher, action) in self.pairs(run.ir) {
-            pairs.push(Pair { matcher: body_of(run, matcher)?, action: body_of(run, action)?, action_name: action });
+            pairs.push(Pair {
+                matcher: Matcher::new(run, matcher)?,
+                action: body_of(run, action)?,
+                action_name: action,
+            });
         }
         let mut walk = MatchWalk { op: self, pairs, gathered: Gathered::default(), failures: None };
         let roots = run.ops(self.root(run.ir));
@@ -218,7 +252,7 @@ fn give_up(mut error: Diagnostic) -> Failure {
 }
 
 struct Pair {
-    matcher: BlockId,
+    matcher: Matcher,
     action: BlockId,
     action_name: &'static [Name],
 }
@@ -263,10 +297,9 @@ impl MatchWalk {
 
     fn try_pairs(&mut self, run: &mut Interpreter, op: OpId) -> Outcome {
         let loc = run.ir.loc(op);
-        for pair in &self.pairs {
-            let mut arguments = run.arguments(self.op.forwarded_inputs(run.ir));
-            arguments.insert(0, Contents::from_iter([op]));
-            let Some(matched) = try_matcher(run, pair.matcher, arguments)? else { continue };
+        let forwarded = |run: &Interpreter| run.arguments(self.op.forwarded_inputs(run.ir));
+        for pair in &mut self.pairs {
+            let Some(matched) = pair.matcher.try_on(run, op, forwarded)? else { continue };
             match run.run_block(pair.action, matched, OnFailure::Propagate) {
                 Ok(yielded) if !self.op.flatten_results(run.ir) && yielded.iter().any(|result| result.len() != 1) => {
                     let problem =
@@ -316,7 +349,7 @@ impl CollectMatching {
     }
 
     fn run(self, run: &mut Interpreter) -> Outcome {
-        let matcher = body_of(run, self.matcher(run.ir))?;
+        let mut matcher = Matcher::new(run, self.matcher(run.ir))?;
         let candidates: Vec<OpId> =
             run.ops(self.root(run.ir)).into_iter().flat_map(|root| run.ir.post_order(root)).collect();
         let mut gathered = Gathered::default();
@@ -326,8 +359,7 @@ impl CollectMatching {
             if !run.ir.contains_op(op) {
                 continue;
             }
-            let arguments = Handles::from_iter([Contents::from_iter([op])]);
-            let Some(yielded) = try_matcher(run, matcher, arguments)? else { continue };
+            let Some(yielded) = matcher.try_on(run, op, |_| Handles::new())? else { continue };
             if let Some((index, count)) = yielded.iter().map(Contents::len).enumerate().find(|&(_, count)| count != 1) {
                 return Err(
                     run.silenceable(format!("result #{index}, associated with {count} payload objects, expected 1"))
