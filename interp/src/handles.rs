@@ -202,6 +202,11 @@ impl HandleTable {
         listed.map_or(&[][..], |list| list).iter().copied().filter(is_current)
     }
 
+    /// False only if the entity has no [`HandleTable::holders`].
+    pub(crate) fn has_listed(&self, entity: Entity) -> bool {
+        self.holders.contains_key(&entity)
+    }
+
     fn may_hold(&self, entity: Entity) -> bool {
         self.has_held_values || entity.value().is_none()
     }

@@ -56,9 +56,11 @@ impl Interpreter<'_> {
         self.handles.index();
         let is_quiet = planned.step.is_some_and(|step| step.drops_lost_ops)
             || self.ir.attr(planned.op, SILENCE_TRACKING_FAILURES).is_some();
-        let mut lost = None;
-        for index in 0..self.ir.changes(watch).len() {
-            match self.ir.changes(watch)[index] {
+        let (mut lost, mut next) = (None, 0);
+        while let Some(skipped) = self.ir.changes(watch)[next..].iter().position(|change| self.reaches_handles(change))
+        {
+            next += skipped + 1;
+            match self.ir.changes(watch)[next - 1] {
                 Change::OpReplaced { op, values, heir } => {
                     let values: SmallVec<[ValueId; 2]> = self.ir.replacements(values).into();
                     if heir.is_none() && !is_quiet && lost.is_none() {
@@ -91,6 +93,17 @@ impl Interpreter<'_> {
             }
         }
         lost
+    }
+
+    /// Most of what a step erases was never in a handle.
+    fn reaches_handles(&self, change: &Change) -> bool {
+        match *change {
+            _ if self.handles.has_held_values => concerns_handles(change),
+            Change::OpReplaced { op, .. } | Change::OpErased { op, .. } | Change::OpRenamed { op, .. } => {
+                self.handles.has_listed(op.into())
+            }
+            _ => false,
+        }
     }
 
     fn holders_of(&self, entity: Entity) -> SmallVec<[Holder; 2]> {

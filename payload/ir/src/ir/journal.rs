@@ -314,16 +314,10 @@ impl Ir {
         }
     }
 
+    #[inline(always)]
     fn reclaim(&mut self, change: Change) {
         match change {
-            Change::OpErased { op, .. } if self.ops.contains_key(op) => {
-                self.unindex_symbol(op);
-                self.reclaim_values(self.ops[op].results);
-                for &region in &self.region_lists[self.ops[op].regions] {
-                    self.regions.remove(region).into_iter().for_each(|data| self.block_lists.free(data.blocks));
-                }
-                self.free_op(op);
-            }
+            Change::OpErased { op, .. } if self.ops.contains_key(op) => self.reclaim_op(op),
             Change::BlockErased(block) => {
                 let arguments = self.blocks.remove(block).map(|data| data.arguments).unwrap_or_default();
                 self.reclaim_values(arguments);
@@ -335,6 +329,15 @@ impl Ir {
             Change::SuccessorsSet { old, .. } => self.block_lists.free(old),
             _ => {}
         }
+    }
+
+    fn reclaim_op(&mut self, op: OpId) {
+        self.unindex_symbol(op);
+        self.reclaim_values(self.ops[op].results);
+        for &region in &self.region_lists[self.ops[op].regions] {
+            self.regions.remove(region).into_iter().for_each(|data| self.block_lists.free(data.blocks));
+        }
+        self.free_op(op);
     }
 
     fn reclaim_values(&mut self, values: List) {
