@@ -125,7 +125,7 @@ impl<'a, 'ir> Driver<'a, 'ir> {
         let mut constants = ConstantPool::default();
         ops.retain(|&op| op != scope && constants.keep(self.rewriter, op));
         self.rewriter.catch_up(&mut self.watch);
-        self.worklist = Worklist::new(scope);
+        self.worklist.clear();
         ops.iter().for_each(|&op| self.worklist.add(self.rewriter, op));
         if top_down {
             self.worklist.reverse();

@@ -1,26 +1,28 @@
 //! The ops that are still to be looked at, each once, the last added first.
 
+use std::cell::Cell;
+
 use handhold_ir::{BlockId, Ir, OpId, ValueId};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// The journal must be watched while one is in use, so that no slot is reused. The IR may change only after a `pop`.
 pub(super) struct Worklist {
     pub(super) scope: OpId,
     stack: Vec<OpId>,
-    /// A bit for each op on the stack, by slot. Neighbours share a word, so the table stays small.
-    queued: FxHashMap<usize, u64>,
+    /// By slot, whether an op is on the stack.
+    is_queued: Vec<bool>,
     /// A block in the scope, all of whose surrounding ops are on the stack. Ops come in runs of siblings.
     surrounded: Option<BlockId>,
 }
 
-fn word_and_bit(op: OpId) -> (usize, u64) {
-    (op.slot() / 64, 1 << (op.slot() % 64))
+thread_local! {
+    /// All false. Making the table anew would cost the size of the IR, however small the scope.
+    static SPARE_TABLE: Cell<Vec<bool>> = const { Cell::new(Vec::new()) };
 }
 
 impl Worklist {
     pub(super) fn new(scope: OpId) -> Worklist {
-        Worklist { scope, stack: Vec::new(), queued: FxHashMap::default(), surrounded: None }
+        Worklist { scope, stack: Vec::new(), is_queued: SPARE_TABLE.take(), surrounded: None }
     }
 
     /// Adds `op` and the ops around it, whose patterns may look inside them.
@@ -49,24 +51,33 @@ impl Worklist {
     }
 
     fn push(&mut self, op: OpId) {
-        let (word, bit) = word_and_bit(op);
-        let word = self.queued.entry(word).or_default();
-        if *word & bit == 0 {
-            *word |= bit;
+        if op.slot() >= self.is_queued.len() {
+            self.is_queued.resize(op.slot() + 1, false);
+        }
+        if !std::mem::replace(&mut self.is_queued[op.slot()], true) {
             self.stack.push(op);
         }
     }
 
     pub(super) fn pop(&mut self, ir: &Ir) -> Option<OpId> {
         self.surrounded = None;
-        // An erased op keeps its bit, since it is never added again.
-        let op = std::iter::from_fn(|| self.stack.pop()).find(|&op| ir.contains_op(op))?;
-        let (word, bit) = word_and_bit(op);
-        self.queued.entry(word).and_modify(|word| *word &= !bit);
-        Some(op)
+        let mut popped = std::iter::from_fn(|| self.stack.pop()).inspect(|op| self.is_queued[op.slot()] = false);
+        popped.find(|&op| ir.contains_op(op))
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.surrounded = None;
+        self.stack.drain(..).for_each(|op| self.is_queued[op.slot()] = false);
     }
 
     pub(super) fn reverse(&mut self) {
         self.stack.reverse();
+    }
+}
+
+impl Drop for Worklist {
+    fn drop(&mut self) {
+        self.clear();
+        SPARE_TABLE.set(std::mem::take(&mut self.is_queued));
     }
 }
