@@ -31,7 +31,7 @@ pub(super) fn register(builder: &mut RegistryBuilder) {
             machine.read_slice(&source, [&op.all_offsets(ir), shape, &vec![1; shape.len()]])?
         },
         vector::Insert => machine.inserted(op.value(ir), op.dest(ir), machine.indices(&facts::position(ir, op.0))?)?,
-        vector::InsertStridedSlice => machine.inserted(op.value(ir), op.dest(ir), op.offsets(ir))?,
+        vector::InsertStridedSlice => machine.inserted(op.value(ir), op.dest(ir), op.offsets(ir).into_vec())?,
         vector::Interleave => {
             let sides = machine.all(&[op.lhs(ir), op.rhs(ir)])?;
             machine.tabulate(result_type(ir, op.0).shape(), |machine, index| {

@@ -41,9 +41,9 @@ impl Access {
     fn plain(ir: &Ir, base: ValueId, indices: &[ValueId], mask: Option<ValueId>, vector: ValueId) -> Access {
         let vector_type = ir.ty(vector);
         let rank = vector_type.rank().min(indices.len());
-        let (map, in_bounds) = (AffineMap::minor_identity(indices.len(), rank), vec![true; rank]);
+        let (map, in_bounds) = (AffineMap::minor_identity(indices.len(), rank), vec![true; rank].into());
         Access {
-            transfer: Transfer { base, indices: indices.to_vec(), map, in_bounds, mask, vector_type },
+            transfer: Transfer { base, indices: indices.into(), map, in_bounds, mask, vector_type },
             runs_on: true,
         }
     }

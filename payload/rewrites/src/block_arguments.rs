@@ -7,6 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// Works on a region whose blocks are all reachable. Returns whether anything changed.
 pub(crate) fn erase_dead(rewriter: &mut Rewriter, region: RegionId) -> bool {
     let blocks = rewriter.blocks(region).to_vec();
+    if blocks[1..].iter().all(|&block| rewriter.arguments(block).is_empty()) {
+        return false;
+    }
     let live = live_values(rewriter, &blocks);
     let is_dead = |value: &ValueId| !live.contains(value);
     if !blocks[1..].iter().flat_map(|&block| rewriter.arguments(block)).any(is_dead) {

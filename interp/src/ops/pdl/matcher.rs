@@ -113,7 +113,7 @@ impl<'a> Matcher<'a> {
 
     fn constant_types(&self, definer: OpId) -> Option<Vec<Type>> {
         let one = self.ir.cast::<pdl::OneType>(definer).and_then(|ty| ty.constant(self.ir)).map(|ty| vec![ty]);
-        one.or_else(|| self.ir.cast::<pdl::Types>(definer)?.constants(self.ir))
+        one.or_else(|| self.ir.cast::<pdl::Types>(definer)?.constants(self.ir).map(|types| types.into_vec()))
     }
 
     fn bind_values(&self, variable: ValueId, definer: OpId, values: &[ValueId], bindings: &mut Bindings) -> bool {

@@ -52,7 +52,7 @@ fn promote(run: &mut Interpreter, op: OpId, target: OpId) -> Outcome<Produced> {
     };
     let options = PromoteOptions {
         operands: op.operands_to_promote(ir).to_vec(),
-        full_tiles: op.use_full_tile_buffers(ir),
+        full_tiles: op.use_full_tile_buffers(ir).into_vec(),
         full_tiles_by_default: op.use_full_tiles_by_default(ir),
         exact_sizes: op.use_original_subview_size(ir),
         on_stack: op.use_alloca(ir),

@@ -6,6 +6,7 @@
 use handhold_ir::affine::AffineMap;
 use handhold_ir::{DYNAMIC, Ir, OpId, Result, Traits, ValueId, require};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::{Apply, DelinearizeIndex, For, LinearizeIndex, Parallel};
 use crate::{memref, tensor};
@@ -18,12 +19,19 @@ fn is_top_level(ir: &Ir, value: ValueId) -> bool {
     ir.value_block(value).and_then(|block| ir.block_owner(block)).is_none_or(|owner| is_scope(ir, owner))
 }
 
+/// Whether `value` is defined outside the scope that `user` stands in.
+fn is_outside_scope(ir: &Ir, value: ValueId, user: OpId) -> bool {
+    let home = ir.value_block(value).and_then(|block| ir.block_owner(block));
+    let nearer = ir.ancestors(user).find(|&op| Some(op) == home || is_scope(ir, op));
+    nearer.is_some_and(|op| Some(op) != home && !ir.is_defined_inside(value, op))
+}
+
 /// What `value` needs in order to be a symbol: other values that must be symbols too. `None` if it cannot be one.
-fn symbol_premises(ir: &Ir, value: ValueId, scope: Option<OpId>) -> Option<&[ValueId]> {
+fn symbol_premises(ir: &Ir, value: ValueId, user: OpId) -> Option<&[ValueId]> {
     if !ir.ty(value).is_index() {
         return None;
     }
-    if is_top_level(ir, value) || scope.is_some_and(|scope| !ir.is_defined_inside(value, scope)) {
+    if is_top_level(ir, value) || is_outside_scope(ir, value, user) {
         return Some(&[]);
     }
     let op = ir.defining_op(value)?;
@@ -60,19 +68,22 @@ fn dim_premises(ir: &Ir, value: ValueId) -> Option<&[ValueId]> {
 
 /// Whether `premises` accepts `value`, each value that this rests on, and so on.
 fn holds<'ir>(value: ValueId, premises: impl Fn(ValueId) -> Option<&'ir [ValueId]>) -> bool {
-    let (mut seen, mut pending, mut next) = (FxHashSet::default(), Vec::new(), Some(value));
-    while let Some(value) = next {
-        let Some(needed) = premises(value) else { return false };
-        pending.extend(needed.iter().copied().filter(|&value| seen.insert(value)));
-        next = pending.pop();
+    /// Most questions are settled within so many steps, before a set would pay.
+    const UNRECORDED: usize = 16;
+    let (mut seen, mut pending) = (FxHashSet::default(), SmallVec::<[ValueId; 8]>::from_slice(&[value]));
+    for step in 0.. {
+        let Some(value) = pending.pop() else { break };
+        if step < UNRECORDED || seen.insert(value) {
+            let Some(needed) = premises(value) else { return false };
+            needed.iter().for_each(|&value| pending.push(value));
+        }
     }
     true
 }
 
 /// Whether `value` may be a symbol of an op that stands where `user` does.
 pub(super) fn is_valid_symbol(ir: &Ir, value: ValueId, user: OpId) -> bool {
-    let scope = ir.ancestors(user).find(|&op| is_scope(ir, op));
-    holds(value, |value| symbol_premises(ir, value, scope))
+    holds(value, |value| symbol_premises(ir, value, user))
 }
 
 /// Whether `value` may be a dimension of an op that stands where `user` does.

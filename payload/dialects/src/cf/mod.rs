@@ -5,6 +5,7 @@ use handhold_ir::interfaces::OpEffects;
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
 use handhold_ir::{ANY, Attr, BOOL, BlockId, Dialect, Effects, Ir, OpId, Result, Traits, Type, TypeRule, ValueId};
 use handhold_ir::{ops, require};
+use smallvec::{SmallVec, smallvec};
 
 use crate::common::verify_types;
 use crate::llvm;
@@ -38,7 +39,7 @@ ops! {
 }
 
 /// The values that a branch passes to each of its successors, in order. Those of `llvm` have the same fields.
-fn successor_arguments(ir: &Ir, op: OpId) -> Option<Vec<&[ValueId]>> {
+fn successor_arguments(ir: &Ir, op: OpId) -> Option<SmallVec<[&[ValueId]; 2]>> {
     if ir.is::<Switch>(op) || ir.is::<llvm::Switch>(op) {
         let switch = Switch(op);
         let mut rest = switch.case_arguments(ir);
@@ -46,9 +47,9 @@ fn successor_arguments(ir: &Ir, op: OpId) -> Option<Vec<&[ValueId]>> {
         return [Some(switch.default_arguments(ir))].into_iter().chain(cases).collect();
     }
     if ir.is::<CondBranch>(op) || ir.is::<llvm::CondBranch>(op) {
-        return Some(vec![CondBranch(op).true_arguments(ir), CondBranch(op).false_arguments(ir)]);
+        return Some(smallvec![CondBranch(op).true_arguments(ir), CondBranch(op).false_arguments(ir)]);
     }
-    (ir.is::<Branch>(op) || ir.is::<llvm::Branch>(op)).then(|| vec![ir.operands(op)])
+    (ir.is::<Branch>(op) || ir.is::<llvm::Branch>(op)).then(|| smallvec![ir.operands(op)])
 }
 
 /// A successor, and the values that it is passed.

@@ -21,7 +21,7 @@ ops! {
         library_call: optional_attr(Str),
         results: results(RANKED_TENSOR),
         body: block(),
-    } [.like(&STRUCTURED).with(&Indexing(|ir, op| Generic(op).indexing_maps(ir).into()))
+    } [.like(&STRUCTURED).with(&Indexing(|ir, op| Generic(op).indexing_maps(ir)))
         .format(" @generic").with(&Hook { name: "generic", parse, print })
         .with(&ArgumentNames(|ir, op, position|
             Some(if position < Generic(op).inputs(ir).len() { "in" } else { "out" })))]

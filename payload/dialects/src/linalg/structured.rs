@@ -77,7 +77,7 @@ impl Structured {
     /// A generic op states them. In any other, a loop is parallel if it indexes the init.
     pub fn iterators(self, ir: &Ir) -> Vec<IteratorType> {
         if let Some(generic) = ir.cast::<Generic>(self.0) {
-            return generic.iterator_types(ir);
+            return generic.iterator_types(ir).into_vec();
         }
         let used = self.maps(ir).last().map_or(Vec::new(), |map| map.used_inputs());
         used.into_iter().map(|used| if used { IteratorType::Parallel } else { IteratorType::Reduction }).collect()

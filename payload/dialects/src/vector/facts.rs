@@ -1,7 +1,8 @@
 //! What folders and patterns ask about vectors: positions, masks, splats and transfers.
 
 use handhold_ir::affine::AffineMap;
-use handhold_ir::{Attr, Ir, OpId, Type, ValueId};
+use handhold_ir::{Ir, OpId, Type, ValueId};
+use smallvec::SmallVec;
 
 use super::*;
 use crate::arith::input_of;
@@ -39,13 +40,16 @@ pub(crate) fn box_lanes(whole: &[i64], offsets: &[i64], part: &[i64]) -> impl It
 
 /// The position of an `extract` or `insert`.
 pub fn position(ir: &Ir, op: OpId) -> Vec<Index> {
-    let statics = ir.attr(op, "static_position").and_then(Attr::as_int_array).unwrap_or_default();
-    Index::join(statics, ir.field_values(op, "dynamic_position"))
+    Index::join(position_statics(ir, op), ir.field_values(op, "dynamic_position"))
+}
+
+fn position_statics(ir: &Ir, op: OpId) -> &'static [i64] {
+    ir.cast::<Insert>(op).map_or_else(|| Extract(op).static_position(ir), |insert| insert.static_position(ir))
 }
 
 /// The [`position`], if it is static and not poison.
 pub fn static_position(ir: &Ir, op: OpId) -> Option<&'static [i64]> {
-    ir.attr(op, "static_position")?.as_int_array().filter(|position| position.iter().all(|&index| index >= 0))
+    Some(position_statics(ir, op)).filter(|position| position.iter().all(|&index| index >= 0))
 }
 
 /// The scalar that a broadcast puts in every lane of `value`.
@@ -103,9 +107,9 @@ pub fn overwrites_all(ir: &Ir, write: TransferWrite) -> bool {
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Transfer {
     pub base: ValueId,
-    pub indices: Vec<ValueId>,
+    pub indices: SmallVec<[ValueId; 4]>,
     pub map: AffineMap,
-    pub in_bounds: Vec<bool>,
+    pub in_bounds: SmallVec<[bool; 4]>,
     /// Its own mask, or that of the `vector.mask` around it.
     pub mask: Option<ValueId>,
     pub vector_type: Type,
@@ -117,7 +121,7 @@ impl Transfer {
             ($view:expr) => {
                 $view.map(|view| Transfer {
                     base: view.base(ir),
-                    indices: view.indices(ir).to_vec(),
+                    indices: SmallVec::from_slice(view.indices(ir)),
                     map: view.permutation_map(ir),
                     in_bounds: view.in_bounds(ir),
                     mask: view.mask(ir).or_else(|| Some(masking_op(ir, op)?.mask(ir))),

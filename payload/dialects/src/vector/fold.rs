@@ -158,7 +158,7 @@ fn insert(ir: &mut Ir, op: OpId) -> Option<Folded> {
 impl ExtractStridedSlice {
     /// An offset for every dimension.
     pub fn all_offsets(self, ir: &Ir) -> Vec<i64> {
-        let mut offsets = self.offsets(ir);
+        let mut offsets = self.offsets(ir).into_vec();
         offsets.resize(ir.ty(self.source(ir)).rank(), 0);
         offsets
     }
@@ -258,7 +258,7 @@ fn simplify_transfer(ir: &mut Ir, op: OpId) -> Option<Folded> {
         Some(transfer.in_bounds[lane] || !scalable && end.is_some_and(|end| end <= shape[dim]))
     };
     let all_fit = (0..results.len()).all(|lane| fits(lane) != Some(false));
-    let in_bounds: Vec<bool> =
+    let in_bounds: smallvec::SmallVec<[bool; 4]> =
         (0..results.len()).map(|lane| fits(lane).unwrap_or(all_fit || transfer.in_bounds[lane])).collect();
     if in_bounds != transfer.in_bounds {
         ir.set_attr(op, "in_bounds", BoolList::encode(&in_bounds));

@@ -105,8 +105,8 @@ fn through_inserts(ir: &Ir, op: Extract) -> Elsewhere {
         }
         let Some(insert) = ir.defined_by::<Insert>(source) else { break };
         let inserted = static_position(ir, insert.0)?;
-        if let Some(inside) = position.strip_prefix(inserted) {
-            return at(insert.value(ir), before_kept(inside, &kept)?);
+        if position.iter().take(inserted.len()).eq(inserted) {
+            return at(insert.value(ir), before_kept(&position[inserted.len()..], &kept)?);
         }
         position.iter().zip(inserted).any(|(&own, &other)| own >= 0 && own != other).then_some(())?;
         source = insert.dest(ir);

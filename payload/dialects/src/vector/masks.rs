@@ -34,7 +34,9 @@ ops! {
 
 fn verify_constant_mask(ir: &Ir, op: OpId) -> Result {
     let sizes = ConstantMask(op).sizes(ir);
-    let dims = Some(dims(ir.ty(ConstantMask(op).result(ir)))).filter(|dims| !dims.is_empty()).unwrap_or(vec![UNIT]);
+    let dims = Some(dims(ir.ty(ConstantMask(op).result(ir))))
+        .filter(|dims| !dims.is_empty())
+        .unwrap_or(smallvec::smallvec![UNIT]);
     require!(sizes.len() == dims.len(), ir, op, "must specify array attr of size equal vector result rank");
     for (&size, (extent, scalable)) in sizes.iter().zip(dims) {
         require!(

@@ -20,6 +20,7 @@ use handhold_ir::attributes::codec::Str;
 use handhold_ir::interfaces::OpEffects;
 use handhold_ir::syntax::ResultNames;
 use handhold_ir::{Dialect, Effects, INDEX, Ir, OpId, Result, Traits, Type, TypeRule, enum_attr, ops, require};
+use smallvec::SmallVec;
 
 use crate::common::end_types;
 use crate::common::rules::LANES;
@@ -73,13 +74,13 @@ pub type Extent = (i64, bool);
 pub const UNIT: Extent = (1, false);
 
 /// Empty for a scalar.
-pub fn dims(ty: Type) -> Vec<Extent> {
+pub fn dims(ty: Type) -> SmallVec<[Extent; 4]> {
     ty.shape().iter().copied().zip(ty.scalable_dims().iter().copied()).collect()
 }
 
 /// The vector with these [`dims`].
 pub fn with_dims(dims: impl IntoIterator<Item = Extent>, element: Type) -> Type {
-    let (shape, scalable): (Vec<i64>, Vec<bool>) = dims.into_iter().unzip();
+    let (shape, scalable): (SmallVec<[i64; 4]>, SmallVec<[bool; 8]>) = dims.into_iter().unzip();
     Type::scalable_vector(&shape, &scalable, element)
 }
 

@@ -57,7 +57,7 @@ pub fn transfer_mask_type(vector: Type, map: AffineMap) -> Type {
     with_dims(if read.is_empty() { vec![UNIT] } else { read }, Type::i1())
 }
 
-fn map_and_bounds(ir: &Ir, op: OpId) -> (AffineMap, Vec<bool>) {
+fn map_and_bounds(ir: &Ir, op: OpId) -> (AffineMap, smallvec::SmallVec<[bool; 4]>) {
     match ir.cast::<TransferRead>(op) {
         Some(read) => (read.permutation_map(ir), read.in_bounds(ir)),
         None => (TransferWrite(op).permutation_map(ir), TransferWrite(op).in_bounds(ir)),

@@ -3,6 +3,8 @@
 
 use std::marker::PhantomData;
 
+use smallvec::SmallVec;
+
 use crate::affine::{AffineMap, IntegerSet};
 use crate::syntax::{Parser, Printer};
 use crate::{Attr, AttrKind, Dict, Name, Result, Type};
@@ -195,12 +197,14 @@ impl<C: AttrCodec + 'static> AttrCodec for ListOf<C>
 where
     for<'a> C::Input<'a>: Clone,
 {
-    type Value = Vec<C::Value>;
+    type Value = SmallVec<[C::Value; 4]>;
     type Input<'a> = &'a [C::Input<'a>];
     const SUMMARY: &'static str = "array attribute with items of the right kind";
 
     fn decode(attr: Attr) -> Option<Self::Value> {
-        attr.as_array()?.iter().map(|&item| C::decode(item)).collect()
+        let mut values = SmallVec::new();
+        attr.as_array()?.iter().try_for_each(|&item| C::decode(item).map(|value| values.push(value)))?;
+        Some(values)
     }
 
     fn accepts(attr: Attr) -> bool {

@@ -2,17 +2,19 @@
 //!
 //! Whatever overflows or grows too large is dropped. That only loosens the system, so every bound stays true.
 
+use smallvec::SmallVec;
+
 /// `constant + Σ coefficients[i] * x[i]`. Missing coefficients are 0.
 /// The variables are those of the [`Facts`](super::Facts) that made it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
 pub struct Term {
-    pub(super) coefficients: Vec<i64>,
+    pub(super) coefficients: SmallVec<[i64; 8]>,
     pub(super) constant: i64,
 }
 
 impl Term {
     pub(super) fn constant(constant: i64) -> Term {
-        Term { coefficients: Vec::new(), constant }
+        Term { coefficients: SmallVec::new(), constant }
     }
 
     pub(super) fn variable(index: usize) -> Term {
@@ -32,7 +34,10 @@ impl Term {
         let mix =
             |a: i64, b: i64| a.checked_mul(own)?.checked_add(b.checked_mul(factor)?).filter(|&sum| sum != i64::MIN);
         let width = self.coefficients.len().max(other.coefficients.len());
-        let coefficients = (0..width).map(|index| mix(self.get(index), other.get(index))).collect::<Option<_>>()?;
+        let mut coefficients = SmallVec::with_capacity(width);
+        for index in 0..width {
+            coefficients.push(mix(self.get(index), other.get(index))?);
+        }
         Some(Term { coefficients, constant: mix(self.constant, other.constant)? })
     }
 
@@ -52,9 +57,12 @@ impl Term {
             .iter()
             .fold(0, |divisor, &coefficient| handhold_ir::affine::gcd(divisor, coefficient))
             .max(1);
-        self.coefficients.iter_mut().for_each(|coefficient| *coefficient /= divisor);
-        while self.coefficients.pop_if(|last| *last == 0).is_some() {}
-        Term { constant: self.constant.div_euclid(divisor), ..self }
+        if divisor > 1 {
+            self.coefficients.iter_mut().for_each(|coefficient| *coefficient /= divisor);
+            self.constant = self.constant.div_euclid(divisor);
+        }
+        self.coefficients.truncate(self.coefficients.iter().rposition(|&last| last != 0).map_or(0, |last| last + 1));
+        self
     }
 }
 
@@ -88,13 +96,14 @@ impl System {
 
     fn eliminate(self, index: usize) -> System {
         const MOST_ROWS: usize = 512;
-        let (mut rows, involved): (Vec<Term>, Vec<Term>) = self.0.into_iter().partition(|row| row.get(index) == 0);
+        let mut rows = self.0;
+        let involved: Vec<Term> = rows.extract_if(.., |row| row.get(index) != 0).collect();
         for lower in involved.iter().filter(|row| row.get(index) > 0) {
             let cancel = |upper: &Term| lower.combine(-upper.get(index), upper, lower.get(index));
             rows.extend(involved.iter().filter(|row| row.get(index) < 0).filter_map(cancel).map(Term::tightened));
         }
         rows.retain(|row| row.as_constant().is_none_or(|constant| constant < 0));
-        rows.sort();
+        rows.sort_unstable();
         rows.dedup_by(|looser, tighter| looser.coefficients == tighter.coefficients);
         rows.truncate(MOST_ROWS);
         System(rows)

@@ -98,14 +98,16 @@ fn forwarded(ir: &Ir, (block, passed): &Edge) -> Option<Edge> {
 }
 
 fn skip_forwarding_blocks(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
+    when(rewriter.successors(op).iter().any(|&block| rewriter.first_op(block) == rewriter.last_op(block)))?;
     let old = edges(rewriter, op)?;
     let new: Vec<Edge> = old.iter().map(|edge| forwarded(rewriter, edge).unwrap_or_else(|| edge.clone())).collect();
     (new != old).then(|| set_edges(rewriter, op, &new))
 }
 
 fn one_successor(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let [(block, if_true), (other, if_false)] = edges(rewriter, op)?.try_into().ok()?;
-    when(block == other && (if_true == if_false || edges_to(rewriter, block).all(|(branch, _)| branch == op)))?;
+    when(CondBranch(op).true_dest(rewriter) == CondBranch(op).false_dest(rewriter))?;
+    let [(block, if_true), (_, if_false)] = edges(rewriter, op)?.try_into().ok()?;
+    when(if_true == if_false || edges_to(rewriter, block).all(|(branch, _)| branch == op))?;
     let condition = CondBranch(op).condition(rewriter);
     let choose = |(yes, no)| if yes == no { yes } else { rewriter.select(condition, yes, no) };
     let arguments = if_true.into_iter().zip(if_false).map(choose).collect();

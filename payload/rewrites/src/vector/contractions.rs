@@ -49,7 +49,10 @@ fn lower(rewriter: &mut Rewriter, op: OpId, how: fn(&mut Rewriter, Contraction) 
         .map(|number| Some(Indexed { value: rewriter.operands(op)[number], loops: maps[number].dim_positions()? }));
     let mask = mask.map(|value| Indexed { value, loops: (0..sizes.len()).collect() });
     let (iterators, kind) = (contract.iterator_types(rewriter), contract.kind(rewriter));
-    let result = how(rewriter, Contraction { lhs: lhs?, rhs: rhs?, acc: acc?, mask, iterators, sizes, kind })?;
+    let result = how(
+        rewriter,
+        Contraction { lhs: lhs?, rhs: rhs?, acc: acc?, mask, iterators: iterators.into_vec(), sizes, kind },
+    )?;
     replace(rewriter, root, &[result])
 }
 

@@ -91,7 +91,7 @@ fn comparison(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn bounds_as_mask(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let transfer = unmasked(rewriter, op).filter(|transfer| transfer.in_bounds == [false])?;
+    let transfer = unmasked(rewriter, op).filter(|transfer| transfer.in_bounds[..] == [false])?;
     when(transfer.vector_type.rank() == 1)?;
     let dim = transfer.map.results()[0].as_dim()?;
     let extent = rewriter.dim_value(transfer.base, dim);

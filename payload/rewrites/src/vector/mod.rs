@@ -41,7 +41,7 @@ fn positions(sizes: &[Extent]) -> Option<impl Iterator<Item = Vec<i64>> + use<>>
 
 /// The vector type that is left without the outermost `count` dimensions of `ty`.
 fn without_outer(ty: Type, count: usize) -> Type {
-    with_dims(dims(ty).split_off(count), ty.element())
+    with_dims(dims(ty).drain(count..), ty.element())
 }
 
 /// The `vector.mask` around `op`, or else `op`: what new ops must go before.

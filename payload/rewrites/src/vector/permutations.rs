@@ -17,8 +17,9 @@ pub static PATTERNS: &[Pattern] = &[
     Pattern::on::<TransferWrite>("write-skipped-dimensions-too", fill_in_dimensions),
 ];
 
-/// A transfer outside any `vector.mask`, of scalar elements.
-fn plain(ir: &Ir, op: OpId) -> Option<Transfer> {
+/// A transfer outside any `vector.mask`, of scalar elements, whose map is not as simple as can be.
+fn permuted(ir: &Ir, op: OpId) -> Option<Transfer> {
+    when(!ir.attr(op, "permutation_map")?.as_map()?.is_minor_identity())?;
     unmasked(ir, op).filter(|transfer| transfer.map.results().len() == transfer.vector_type.rank())
 }
 
@@ -32,7 +33,7 @@ fn places(map: AffineMap) -> Option<Vec<i64>> {
 }
 
 fn transpose_after_reading(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let read = plain(rewriter, op)?;
+    let read = permuted(rewriter, op)?;
     let order = places(read.map).filter(|order| !order.is_sorted())?;
     let back = invert_permutation(&order);
     let ty = with_dims(permute(&dims(read.vector_type), &back), read.vector_type.element());
@@ -44,11 +45,11 @@ fn transpose_after_reading(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn broadcast_after_reading(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let read = plain(rewriter, op)?;
+    let read = permuted(rewriter, op)?;
     let leading = read.map.results().iter().take_while(|result| result.as_dim().is_none()).count();
     let map = read.map.with_results(read.map.results()[leading..].iter().copied());
     when(leading > 0 && map.results().len() <= map.dims() && places(map)?.is_sorted())?;
-    let ty = with_dims(dims(read.vector_type).split_off(leading), read.vector_type.element());
+    let ty = with_dims(dims(read.vector_type).drain(leading..), read.vector_type.element());
     let new = TransferRead(op)
         .edit(rewriter)
         .permutation_map(map)
@@ -60,7 +61,7 @@ fn broadcast_after_reading(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 fn transpose_before_writing(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let write = plain(rewriter, op)?;
+    let write = permuted(rewriter, op)?;
     let back = invert_permutation(&places(write.map).filter(|order| !order.is_sorted())?);
     let vector = rewriter.transpose(TransferWrite(op).vector(rewriter), &back);
     let new = TransferWrite(op)
@@ -77,7 +78,7 @@ fn with_leading_ones(rewriter: &mut Rewriter, vector: ValueId, count: usize) -> 
 }
 
 fn fill_in_dimensions(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
-    let write = plain(rewriter, op).filter(|write| places(write.map).is_none())?;
+    let write = permuted(rewriter, op).filter(|write| places(write.map).is_none())?;
     let mut used = write.map.dim_positions()?;
     let skipped: Vec<usize> = (*used.iter().min()?..write.map.dims()).filter(|dim| !used.contains(dim)).collect();
     let map = AffineMap::projection(write.map.dims(), skipped.iter().chain(&used).copied());
@@ -90,7 +91,7 @@ fn fill_in_dimensions(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
         let wider = with_leading_ones(rewriter, mask, skipped.len());
         rewriter.transpose(wider, &order)
     });
-    let in_bounds = [vec![true; skipped.len()], write.in_bounds].concat();
+    let in_bounds = [&vec![true; skipped.len()], &write.in_bounds[..]].concat();
     let new = TransferWrite(op)
         .edit(rewriter)
         .vector(vector)

@@ -82,8 +82,8 @@ fn split(rewriter: &mut Rewriter, op: OpId, slow_path: SlowPath) -> Option<()> {
             }
             None => {}
         }
-        let (chosen, indices) = if fits { (base, &indices) } else { (buffer, &origin) };
-        Some([&[cast(rewriter, chosen, common)], &indices[..]].concat())
+        let (chosen, indices) = if fits { (base, &indices[..]) } else { (buffer, &origin[..]) };
+        Some([&[cast(rewriter, chosen, common)], indices].concat())
     })?;
     if read.is_some() {
         redirect(rewriter, view[0], &view[1..]);

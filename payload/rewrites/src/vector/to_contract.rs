@@ -30,7 +30,7 @@ fn product_of_broadcasts(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let (a, b, ty) = (rewriter.operands(op)[0], rewriter.operands(op)[1], rewriter.ty(rewriter.results(op)[0]));
     let row = |matrix| {
         input_of::<Broadcast>(rewriter, matrix)
-            .filter(|&row| rewriter.ty(row).is_vector() && dims(rewriter.ty(row)) == dims(rewriter.ty(matrix))[1..])
+            .filter(|&row| rewriter.ty(row).is_vector() && dims(rewriter.ty(row))[..] == dims(rewriter.ty(matrix))[1..])
     };
     let factors = |(left, right)| {
         let turned = rewriter.defined_by::<Transpose>(left).filter(|turned| turned.permutation(rewriter) == [1, 0])?;

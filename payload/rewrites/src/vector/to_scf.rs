@@ -287,7 +287,7 @@ fn lane_by_lane(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     )?;
     let start = Vec::from_iter(rows.padding.map(|padding| rewriter.broadcast(padding, vector_type)));
     let results = count_up(rewriter, dims(vector_type)[0], &start, |rewriter, step, state| {
-        let mut element = Cell { buffer: base, indices: rows.whole.indices.clone() };
+        let mut element = Cell { buffer: base, indices: rows.whole.indices.to_vec() };
         let tests = rows.advance(rewriter, 0, step, &mut element.indices, mask);
         guarded(rewriter, &tests, state, |rewriter| {
             let Some(&vector) = state.first() else {

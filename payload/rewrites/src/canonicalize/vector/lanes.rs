@@ -97,7 +97,7 @@ fn replace_by_elements(rewriter: &mut Rewriter, op: OpId, elements: Vec<ValueId>
 
 fn cast_of_broadcast(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let original = input_of::<Broadcast>(rewriter, source(rewriter, op))?;
-    let own = Some(rewriter.ty(original)).filter(|ty| ty.is_vector()).map_or(Vec::new(), dims);
+    let own = Some(rewriter.ty(original)).filter(|ty| ty.is_vector()).map(dims).unwrap_or_default();
     // A broadcast lines dimensions up from the last, and each of the original's must have as many lanes after it.
     let lanes_after = |ty: Type, count: usize| {
         let last = dims(ty).into_iter().rev().take(count);
