@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use handhold_checks::codes::Code;
 use handhold_ir::Registry;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
@@ -82,6 +83,7 @@ pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abor
         Status::Fine if !tally.coverage.not_run.is_empty() && !arguments.allow_unsupported => Status::Unsupported,
         status => status,
     };
+    tally.coverage.codes.extend(Code::all(registry));
     report(tally, arguments.format, status)
 }
 

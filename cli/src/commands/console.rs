@@ -44,6 +44,7 @@ impl From<Abort> for Stop {
 #[derive(Default)]
 pub struct Console {
     pub files: Files,
+    pub coverage: Coverage,
     pub print_options: PrintOptions,
     /// While it is set, diagnostics go to it and are not shown.
     pub expectations: Option<Expectations>,
@@ -102,7 +103,7 @@ impl Console {
     }
 
     fn write(&self, diagnostics: &[Diagnostic]) {
-        write_stderr(&self.format.render(diagnostics, &self.files, &Coverage::default(), is_coloured(stderr())));
+        write_stderr(&self.format.render(diagnostics, &self.files, &self.coverage, is_coloured(stderr())));
     }
 
     pub fn status(&self) -> Status {

@@ -3,6 +3,7 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
+use handhold_checks::codes::Code;
 use handhold_interp::{Binding, DEFAULT_ENTRY};
 use handhold_ir::syntax::{PrintOptions, print_in_pieces};
 use handhold_ir::{OpId, Registry};
@@ -58,6 +59,7 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments, registry: &Registry) -> Result<Status, Abort> {
     let mut console = Console::new(arguments.format);
+    console.coverage.codes.extend(Code::all(registry));
     // Freeing a large IR op by op would only delay the exit.
     let mut session = ManuallyDrop::new(Session::new(registry));
     let inputs: Vec<_> = [&arguments.payload].into_iter().chain(&arguments.script).chain(&arguments.library).collect();

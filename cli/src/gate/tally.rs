@@ -62,7 +62,7 @@ impl Tally {
     }
 
     pub fn summary(&self) -> String {
-        let Coverage { files, scripts, unknown, ran, not_run } = &self.coverage;
+        let Coverage { files, scripts, unknown, ran, not_run, .. } = &self.coverage;
         let errors = self.findings.iter().filter(|finding| finding.severity >= Severity::Error).count();
         let (scripts, files) = (counted(*scripts, "sequence"), counted(files.len(), "file"));
         let mut summary = format!(

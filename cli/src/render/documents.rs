@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use handhold_checks::codes::CODES;
 use handhold_ir::{Diagnostic, Loc, Severity};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use quick_xml::escape::escape;
@@ -68,7 +67,7 @@ pub fn sarif(diagnostics: &[Diagnostic], files: &Files, coverage: &Coverage) -> 
             "relatedLocations": Vec::from_iter(related),
         })
     };
-    let rules = CODES.iter().map(|code| {
+    let rules = coverage.codes.iter().map(|code| {
         let help = json!({"text": code.page, "markdown": code.page});
         json!({"id": code.name, "shortDescription": {"text": code.summary()}, "help": help})
     });

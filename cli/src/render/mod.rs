@@ -6,6 +6,7 @@ mod plain;
 
 use std::collections::BTreeMap;
 
+use handhold_checks::codes::Code;
 use handhold_ir::Diagnostic;
 
 use crate::files::Files;
@@ -29,9 +30,12 @@ pub enum Format {
     MlirOpt,
 }
 
-/// What `check` did and did not look at.
-#[derive(Default, Debug, serde::Serialize)]
+/// What a command did and did not look at.
+#[derive(Default, serde::Serialize)]
 pub struct Coverage {
+    /// The findings that it knows of, those of extensions included.
+    #[serde(skip)]
+    pub codes: Vec<Code>,
     /// The files that hold scripts.
     pub files: Vec<String>,
     pub scripts: usize,

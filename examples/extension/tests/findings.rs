@@ -152,6 +152,12 @@ fn the_extension_s_lint_fires_and_can_be_allowed() {
 }
 
 #[test]
+fn sarif_has_a_rule_for_the_extension_s_code() {
+    let (_, stdout, _) = demo(&["check", "--format=sarif"], &file_with(""));
+    assert!(stdout.contains(r#""id": "swapped-back""#) && stdout.contains(r#""id": "use-after-consume""#));
+}
+
+#[test]
 fn the_extension_s_observer_watches_a_run() {
     let looped = file_with(
         r#"%loop = transform.structured.match ops{["affine.for"]} in %f : (!op) -> !op
