@@ -269,3 +269,10 @@ fn a_library_is_linked_for_what_another_library_declares() {
     let done = folder.handhold("check main.mlir --library lib/outer.mlir --library cyclic");
     assert!((done.stdout + &done.stderr).contains("[recursion]"));
 }
+
+#[test]
+fn lines_may_end_in_a_carriage_return_alone() {
+    let text = format!("// A comment.\n{}", stale_file()).replace('\n', "\r");
+    let done = Folder::with(&[("old.mlir", &text)]).handhold("check --format=short old.mlir");
+    assert!(done.stdout.contains("use-after-consume") && !done.stdout.contains("invalid-script"), "{}", done.stdout);
+}

@@ -204,7 +204,9 @@ impl<'a> OpParser<'a> {
     }
 
     fn starts_line(&self) -> bool {
+        // As in `mlir-opt`, a lone carriage return is not counted as a line, but it ends one.
         self.cursor.previous_end.0 != self.cursor.line
+            || self.text[..self.cursor.offset].trim_end_matches([' ', '\t']).ends_with('\r')
             || self.cursor.previous_end == (self.cursor.line, self.column())
                 && self.text[self.cursor.line_start..self.cursor.offset].trim_end().is_empty()
     }
