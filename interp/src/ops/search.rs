@@ -51,7 +51,7 @@ impl Match {
         ir.walk_post_order(root, &mut |op| {
             let is_candidate = names.as_ref().is_none_or(|names| names.contains(&ir.name(op)))
                 && interface.is_none_or(|interface| interface.is_on(ir, op))
-                && attrs.entries().iter().all(|&(name, value)| ir.attr(op, &name) == Some(value))
+                && attrs.entries().iter().all(|&(name, value)| ir.attrs(op).get_named(name) == Some(value))
                 && result_type.is_none_or(|ty| *ir.types(ir.results(op)) == [ty]);
             if is_candidate {
                 has_wrong_arity |=
