@@ -21,7 +21,8 @@ fn only_reads(step: &PlannedStep) -> bool {
 }
 
 fn has_silent_erasure(ir: &Ir, watch: &Watch) -> bool {
-    ir.changes(watch).iter().any(|change| matches!(change, Change::OpErased { notified: false, .. }))
+    ir.may_have_erased_raw()
+        && ir.changes(watch).iter().any(|change| matches!(change, Change::OpErased { notified: false, .. }))
 }
 
 fn check_no_writes(run: &Interpreter, step: &PlannedStep, watch: &Watch) -> Result {

@@ -43,7 +43,7 @@ pub fn position(ir: &Ir, op: OpId) -> Vec<Index> {
     Index::join(position_statics(ir, op), ir.field_values(op, "dynamic_position"))
 }
 
-fn position_statics(ir: &Ir, op: OpId) -> &'static [i64] {
+pub(super) fn position_statics(ir: &Ir, op: OpId) -> &'static [i64] {
     ir.cast::<Insert>(op).map_or_else(|| Extract(op).static_position(ir), |insert| insert.static_position(ir))
 }
 

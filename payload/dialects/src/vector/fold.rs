@@ -143,12 +143,11 @@ fn insert(ir: &mut Ir, op: OpId) -> Option<Folded> {
         return Some(whole);
     }
     let in_place = fold_position(ir, op, dest);
-    if let Some(overwritten) =
-        ir.defined_by::<Insert>(dest).filter(|earlier| position(ir, earlier.0) == position(ir, op))
-    {
+    let place = |insert: Insert| (insert.static_position(ir), insert.dynamic_position(ir));
+    if let Some(overwritten) = ir.defined_by::<Insert>(dest).filter(|&earlier| place(earlier) == place(Insert(op))) {
         return take_instead(ir, op, 1, overwritten.dest(ir));
     }
-    if position(ir, op).contains(&POISON_INDEX.into()) {
+    if Insert(op).static_position(ir).contains(&POISON_INDEX) {
         return Folded::to(ub::poison());
     }
     let offsets = static_position(ir, op).map(|position| [position, &vec![0; ir.ty(value).rank()]].concat());

@@ -1,9 +1,9 @@
 //! The folder of `vector.extract`, which looks through whatever made its source.
 
 use handhold_ir::affine::{invert_permutation, permute};
-use handhold_ir::{Attr, Folded, Ir, OpId, ValueId};
+use handhold_ir::{Attr, DYNAMIC, Folded, Ir, OpId, ValueId};
 
-use super::facts::{broadcast_source, delinearize, linearize, position, static_position};
+use super::facts::{broadcast_source, delinearize, linearize, position, position_statics, static_position};
 use super::shapes::POISON_INDEX;
 use super::*;
 use crate::arith::evaluate::is_poison;
@@ -50,7 +50,7 @@ pub(super) fn extract(ir: &mut Ir, op: OpId) -> Option<Folded> {
 
 /// Makes the constant operands of a position into `vector` static, unless they are out of bounds.
 pub(super) fn fold_position(ir: &mut Ir, op: OpId, vector: ValueId) -> Option<Folded> {
-    ir.field_values(op, "dynamic_position").first()?;
+    position_statics(ir, op).contains(&DYNAMIC).then_some(())?;
     let old = position(ir, op);
     let fold = |(index, &size): (&Index, &i64)| {
         index.constant(ir).filter(|at| (POISON_INDEX..size).contains(at)).map_or(*index, Index::Static)
@@ -157,9 +157,9 @@ fn of_slice(ir: &Ir, op: Extract) -> Elsewhere {
 }
 
 fn of_inserted_slice(ir: &Ir, op: Extract) -> Elsewhere {
+    let first = ir.defined_by::<InsertStridedSlice>(op.source(ir))?;
     let (position, whole) = (static_position(ir, op.0)?, ir.ty(op.source(ir)).shape());
-    let first = ir.defined_by::<InsertStridedSlice>(op.source(ir));
-    for insert in std::iter::successors(first, |insert| ir.defined_by(insert.dest(ir))).take(ir.op_count()) {
+    for insert in std::iter::successors(Some(first), |insert| ir.defined_by(insert.dest(ir))).take(ir.op_count()) {
         let part = ir.ty(insert.value(ir)).shape();
         let outer = whole.len() - part.len();
         let sizes = [&vec![1; outer], part].concat();

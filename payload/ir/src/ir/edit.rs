@@ -80,7 +80,13 @@ impl Ir {
 
     /// Erases `op` and all that it holds without notice: handles to any of it dangle.
     pub fn raw_erase(&mut self, op: OpId) {
+        self.has_erased_raw = true;
         self.erase_tree(op, false);
+    }
+
+    /// False only if [`Ir::raw_erase`] was never called, which spares most runs the search for its entries.
+    pub fn may_have_erased_raw(&self) -> bool {
+        self.has_erased_raw
     }
 
     /// Changes the op's kind in place and without notice: handles to it no longer hold what they matched.

@@ -128,6 +128,7 @@ pub struct Ir {
     /// Apart from the ops, since most payloads have none.
     successors: SecondaryMap<OpId, List>,
     has_had_several_blocks: bool,
+    has_erased_raw: bool,
     /// The ops of each block that have a `sym_name`. More than one under a key is a redefinition.
     symbols: FxHashMap<(BlockId, Name), SmallVec<[OpId; 1]>>,
     /// The ops that name each block as a successor, erased ones included until their slots are freed.
@@ -153,6 +154,7 @@ impl Ir {
             block_lists: Pool::default(),
             successors: SecondaryMap::new(),
             has_had_several_blocks: false,
+            has_erased_raw: false,
             symbols: FxHashMap::default(),
             branches: SecondaryMap::new(),
             source_names: FxHashMap::default(),
