@@ -273,7 +273,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    fn spend_step(&mut self) -> Outcome {
+    pub(crate) fn spend_step(&mut self) -> Outcome {
         let Some(left) = self.steps_left.checked_sub(1) else {
             return Err(self.past_limit("the script runs", self.limits.steps, "steps for each 10,000 ops", "steps"));
         };
