@@ -111,3 +111,24 @@ fn an_op_of_a_known_form_is_still_checked_against_its_surroundings() {
     session.ir.move_op(second, Point::Before(first));
     assert!(verify_ops(&session.ir, &[first, second]).unwrap_err().message.contains("does not dominate"));
 }
+
+#[test]
+fn an_operand_s_own_range_counts_among_many_derived_ones() {
+    let derived = |n| format!("%d{n} = affine.apply affine_map<()[x] -> (x + {n})>()[%x] {{bounded}}\n");
+    let payload = format!(
+        "func.func private @next() -> index
+        func.func @f() -> index {{
+          %x = func.call @next() {{bounded}} : () -> index
+          {}
+          %y = func.call @next() {{bounded}} : () -> index
+          %least = affine.min affine_map<()[x, y] -> (x + y, 200)>()[%x, %y]
+          return %least : index
+        }}\n",
+        String::from_iter((1..60).map(derived))
+    );
+    let steps = r#"%bounded = transform.structured.match attributes {bounded} in %root : (!op) -> !op
+        %least = transform.structured.match ops{["affine.min"]} in %root : (!op) -> !op
+        transform.affine.simplify_bounded_affine_ops %least with [%bounded : !op] within [0] and [100] : !op"#;
+    let done = Folder::with(&[("many.mlir", &(payload + &script(steps)))]).handhold("run many.mlir");
+    assert!(done.status == 0 && !done.stdout.contains("affine.min"), "{}{}", done.stdout, done.stderr);
+}

@@ -43,7 +43,7 @@ fn simplify_bounded(run: &mut Interpreter, op: OpId) -> Outcome {
             ranges.add(ir, step.lower_bounds(ir)[number], value, step.upper_bounds(ir)[number]);
         }
     }
-    decide_each(run, extrema(run, op)?, |rewriter, target| ranges.decide_extremum(rewriter, target)).map(drop)
+    decide_each(run, extrema(run, op)?, |rewriter, target| ranges.decide(rewriter, target)).map(drop)
 }
 
 fn simplify_min_max(run: &mut Interpreter, op: OpId) -> Outcome {

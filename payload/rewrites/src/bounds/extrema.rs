@@ -43,24 +43,30 @@ pub fn decide_extremum_knowing(
 /// Values that are said to lie in half-open ranges.
 #[derive(Default)]
 pub struct Ranges {
-    /// Each range is under its value, and under those that `affine.apply` ops compute it from.
-    by_source: FxHashMap<ValueId, Vec<(i64, ValueId, i64)>>,
+    own: FxHashMap<ValueId, Vec<Range>>,
+    /// The ranges of what `affine.apply` ops compute from each value.
+    derived: FxHashMap<ValueId, Vec<Range>>,
 }
+
+type Range = (i64, ValueId, i64);
 
 impl Ranges {
     pub fn add(&mut self, ir: &Ir, lower: i64, value: ValueId, upper: i64) {
         for source in with_sources(ir, &[value]) {
-            self.by_source.entry(source).or_default().push((lower, value, upper));
+            let table = if source == value { &mut self.own } else { &mut self.derived };
+            table.entry(source).or_default().push((lower, value, upper));
         }
     }
 
     /// As [`decide_extremum`]. Only the ranges that bear on `op` are assumed, since the cost grows steeply with them.
-    pub fn decide_extremum(&self, rewriter: &mut Rewriter, op: OpId) -> Option<Apply> {
+    pub fn decide(&self, rewriter: &mut Rewriter, op: OpId) -> Option<Apply> {
         let sources = with_sources(rewriter, rewriter.operands(op));
-        let near = |source: &ValueId| self.by_source.get(source).into_iter().flatten().take(MOST_VARIABLES).copied();
-        let ranges: IndexSet<_, FxBuildHasher> = sources.iter().flat_map(near).collect();
+        let lists = [&self.own, &self.derived]
+            .into_iter()
+            .flat_map(|table| sources.iter().filter_map(|source| table.get(source)));
+        let ranges: IndexSet<Range, FxBuildHasher> = lists.flatten().copied().take(MOST_VARIABLES).collect();
         decide_extremum(rewriter, op, |facts| {
-            for (lower, value, upper) in ranges.into_iter().take(MOST_VARIABLES) {
+            for (lower, value, upper) in ranges {
                 let value = facts.index(value);
                 facts.assume(&value, &Term::constant(lower), 0);
                 facts.assume(&Term::constant(upper), &value, 1);
