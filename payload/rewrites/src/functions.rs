@@ -62,7 +62,7 @@ fn check_interchange(ir: &Ir, function: Func, (list, noun): (&str, &str), order:
     let (loc, given, function) =
         (ir.loc(function.0), order.len(), format!("function with name '@{}'", function.sym_name(ir)));
     ensure!(given == count, loc, "{function} has {count} {noun}, but {given} {list} interchange were given");
-    if let Some(index) = order.iter().find(|&&index| index >= count as i64) {
+    if let Some(index) = order.iter().find(|&&index| !(0..count as i64).contains(&index)) {
         bail!(loc, "{list} interchange index {index} is out of bounds for {function} with {count} {noun}");
     }
     ensure!(is_permutation(order), loc, "{list} interchange must be unique");
@@ -102,7 +102,7 @@ pub enum Side {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Casts {
     None,
-    /// An input may lose static sizes, but not gain any.
+    /// An input may lose static sizes, and change in no other way.
     Safe,
     Any,
 }
@@ -112,8 +112,8 @@ impl Casts {
         let is_castable =
             from.is_tensor() && to.is_tensor() && from.element() == to.element() && from.shape_is_compatible(to);
         let keeps_dynamic = |(&from, &to): (&i64, &i64)| from != DYNAMIC || to == DYNAMIC;
-        let is_safe =
-            || to.is_unranked() || (!from.is_unranked() && from.shape().iter().zip(to.shape()).all(keeps_dynamic));
+        let is_alike = from.is_ranked() && to.is_ranked() && from.encoding() == to.encoding();
+        let is_safe = || is_alike && from.shape().iter().zip(to.shape()).all(keeps_dynamic);
         from == to || (is_castable && (self == Casts::Any || (self == Casts::Safe && is_safe())))
     }
 }

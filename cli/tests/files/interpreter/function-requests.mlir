@@ -150,3 +150,34 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+func.func private @any(tensor<*xf32>)
+func.func @f(%a: tensor<4xf32>) {
+  %e = math.exp %a : tensor<4xf32>
+  return
+}
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %t = transform.structured.match ops{["math.exp"]} in %root : (!op) -> !op
+    %in = transform.get_operand %t[0] : (!op) -> !transform.any_value
+    // expected-error @below {{Failed to materialize}}
+    transform.func.cast_and_call @any(%in) after %t {
+      transform.type_conversion.tensor.cast_shape_dynamic_dims
+    } : (!op, !transform.any_value) -> !op
+    transform.yield
+  }
+}
+
+// -----
+func.func private @g(i32, f32)
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.consumed}) {
+    %t = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+    // expected-error @below {{index -1 is out of bounds}}
+    transform.func.replace_func_signature @g args_interchange = [-1, 0] results_interchange = [] at %root : (!op) -> (!op, !op)
+    transform.yield
+  }
+}
