@@ -20,7 +20,8 @@ enum Erasure {
     OfArgument,
 }
 
-fn concerns_handles(change: &Change) -> bool {
+/// Whether the change replaces, erases or renames something.
+fn ends_an_entity(change: &Change) -> bool {
     use Change::{ArgumentErased, BlockErased, OpErased, OpRenamed, OpReplaced};
     matches!(change, OpReplaced { .. } | OpErased { .. } | OpRenamed { .. } | ArgumentErased { .. } | BlockErased(_))
 }
@@ -34,7 +35,7 @@ impl Interpreter<'_> {
         results: &mut [(ValueId, Contents)],
     ) -> Outcome<Option<Diagnostic>> {
         let mut lost = None;
-        if self.ir.changes(watch).iter().any(concerns_handles) {
+        if self.ir.changes(watch).iter().any(ends_an_entity) {
             if !self.frames.iter().all(|frame| self.ir.contains_op(frame.step)) {
                 let error = Diagnostic::error(planned.loc, "this step erased the script that is running it");
                 return Err(crate::Failure::definite(error));
@@ -98,7 +99,7 @@ impl Interpreter<'_> {
     /// Most of what a step erases was never in a handle.
     fn reaches_handles(&self, change: &Change) -> bool {
         match *change {
-            _ if self.handles.has_held_values => concerns_handles(change),
+            _ if self.handles.has_held_values => ends_an_entity(change),
             Change::OpReplaced { op, .. } | Change::OpErased { op, .. } | Change::OpRenamed { op, .. } => {
                 self.handles.has_listed(op.into())
             }

@@ -63,7 +63,7 @@ bitflags::bitflags! {
         const SEGMENTED = 1 << 18;
         /// No dialect defines it; only its name is known.
         const UNREGISTERED = 1 << 19;
-        /// Its verifiers read only its attributes and the types of its operands, results and entry block's arguments, so
+        /// Its verifiers read only its attributes and the types of its operands, results and first block's arguments, so
         /// they run once for all ops that agree in those.
         const VERIFIED_BY_FORM = 1 << 20;
     }

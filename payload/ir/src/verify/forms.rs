@@ -17,7 +17,7 @@ const MOST_VALUES: usize = 24;
 
 /// What an op's form leaves to be checked.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(super) enum Left {
+pub(super) enum Pending {
     /// Its own verifiers, and all that follows them.
     Rules,
     /// Its place, its blocks and its uses.
@@ -38,7 +38,7 @@ struct Form {
     head: Head,
     /// Where its types start in [`Forms::types`].
     start: u32,
-    left: Left,
+    pending: Pending,
 }
 
 struct Forms {
@@ -66,18 +66,18 @@ impl Form {
 
 impl Forms {
     #[inline(always)]
-    fn find(&self, head: Head, types: &[Type]) -> Option<Left> {
+    fn find(&self, head: Head, types: &[Type]) -> Option<Pending> {
         let found = self.table.find(hash(head, types), |form| form.head == head && form.types(&self.types) == types);
-        found.map(|form| form.left)
+        found.map(|form| form.pending)
     }
 
     #[cold]
-    fn add(&mut self, head: Head, types: &[Type], left: Left) {
+    fn add(&mut self, head: Head, types: &[Type], pending: Pending) {
         if self.table.len() == MOST_FORMS {
             self.table.clear();
             self.types.clear();
         }
-        let form = Form { head, start: self.types.len() as u32, left };
+        let form = Form { head, start: self.types.len() as u32, pending };
         self.types.extend(types);
         self.table.insert_unique(hash(head, types), form, |form| hash(form.head, form.types(&self.types)));
     }
@@ -86,7 +86,7 @@ impl Forms {
 /// What `judge` says of `op`, or said of an earlier op of its form. It must depend on nothing else, which a build with
 /// debug assertions checks.
 #[inline(always)]
-pub(super) fn judge_once(ir: &Ir, op: OpId, judge: impl Fn() -> Result<Left>) -> Result<Left> {
+pub(super) fn judge_once(ir: &Ir, op: OpId, judge: impl Fn() -> Result<Pending>) -> Result<Pending> {
     let entry = ir.regions(op).first().and_then(|&region| ir.entry_block(region));
     let values: [&[ValueId]; 3] = [ir.operands(op), ir.results(op), entry.map_or(&[], |block| ir.arguments(block))];
     // Each symbol has a form of its own.
@@ -102,9 +102,9 @@ pub(super) fn judge_once(ir: &Ir, op: OpId, judge: impl Fn() -> Result<Left>) ->
         }
     }
     let types = &room[..count];
-    if let Some(left) = PASSED.with_borrow(|passed| passed.find(head, types)) {
-        debug_assert!(judge().ok() == Some(left), "a verifier of `{}` looks past the op's form", head.def.name);
-        return Ok(left);
+    if let Some(pending) = PASSED.with_borrow(|passed| passed.find(head, types)) {
+        debug_assert!(judge().ok() == Some(pending), "a verifier of `{}` looks past the op's form", head.def.name);
+        return Ok(pending);
     }
-    judge().inspect(|&left| PASSED.with_borrow_mut(|passed| passed.add(head, types, left)))
+    judge().inspect(|&pending| PASSED.with_borrow_mut(|passed| passed.add(head, types, pending)))
 }

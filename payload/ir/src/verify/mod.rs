@@ -16,7 +16,7 @@ mod structure;
 
 use rayon::prelude::*;
 
-use self::forms::Left;
+use self::forms::Pending;
 use crate::interfaces::{DialectAttrVerifier, SymbolUser};
 use crate::{Diagnostic, Dominance, Ir, OpId, Result, Traits};
 
@@ -53,19 +53,19 @@ pub fn verify(ir: &Ir, root: OpId) -> Vec<Diagnostic> {
 /// Verifies each of `ops` but not the ops inside them, which are taken to be valid.
 pub fn verify_ops(ir: &Ir, ops: &[OpId]) -> Result {
     let open = unsettled(ir, ops)?;
-    in_batches(&open, |op, left, _| verify_own_rules(ir, op, left))?;
-    in_batches(&open, |op, left, _| verify_regions(ir, op, left))?;
+    in_batches(&open, |op, pending, _| verify_own_rules(ir, op, pending))?;
+    in_batches(&open, |op, pending, _| verify_regions(ir, op, pending))?;
     in_batches(&open, |op, _, dominance| verify_uses(ir, op, dominance))
 }
 
 /// Checks the fields of `ops`, and gives those with more to check. Most have none, and are then never read again.
-fn unsettled(ir: &Ir, ops: &[OpId]) -> Result<Vec<(OpId, Left)>> {
+fn unsettled(ir: &Ir, ops: &[OpId]) -> Result<Vec<(OpId, Pending)>> {
     let sift = |batch: &[OpId]| {
         let mut open = Vec::with_capacity(batch.len());
         for &op in batch {
-            let left = verify_own_fields(ir, op)?;
-            if left != Left::Operands || !structure::has_plain_operands(ir, op) {
-                open.push((op, left));
+            let pending = verify_own_fields(ir, op)?;
+            if pending != Pending::Operands || !structure::has_plain_operands(ir, op) {
+                open.push((op, pending));
             }
         }
         Ok(open)
@@ -78,9 +78,9 @@ fn unsettled(ir: &Ir, ops: &[OpId]) -> Result<Vec<(OpId, Left)>> {
 }
 
 /// Gives the first error in the order of `ops`, however many threads run.
-fn in_batches(ops: &[(OpId, Left)], verify: impl Fn(OpId, Left, &mut Dominance) -> Result + Sync) -> Result {
-    let verify_batch = |dominance: &mut Dominance, batch: &[(OpId, Left)]| {
-        batch.iter().try_for_each(|&(op, left)| verify(op, left, dominance))
+fn in_batches(ops: &[(OpId, Pending)], verify: impl Fn(OpId, Pending, &mut Dominance) -> Result + Sync) -> Result {
+    let verify_batch = |dominance: &mut Dominance, batch: &[(OpId, Pending)]| {
+        batch.iter().try_for_each(|&(op, pending)| verify(op, pending, dominance))
     };
     if ops.len() <= BATCH {
         return verify_batch(&mut Dominance::default(), ops);
@@ -112,41 +112,42 @@ fn verify_dialect_attrs(ir: &Ir, op: OpId) -> Result {
 }
 
 #[inline(always)]
-fn verify_own_fields(ir: &Ir, op: OpId) -> Result<Left> {
+fn verify_own_fields(ir: &Ir, op: OpId) -> Result<Pending> {
     fields::verify_links(ir, op)?;
     forms::judge_once(ir, op, || verify_form(ir, op))
 }
 
-/// Only an error in the fields is given here. One of the op's own verifiers is left to be found again, in its turn.
+/// Fails only for the fields. An error from the op's own verifiers is found again later, in its turn.
 #[inline(never)]
-fn verify_form(ir: &Ir, op: OpId) -> Result<Left> {
+fn verify_form(ir: &Ir, op: OpId) -> Result<Pending> {
     let def = ir.def(op);
     if !def.is_registered() {
-        return Ok(Left::Rules);
+        return Ok(Pending::Rules);
     }
     fields::verify_flat_parts(ir, op)?;
-    let mut rules = def.verify.into_iter().chain(def.verify_regions);
-    if !rules.all(|rule| ir.has(op, Traits::VERIFIED_BY_FORM) && rule(ir, op).is_ok()) {
-        return Ok(Left::Rules);
+    let mut rules = def.verify.into_iter().chain(def.verify_regions).peekable();
+    let reads_more = rules.peek().is_some() && !ir.has(op, Traits::VERIFIED_BY_FORM);
+    if reads_more || rules.any(|rule| rule(ir, op).is_err()) {
+        return Ok(Pending::Rules);
     }
     let has_references = def.interface::<SymbolUser>().is_some() || ir.attrs(op).has_prefixed_names();
-    Ok(if has_references || !structure::fits_anywhere(ir, op) { Left::Surroundings } else { Left::Operands })
+    Ok(if has_references || !structure::fits_anywhere(ir, op) { Pending::Surroundings } else { Pending::Operands })
 }
 
-fn verify_own_rules(ir: &Ir, op: OpId, left: Left) -> Result {
+fn verify_own_rules(ir: &Ir, op: OpId, pending: Pending) -> Result {
     structure::verify_place(ir, op)?;
     if !ir.regions(op).is_empty() {
         structure::verify_blocks(ir, op)?;
     }
-    ir.def(op).verify.filter(|_| left == Left::Rules).map_or(Ok(()), |verify| verify(ir, op))
+    ir.def(op).verify.filter(|_| pending == Pending::Rules).map_or(Ok(()), |verify| verify(ir, op))
 }
 
 #[inline]
-fn verify_regions(ir: &Ir, op: OpId, left: Left) -> Result {
+fn verify_regions(ir: &Ir, op: OpId, pending: Pending) -> Result {
     if !ir.regions(op).is_empty() {
         structure::verify_terminators(ir, op)?;
     }
-    ir.def(op).verify_regions.filter(|_| left == Left::Rules).map_or(Ok(()), |verify| verify(ir, op))
+    ir.def(op).verify_regions.filter(|_| pending == Pending::Rules).map_or(Ok(()), |verify| verify(ir, op))
 }
 
 fn verify_uses(ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result {
@@ -161,14 +162,14 @@ impl Sweep {
     }
 
     fn tree(self, ir: &Ir, op: OpId, dominance: &mut Dominance) -> Result<(), Vec<Diagnostic>> {
-        let mut left = Left::Rules;
+        let mut pending = Pending::Rules;
         let before_children = match self {
             Sweep::Fields => verify_own_fields(ir, op).map(drop),
             Sweep::OwnRules => {
                 if ir.has(op, Traits::VERIFIED_BY_FORM) {
-                    left = verify_own_fields(ir, op).unwrap_or(left);
+                    pending = verify_own_fields(ir, op).unwrap_or(pending);
                 }
-                verify_own_rules(ir, op, left)
+                verify_own_rules(ir, op, pending)
             }
             Sweep::Uses => verify_uses(ir, op, dominance),
         };
@@ -177,7 +178,7 @@ impl Sweep {
             crate::recurse(|| self.children(ir, op, dominance))?;
         }
         match self {
-            Sweep::OwnRules => verify_regions(ir, op, left).map_err(|error| vec![error]),
+            Sweep::OwnRules => verify_regions(ir, op, pending).map_err(|error| vec![error]),
             Sweep::Fields | Sweep::Uses => Ok(()),
         }
     }

@@ -53,7 +53,7 @@ pub struct Analysis<'a> {
     /// The values that may share a buffer, and those that are one buffer.
     pub(super) sharing: Classes,
     equivalent: Classes,
-    /// For each class of `sharing`.
+    /// For each class of `sharing`, all of which `classes_around` makes.
     accesses: Vec<Accesses>,
     pub(super) timeline: Timeline,
 }
