@@ -194,7 +194,7 @@ impl<'a> Interpreter<'a> {
         self.check_operands(planned)?;
         let (owned, results, doomed) = (self.owned.len(), self.results.len(), self.doomed.len());
         self.notify(|observer, run| observer.before_step(run, planned))?;
-        self.doom_consumed_operands(planned);
+        self.doom_consumed_operands(planned, doomed);
 
         let unsettled =
             (step.access != Access::Delegates).then(|| Unsettled { watch: self.ir.watch(), doomed, lost: None });
@@ -300,9 +300,11 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The consumed handles themselves, where no observer has doomed them with more to say.
-    fn doom_consumed_operands(&mut self, planned: &PlannedStep) {
+    fn doom_consumed_operands(&mut self, planned: &PlannedStep, first_own: usize) {
         for &operand in &planned.consumed {
-            if let Some(id) = self.handle_id(self.ir.operands(planned.op)[operand]) {
+            // The usual case is one operand, and that is doomed first if at all.
+            let is_new = |&id: &HandleId| self.doomed.get(first_own).is_none_or(|&(first, _)| first != id);
+            if let Some(id) = self.handle_id(self.ir.operands(planned.op)[operand]).filter(is_new) {
                 self.doom(id, Stale::Consumed { by: self.consumption(operand), reach: None, inner: None });
             }
         }
@@ -325,8 +327,8 @@ impl<'a> Interpreter<'a> {
         if self.doomed.len() == from {
             return;
         }
-        let mut seen = rustc_hash::FxHashSet::default();
-        for (id, mut cause) in self.doomed.drain(from..).filter(|&(id, _)| seen.insert(id)) {
+        let (mut seen, is_alone) = (rustc_hash::FxHashSet::default(), self.doomed.len() == from + 1);
+        for (id, mut cause) in self.doomed.drain(from..).filter(|&(id, _)| is_alone || seen.insert(id)) {
             if let (Stale::Consumed { inner, .. }, Some(handle)) = (&mut cause, self.handles.get(id)) {
                 inner.clone_from(&handle.contents.stale);
             }
