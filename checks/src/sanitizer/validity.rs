@@ -110,7 +110,7 @@ impl Listed {
 struct Touched<'a> {
     ir: &'a Ir,
     listed: &'a mut Listed,
-    /// The block whose owner was last added. Changes come in runs on one block.
+    /// The block whose owner was last considered. Changes come in runs on one block.
     last_block: Option<BlockId>,
     has_symbols: bool,
 }
@@ -123,16 +123,27 @@ impl Touched<'_> {
         }
     }
 
-    /// An op's verifier may look at the ops directly inside it.
+    /// An op's verifier may look at the ops directly inside it, and the last of a block is always checked with it.
     /// That of a symbol table does not, and costs their number.
     #[inline(always)]
-    fn add_holder(&mut self, block: Option<BlockId>) {
-        if std::mem::replace(&mut self.last_block, block) != block
+    fn add_holder(&mut self, block: Option<BlockId>, is_at_end: bool) {
+        let is_repeat = std::mem::replace(&mut self.last_block, block) == block && !is_at_end;
+        let unconcerned = if is_at_end {
+            Traits::SYMBOL_TABLE
+        } else {
+            Traits::SYMBOL_TABLE | Traits::ANY_BODY | Traits::VERIFIED_BY_FORM
+        };
+        if !is_repeat
             && let Some(holder) = block.and_then(|block| self.ir.block_owner(block))
-            && !self.ir.has(holder, Traits::SYMBOL_TABLE)
+            && !self.ir.def(holder).traits.intersects(unconcerned)
         {
             self.add(holder);
         }
+    }
+
+    #[inline(always)]
+    fn add_holder_of(&mut self, op: OpId) {
+        self.add_holder(self.ir.parent_block(op), self.ir.next_op(op).is_none());
     }
 
     #[inline(always)]
@@ -154,7 +165,7 @@ impl Touched<'_> {
         if self.ir.contains_op(op) {
             self.listed.insert(op);
             self.add_terminators(op);
-            self.add_holder(self.ir.parent_block(op));
+            self.add_holder_of(op);
         }
     }
 
@@ -183,13 +194,13 @@ impl Touched<'_> {
             Change::OpCreated(op) => self.add(op),
             Change::BlockErased(block) => self.add_users(ir.arguments(block)),
             Change::OpInserted(op) => {
-                self.add_holder(ir.parent_block(op));
+                self.add_holder_of(op);
                 if let Some(terminator) = ir.previous_op(op).filter(|&previous| ir.has(previous, Traits::TERMINATOR)) {
                     self.add(terminator);
                 }
             }
-            Change::OpRemoved { op, block, .. } => {
-                self.add_holder(Some(block));
+            Change::OpRemoved { op, block, next } => {
+                self.add_holder(Some(block), next.is_none());
                 self.has_symbols |= ir.has(op, Traits::SYMBOL);
                 if ir.contains_op(op) {
                     self.add_moved(op)
@@ -199,7 +210,7 @@ impl Touched<'_> {
             Change::UseAdded(at) => {
                 self.add(at.op);
                 if ir.next_op(at.op).is_none() {
-                    self.add_holder(ir.parent_block(at.op));
+                    self.add_holder_of(at.op);
                 }
             }
             Change::BlockInserted { block, region, .. } => {

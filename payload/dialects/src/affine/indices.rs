@@ -17,8 +17,9 @@ codecs! {
 
 ops! {
     Apply = "affine.apply" [.verify(|ir, op| Apply(op).verify(ir))],
-    Min = "affine.min" [.verify(verify_extremum)],
-    Max = "affine.max" [.verify(verify_extremum)] { map: attr(Map), operands: operands(INDEX), result: result(INDEX) }
+    Min = "affine.min" [.verify_form(verify_extremum)],
+    Max = "affine.max" [.verify_form(verify_extremum)]
+    { map: attr(Map), operands: operands(INDEX), result: result(INDEX) }
     [.traits(Traits::PURE).format(" $map@inputs attrs").with(&Hook {
         name: "inputs",
         parse: |parser, draft| {

@@ -22,7 +22,7 @@ const SIGNED_DIVISION: Speculation =
 ops! {
     Constant = "arith.constant" { value: attr(TypedAttr), result: result(ANY.same_as("value")) }
     [.traits(Traits::PURE.union(Traits::CONSTANT)).format(" attrs $value")
-        .traits(Traits::VERIFIED_BY_FORM).verify(verify_constant)
+        .verify_form(verify_constant)
         .with(&ResultNames::Computed(constant_name))]
 
     AddI = "arith.addi" [.traits(COMMUTATIVE)],

@@ -21,7 +21,8 @@ ops! {
         body: region(Blocks::Any),
     } [.traits(Traits::FUNCTION.union(Traits::SYMBOL).union(Traits::ISOLATED))
         .traits(Traits::AFFINE_SCOPE.union(Traits::ALLOCATION_SCOPE))
-        .format(" @function").with(&function::FUNCTION).with(&DefaultDialect("func")).verify(verify_function)]
+        .format(" @function").with(&function::FUNCTION).with(&DefaultDialect("func")).verify(verify_function)
+        .traits(Traits::ANY_BODY)]
 
     Return = "func.return" { values: operands(ANY) }
     [.traits(Traits::PURE.union(Traits::TERMINATOR).union(Traits::RETURN_LIKE)).parents(&["func.func"])

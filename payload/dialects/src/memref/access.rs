@@ -20,15 +20,15 @@ ops! {
     Load = "memref.load" {
         memref: operand(RANKED_MEMREF.read()), indices: operands(INDEX), nontemporal: implied_attr(Bool, false),
         alignment: optional_attr(Alignment), result: result(element_of("memref")),
-    } [.format(" $memref[$indices] attrs : type($memref)").verify(|ir, op| verify_access(ir, op, 0))]
+    } [.format(" $memref[$indices] attrs : type($memref)").verify_form(|ir, op| verify_access(ir, op, 0))]
 
     Store = "memref.store" {
         value: operand(element_of("memref")), memref: operand(RANKED_MEMREF.written()), indices: operands(INDEX),
         nontemporal: implied_attr(Bool, false), alignment: optional_attr(Alignment),
-    } [.format(" $value, $memref[$indices] attrs : type($memref)").verify(|ir, op| verify_access(ir, op, 1))]
+    } [.format(" $value, $memref[$indices] attrs : type($memref)").verify_form(|ir, op| verify_access(ir, op, 1))]
 
     Copy = "memref.copy" { source: operand(MEMREF.read()), target: operand(MEMREF.written()) }
-    [.format(" $source, $target attrs : type($source) to type($target)").verify(|ir, op| {
+    [.format(" $source, $target attrs : type($source) to type($target)").verify_form(|ir, op| {
         let (source, target) = (ir.ty(Copy(op).source(ir)), ir.ty(Copy(op).target(ir)));
         require!(source.element() == target.element(), ir, op, "requires the same element type for all operands");
         require!(source.shape_is_compatible(target), ir, op, "requires the same shape for all operands");

@@ -14,7 +14,7 @@ const LINEAR: TypeRule = TypeRule::new("1D memref with the identity layout", |ty
 });
 
 ops! {
-    Alloc = "memref.alloc" [.with(&ResultNames::Fields(&["alloc"])).verify(verify_alloc)],
+    Alloc = "memref.alloc" [.with(&ResultNames::Fields(&["alloc"])).verify_form(verify_alloc)],
     Alloca = "memref.alloca" [.with(&ResultNames::Fields(&["alloca"])).verify(verify_alloca)] {
         dynamic_sizes: operands(INDEX), symbols: operands(INDEX), alignment: optional_attr(Alignment),
         result: result(RANKED_MEMREF.allocated()),

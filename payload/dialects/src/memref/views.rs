@@ -81,7 +81,7 @@ ops! {
         source: operand(RANKED_MEMREF), offsets: operands(INDEX), sizes: operands(INDEX), strides: operands(INDEX),
         static_offsets: attr(DenseI64), static_sizes: attr(DenseI64), static_strides: attr(DenseI64),
         result: result(RANKED_MEMREF),
-    } [.traits(Traits::PURE.union(Traits::VERIFIED_BY_FORM)).verify(verify_subview).infer(infer_subview)
+    } [.traits(Traits::PURE).verify_form(verify_subview).infer(infer_subview)
         .with(&ResultNames::Fields(&["subview"]))
         .format(
         " ${source}mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) mixed($strides, $static_strides) \

@@ -18,7 +18,8 @@ ops! {
         then_block: block(),
         else_region: region(Blocks::AtMostOne),
     } [.traits(Traits::RECURSIVE_EFFECTS.union(Traits::SPECULATABLE)).terminator("scf.yield")
-        .format(" $condition@branches attrs").with(&BRANCHES).verify(verify_branches).verify_regions(verify_yields)]
+        .format(" $condition@branches attrs").with(&BRANCHES).verify(verify_branches).verify_regions(verify_yields)
+        .traits(Traits::ANY_BODY)]
 
     ExecuteRegion = "scf.execute_region" { no_inline: flag(), results: results(ANY), body: region(Blocks::Any) }
     [.traits(Traits::RECURSIVE_EFFECTS).format("@arrow {?no_inline$no_inline?} $body attrs").with(&ARROW)

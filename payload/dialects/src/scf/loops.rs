@@ -22,7 +22,7 @@ ops! {
         .format(" {?unsigned$unsigned?} @loop attrs").with(&Hook { name: "loop", parse: parse_for, print: print_for })
         .with(&LoopLike { inits: "inits" }).with(&Speculation(|ir, op| ir.constant_int(For(op).step(ir)) == Some(1)))
         .verify(|ir, op| verify_carried(ir, op, 1, ir.ty(For(op).lower(ir))))
-        .verify_regions(verify_yields)]
+        .verify_regions(verify_yields).traits(Traits::ANY_BODY)]
 
     While = "scf.while" { inits: operands(ANY), results: results(ANY), before: block(), after: block() }
     [.traits(Traits::RECURSIVE_EFFECTS).format("@loop keyword-attrs")

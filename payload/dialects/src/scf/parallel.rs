@@ -36,7 +36,7 @@ ops! {
         .format(" @loop($static_lower, $static_upper, $static_step) attrs")
         .with(&Hook { name: "loop", parse: parse_forall, print: print_forall })
         .with(&LoopLike { inits: "inits" }).with(&DestinationStyle("inits"))
-        .traits(Traits::VERIFIED_BY_FORM).verify(|ir, op| Forall(op).verify(ir))]
+        .verify_form(|ir, op| Forall(op).verify(ir))]
 
     InParallel = "scf.forall.in_parallel" { body: block() }
     [.traits(Traits::PURE.union(Traits::TERMINATOR).union(Traits::NO_TERMINATOR).union(Traits::GRAPH_REGIONS))

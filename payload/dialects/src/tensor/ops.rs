@@ -39,7 +39,7 @@ ops! {
     [.traits(Traits::PURE).format(" $tensor attrs : type($tensor)").with(&ResultNames::Fields(&["rank"]))]
 
     Empty = "tensor.empty" { dynamic_sizes: operands(INDEX), result: result(RANKED_TENSOR) }
-    [.traits(Traits::PURE).format("($dynamic_sizes) attrs : type($result)").verify(verify_sizes)]
+    [.traits(Traits::PURE).format("($dynamic_sizes) attrs : type($result)").verify_form(verify_sizes)]
 
     Splat = "tensor.splat" {
         input: operand(element_of("result")),

@@ -28,7 +28,7 @@ ops! {
         .format(" ${source}mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) \
             mixed($strides, $static_strides) attrs : type($source) to type($result)")
         .with(&ReplacementSources(|ir, op| first_operand_if(ir, op, ExtractSlice(op).only_drops_dims(ir))))
-        .traits(Traits::VERIFIED_BY_FORM).verify(verify_extraction)]
+        .verify_form(verify_extraction)]
 
     InsertSlice = "tensor.insert_slice" {
         source: operand(RANKED_TENSOR),
@@ -43,7 +43,7 @@ ops! {
     } [.traits(Traits::PURE).format(INSERTION).with(&ResultNames::Fields(&["inserted_slice"]))
         .with(&DestinationStyle("dest"))
         .with(&ReplacementSources(|ir, op| first_operand_if(ir, op, InsertSlice(op).only_adds_dims(ir))))
-        .traits(Traits::VERIFIED_BY_FORM).verify(verify_insertion)]
+        .verify_form(verify_insertion)]
 
     ParallelInsertSlice = "tensor.parallel_insert_slice" {
         source: operand(RANKED_TENSOR),

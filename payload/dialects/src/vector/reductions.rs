@@ -34,7 +34,7 @@ ops! {
         lhs: operand(LANES), rhs: operand(LANES), acc: operand(ANY.same_as("result")), indexing_maps: attr(MapList),
         iterator_types: attr(ListOf<IteratorType>), kind: default_attr(CombiningKind, CombiningKind::Add),
         result: result(ANY.same_as("acc")),
-    } [.traits(Traits::PURE).verify(verify_contract)
+    } [.traits(Traits::PURE).verify_form(verify_contract)
         .with(&Hook { name: "traits", parse: parse_traits, print: print_traits })
         .format(" @traits($indexing_maps, $iterator_types, $kind) $lhs, $rhs, $acc \
             attrs : type($lhs), type($rhs){?, type($acc)?} into type($result)")]
@@ -42,7 +42,7 @@ ops! {
     OuterProduct = "vector.outerproduct" {
         lhs: operand(LANES), rhs: operand(ANY), acc: optional_operand(LANES.same_as("result")),
         kind: default_attr(CombiningKind, CombiningKind::Add), result: result(LANES),
-    } [.traits(Traits::PURE).verify(verify_outer_product).infer(infer_outer_product)
+    } [.traits(Traits::PURE).verify_form(verify_outer_product).infer(infer_outer_product)
         .format(" $lhs, $rhs{?, $acc?}@rest")
         .with(&Hook { name: "rest", parse: parse_outer_product, print: print_outer_product })]
 
@@ -66,7 +66,7 @@ ops! {
         kind: attr(CombiningKind), source: operand(LANES), acc: operand(ANY), reduction_dims: attr(DenseI64),
         result: result(ANY.same_as("acc")),
     } [.traits(Traits::PURE).format(" $kind, $source, $acc attrs $reduction_dims : type($source) to type($acc)")
-        .verify(|ir, op| {
+        .verify_form(|ir, op| {
             let source = ir.ty(MultiReduction(op).source(ir));
             let kept = dims_without(source, MultiReduction(op).reduction_dims(ir));
             verify_result(ir, op, with_dims_or_scalar(kept, source.element()))

@@ -24,18 +24,19 @@ const CAST: &str = " $source attrs : type($source) to type($result)";
 
 ops! {
     Broadcast = "vector.broadcast" { source: operand(ANY), result: result(VECTOR) }
-    [.traits(Traits::PURE).format(CAST).verify(|ir, op| {
+    [.traits(Traits::PURE).format(CAST).verify_form(|ir, op| {
         let (source, result) = ends(ir, op)?;
         require!(can_broadcast(source, result), ir, op, "cannot broadcast '{source}' to '{result}'");
         Ok(())
     })]
 
-    ShapeCast = "vector.shape_cast" [.verify(verify_shape_cast)], BitCast = "vector.bitcast" [.verify(verify_bitcast)]
+    ShapeCast = "vector.shape_cast" [.verify_form(verify_shape_cast)],
+    BitCast = "vector.bitcast" [.verify_form(verify_bitcast)]
     { source: operand(VECTOR), result: result(VECTOR) } [.traits(Traits::PURE).format(CAST)]
 
     Transpose = "vector.transpose" { source: operand(VECTOR), permutation: attr(DenseI64), result: result(VECTOR) }
     [.traits(Traits::PURE).format(" $source, $permutation attrs : type($source) to type($result)")
-        .verify(verify_transpose)]
+        .verify_form(verify_transpose)]
 
     Shuffle = "vector.shuffle" { lhs: operand(FIXED), rhs: operand(FIXED), mask: attr(DenseI64), result: result(LANES) }
     [.traits(Traits::PURE).format(" $lhs, $rhs $mask attrs : type(operands)").verify(verify_shuffle)
@@ -55,14 +56,14 @@ ops! {
 
     Extract = "vector.extract"
     { source: operand(VECTOR), dynamic_position: operands(INDEX), static_position: attr(DenseI64), result: result(ANY) }
-    [.traits(Traits::PURE).verify(verify_extract)
+    [.traits(Traits::PURE).verify_form(verify_extract)
         .infer(|ir, state| Ok(vec![part_at(ir.ty(state.operands("source")[0]), statics(state, "static_position"))]))
         .format(" ${source}mixed($dynamic_position, $static_position) attrs : type($result) from type($source)")]
 
     Insert = "vector.insert" {
         value: operand(ANY), dest: operand(VECTOR), dynamic_position: operands(INDEX), static_position: attr(DenseI64),
         result: result(VECTOR.same_as("dest")),
-    } [.traits(Traits::PURE).verify(verify_insert)
+    } [.traits(Traits::PURE).verify_form(verify_insert)
         .format(" $value, $dest mixed($dynamic_position, $static_position) attrs : type($value) into type($dest)")]
 
     ScalableExtract = "vector.scalable.extract" { source: operand(SCALABLE_ROW), pos: attr(I64), result: result(ROW) }

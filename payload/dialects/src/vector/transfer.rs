@@ -4,7 +4,7 @@ use handhold_ir::affine::{AffineExpr, AffineMap};
 use handhold_ir::attributes::codec::{AttrCodec, BoolList, Map};
 use handhold_ir::interfaces::{OpEffects, Speculation};
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter};
-use handhold_ir::{Attr, Effects, INDEX, Ir, OpId, Result, Traits, Type, ValueId, bail, ensure, ops, require};
+use handhold_ir::{Attr, Effects, INDEX, Ir, OpId, Result, Type, ValueId, bail, ensure, ops, require};
 
 use super::UNIT;
 use super::{MASK, dims, with_dims};
@@ -26,14 +26,14 @@ ops! {
         vector: result(VECTOR),
     } [.format(" $base[$indices], $padding{?, $mask?}@tail($base, $vector)").with(&TAIL).with(&ON_TENSORS)
         .with(&ON_MEMREFS)
-        .traits(Traits::VERIFIED_BY_FORM).verify(verify)]
+        .verify_form(verify)]
 
     TransferWrite = "vector.transfer_write" {
         vector: operand(VECTOR), base: operand(TENSOR_OR_MEMREF), indices: operands(INDEX), permutation_map: attr(Map),
         mask: optional_operand(MASK), in_bounds: attr(BoolList), result: optional_result(RANKED_TENSOR),
     } [.format(" $vector, $base[$indices]{?, $mask?}@tail($vector, $base)").with(&TAIL).with(&ON_TENSORS)
         .with(&ON_MEMREFS)
-        .traits(Traits::VERIFIED_BY_FORM).verify(verify)
+        .verify_form(verify)
         .infer(|ir, state| Ok(ir.types(state.operands("base")).into_iter().filter(|ty| ty.is_tensor()).collect()))]
 }
 

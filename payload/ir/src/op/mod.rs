@@ -66,6 +66,8 @@ bitflags::bitflags! {
         /// Its verifiers read only its attributes and the types of its operands, results and first block's arguments, so
         /// they run once for all ops that agree in those.
         const VERIFIED_BY_FORM = 1 << 20;
+        /// Of the ops inside it, its verifiers read only the terminators, so a change to another needs no new look at it.
+        const ANY_BODY = 1 << 21;
     }
 }
 
@@ -167,6 +169,11 @@ impl OpDef {
     pub const fn verify(mut self, verify: Verifier) -> OpDef {
         self.verify = Some(verify);
         self
+    }
+
+    /// As [`OpDef::verify`], for an op that is [`Traits::VERIFIED_BY_FORM`].
+    pub const fn verify_form(self, verify: Verifier) -> OpDef {
+        self.traits(Traits::VERIFIED_BY_FORM).verify(verify)
     }
 
     pub const fn verify_regions(mut self, verify: Verifier) -> OpDef {

@@ -69,18 +69,14 @@ pub(super) fn verify_blocks(ir: &Ir, op: OpId) -> Result {
     Ok(())
 }
 
-/// The op that ends a block of `op` in place of the terminator that it declares.
-fn wrong_terminator(ir: &Ir, op: OpId) -> Option<OpId> {
-    let expected = ir.def(op).terminator?;
-    terminated_blocks(ir, op).filter_map(|block| ir.last_op(block)).find(|&last| ir.name(last) != expected)
-}
-
 pub(super) fn verify_terminators(ir: &Ir, op: OpId) -> Result {
+    let mut wrong = None;
     for last in terminated_blocks(ir, op).filter_map(|block| ir.last_op(block)) {
         let may_end = ir.def(last).traits.intersects(Traits::TERMINATOR | Traits::UNREGISTERED);
         ensure!(may_end, ir.loc(last), "block with no terminator, has '{}'", ir.name(last));
+        wrong = wrong.or(ir.def(op).terminator.filter(|&expected| ir.name(last) != expected).zip(Some(last)));
     }
-    let (Some(expected), Some(last)) = (ir.def(op).terminator, wrong_terminator(ir, op)) else { return Ok(()) };
+    let Some((expected, last)) = wrong else { return Ok(()) };
     let error = ir.op_error(op, format_args!("expects regions to end with '{expected}', found '{}'", ir.name(last)));
     Err(error
         .with_note(ir.loc(op), format!("in custom textual format, the absence of terminator implies '{expected}'")))
@@ -93,14 +89,13 @@ pub(super) fn verify_operands(ir: &Ir, op: OpId, dominance: &mut Dominance) -> R
     }
 }
 
-#[inline(always)]
 pub(super) fn has_plain_operands(ir: &Ir, op: OpId) -> bool {
-    ir.parent_block(op)
-        .is_some_and(|block| ir.operands(op).iter().all(|&value| is_plainly_visible(ir, value, op, block)))
+    let Some(block) = ir.parent_block(op) else { return false };
+    ir.operands(op).iter().all(|&value| is_plainly_visible(ir, value, op, block))
 }
 
 /// The usual case: `value` is defined earlier in `block` or in one around it, with no isolated op between.
-#[inline]
+#[inline(always)]
 fn is_plainly_visible(ir: &Ir, value: ValueId, mut user: OpId, mut block: BlockId) -> bool {
     let (home, definer) = match ir.value_def(value) {
         ValueDef::Result(definer, _) => (ir.parent_block(definer), Some(definer)),
