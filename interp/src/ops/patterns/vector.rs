@@ -74,7 +74,9 @@ ops! {
             ContractLowering::Dot => contractions::TO_DOT_PRODUCTS,
             ContractLowering::OuterProduct => contractions::TO_OUTER_PRODUCTS,
             ContractLowering::ParallelArith => contractions::TO_ELEMENTWISE,
-            ContractLowering::Intrinsic => return Err(Diagnostic::unsupported(ir.loc(op), "lowering to LLVM intrinsics")),
+            ContractLowering::Intrinsic => {
+                return Err(Diagnostic::unsupported(ir.loc(op), "lowering to LLVM intrinsics"));
+            }
         });
         Ok(())
     }))]
@@ -101,7 +103,9 @@ ops! {
                 TransposeLowering::Elementwise => transposes::BY_LANES,
                 TransposeLowering::Shuffle1D => transposes::BY_ONE_SHUFFLE,
                 TransposeLowering::Shuffle16x16 => transposes::BY_WIDE_SHUFFLES,
-                TransposeLowering::Intrinsic => return Err(Diagnostic::unsupported(ir.loc(op), "lowering to LLVM intrinsics")),
+                TransposeLowering::Intrinsic => {
+                    return Err(Diagnostic::unsupported(ir.loc(op), "lowering to LLVM intrinsics"));
+                }
             });
             Ok(())
         }))]

@@ -63,10 +63,10 @@ bitflags::bitflags! {
         const SEGMENTED = 1 << 18;
         /// No dialect defines it; only its name is known.
         const UNREGISTERED = 1 << 19;
-        /// Its verifiers read only its attributes and the types of its operands, results and first block's arguments, so
-        /// they run once for all ops that agree in those.
+        /// Its verifiers read only its attributes and the types of its operands, results and first block's arguments,
+        /// so they run once for all ops that agree in those.
         const VERIFIED_BY_FORM = 1 << 20;
-        /// Of the ops inside it, its verifiers read only the terminators, so a change to another needs no new look at it.
+        /// Of the ops inside it, its verifiers read only the terminators, so other changes there do not concern it.
         const ANY_BODY = 1 << 21;
     }
 }
