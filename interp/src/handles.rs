@@ -32,6 +32,11 @@ impl Entity {
         if let Entity::Param(attr) = self { Some(attr) } else { None }
     }
 
+    /// The op itself, or the op that has the value as a result or as a block argument.
+    pub fn owner(self, ir: &Ir) -> Option<OpId> {
+        self.op().or_else(|| ir.value_owner(self.value()?))
+    }
+
     /// The generation check.
     pub fn exists(self, ir: &Ir) -> bool {
         match self {

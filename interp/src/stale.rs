@@ -56,7 +56,7 @@ enum Role {
 
 impl Place {
     pub fn of(ir: &Ir, entity: Entity) -> Place {
-        let owner = entity.op().or_else(|| ir.value_owner(entity.value()?));
+        let owner = entity.owner(ir);
         let role = match entity.value().map(|value| ir.value_def(value)) {
             Some(ValueDef::Result(_, index)) => Role::Result(index),
             Some(ValueDef::Argument(block, index)) => {

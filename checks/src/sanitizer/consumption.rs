@@ -112,7 +112,7 @@ impl Spread<'_, '_> {
 fn trails(run: &Interpreter) -> FxHashSet<OpId> {
     let (ir, mut trails): (&Ir, _) = (run.ir, FxHashSet::default());
     let held = run.handles().flat_map(|(_, handle)| handle.contents.entities()).filter(|entity| entity.exists(ir));
-    for op in held.filter_map(|entity| entity.op().or_else(|| ir.value_owner(entity.value()?))) {
+    for op in held.filter_map(|entity| entity.owner(ir)) {
         ir.op_and_ancestors(op).find(|&op| !trails.insert(op));
     }
     trails

@@ -2,8 +2,8 @@
 
 use handhold_interp::{Interpreter, StepSite};
 use handhold_ir::{
-    Attr, BlockId, Change, Diagnostic, Dict, Ir, Name, Note, OpId, Result, Traits, Use, ValueId, Walk, Watch, verify,
-    verify_ops, verify_symbol_uses,
+    Attr, BlockId, Change, Diagnostic, Dict, Ir, Marks, Name, Note, OpId, Result, Traits, Use, ValueId, Walk, Watch,
+    verify, verify_ops, verify_symbol_uses,
 };
 use rustc_hash::FxHashSet;
 
@@ -78,8 +78,7 @@ fn top_of(run: &Interpreter) -> Option<OpId> {
 #[derive(Default)]
 pub(super) struct Listed {
     ops: Vec<OpId>,
-    /// By slot, which no two live ops share.
-    is_member: Vec<bool>,
+    members: Marks,
     /// The ops whose terminators are listed, and those that are listed with all that they hold.
     owners: FxHashSet<OpId>,
     moved_nests: FxHashSet<OpId>,
@@ -88,16 +87,13 @@ pub(super) struct Listed {
 impl Listed {
     #[inline]
     fn insert(&mut self, op: OpId) {
-        if op.slot() >= self.is_member.len() {
-            self.is_member.resize(op.slot() + 1, false);
-        }
-        if !std::mem::replace(&mut self.is_member[op.slot()], true) {
+        if self.members.mark(op) {
             self.ops.push(op);
         }
     }
 
     fn clear(&mut self) {
-        self.ops.drain(..).for_each(|op| self.is_member[op.slot()] = false);
+        self.ops.drain(..).for_each(|op| self.members.unmark(op));
         // Emptying a set costs its room, which one large step must not make the others pay for.
         for set in [&mut self.owners, &mut self.moved_nests] {
             set.clear();

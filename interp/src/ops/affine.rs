@@ -7,6 +7,7 @@ use handhold_rewrites::bounds::extrema::{Ranges, decide_extremum_knowing, is_ext
 use handhold_rewrites::{PatternSet, canonicalize, greedy};
 
 use crate::ops::declare::{CONSUMED, TARGET_ONLY};
+use crate::ops::targets::index_result;
 use crate::types::OP_HANDLE;
 use crate::{Interpreter, Outcome, Step};
 
@@ -35,8 +36,7 @@ fn simplify_bounded(run: &mut Interpreter, op: OpId) -> Outcome {
     let mut ranges = Ranges::default();
     for (number, &handle) in step.bounded(ir).iter().enumerate() {
         for bounded in run.ops(handle) {
-            let value = if let &[only] = ir.results(bounded) { Some(only) } else { None };
-            let Some(value) = value.filter(|&value| ir.ty(value).is_index()) else {
+            let Some(value) = index_result(ir, bounded) else {
                 let message = "expected bounded value handle to point to one or multiple single-result index-typed ops";
                 return Err(run.definite(message).with_note(ir.loc(bounded), "multiple/non-index result"));
             };

@@ -96,8 +96,9 @@ impl NamedSequence {
         let mut calls = Vec::new();
         ir.walk_pre_order(self.0, &mut |op| {
             if ir.def(op).interface::<SymbolUser>().is_some() {
-                let mut add = |path| calls.extend(NamedSequence::resolve(ir, op, path).map(|callee| (op, callee)));
-                ir.for_each_symbol_ref(op, &mut |path| add(path));
+                ir.for_each_symbol_ref(op, &mut |path| {
+                    calls.extend(NamedSequence::resolve(ir, op, path).map(|callee| (op, callee)))
+                });
             }
         });
         calls

@@ -1,9 +1,9 @@
 //! Transform ops that call functions and change their signatures.
 
 use handhold_dialects::func::{Call, Func};
-use handhold_ir::attributes::codec::{DenseI32, SymbolRef};
+use handhold_ir::attributes::codec::{AttrCodec, DenseI32, SymbolRef};
 use handhold_ir::builtin::Module;
-use handhold_ir::{Attr, AttrKind, Blocks, Ir, Name, OpId, Result, Traits, ops, require};
+use handhold_ir::{Blocks, Ir, Name, OpId, Result, Traits, ops, require};
 use handhold_rewrites::functions::{Casts, Side, call_at, merge_duplicate_arguments, permute_signature};
 
 use crate::Origin::{Inside, Same};
@@ -113,7 +113,7 @@ fn callee(run: &Interpreter, step: CastAndCall, place: OpId) -> Outcome<Func> {
         return run.ir.cast(function).ok_or_else(|| run.definite("invalid non-function callee"));
     };
     let function = run.ir.resolve_symbol(place, path).and_then(|symbol| run.ir.cast(symbol));
-    function.ok_or_else(|| run.definite(format!("unresolved symbol {}", Attr::new(AttrKind::SymbolRef(path.into())))))
+    function.ok_or_else(|| run.definite(format!("unresolved symbol {}", SymbolRef::encode(path))))
 }
 
 fn cast_and_call(run: &mut Interpreter, op: OpId) -> Outcome {

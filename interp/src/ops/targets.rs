@@ -2,9 +2,15 @@
 
 use handhold_dialects::common::Index;
 use handhold_dialects::linalg::Structured;
-use handhold_ir::{Diagnostic, Op, OpId, ValueId};
+use handhold_ir::{Diagnostic, Ir, Op, OpId, ValueId};
 
 use crate::{Entity, Failure, Interpreter, Outcome};
+
+/// The result of `op`, if it has only one and that is an index.
+pub(super) fn index_result(ir: &Ir, op: OpId) -> Option<ValueId> {
+    let &[result] = ir.results(op) else { return None };
+    ir.ty(result).is_index().then_some(result)
+}
 
 impl Interpreter<'_> {
     /// A silenceable failure at the running step, about `target`.
@@ -55,10 +61,9 @@ impl Interpreter<'_> {
     /// The size that each entity of `handle` stands for.
     pub(crate) fn sizes(&self, handle: ValueId) -> Outcome<Vec<Index>> {
         let size = |entity: Entity| match (entity.op(), entity.param()) {
-            (Some(op), _) => match self.ir.results(op) {
-                &[result] if self.ir.ty(result).is_index() => Ok(Index::Dynamic(result)),
-                _ => Err(self.refuse(op, "expected sizes to be produced by ops with a single index-type result")),
-            },
+            (Some(op), _) => index_result(self.ir, op)
+                .map(Index::Dynamic)
+                .ok_or_else(|| self.refuse(op, "expected sizes to be produced by ops with a single index-type result")),
             (_, param) => param
                 .and_then(|param| param.as_int())
                 .map(Index::Static)

@@ -23,7 +23,7 @@ pub use dominance::{Dominance, DominatorTree};
 pub use interfaces::{Folded, Mixed};
 pub use intern::Name;
 pub use ir::{BlockId, Change, Ir, Mapping, NewOp, OpId, Point, RegionId, Transaction, Use, ValueDef, ValueId};
-pub use ir::{List, UseId, Walk, Watch};
+pub use ir::{List, Marks, UseId, Walk, Watch};
 pub use location::{Loc, LocKind};
 pub use op::{ANY, Arity, BOOL, Blocks, Effects, Field, FieldKind, INDEX, Op, OpDef, OpState};
 pub use op::{Traits, TypeOrigin, TypeRule};

@@ -1,9 +1,10 @@
 //! Changes to the signatures of functions, and new calls to them.
 
 use handhold_dialects::func::{Call, Func, Return};
+use handhold_dialects::tensor::is_at_least_as_static;
 use handhold_ir::affine::{is_permutation, permute};
 use handhold_ir::{
-    Attr, DYNAMIC, Dominance, Ir, Name, NewOp, OpId, Result, Rewriter, Traits, Type, ValueId, bail, ensure, require,
+    Attr, Dominance, Ir, Name, NewOp, OpId, Result, Rewriter, Traits, Type, ValueId, bail, ensure, require,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -111,10 +112,7 @@ impl Casts {
     fn allow(self, from: Type, to: Type) -> bool {
         let is_castable =
             from.is_tensor() && to.is_tensor() && from.element() == to.element() && from.shape_is_compatible(to);
-        let keeps_dynamic = |(&from, &to): (&i64, &i64)| from != DYNAMIC || to == DYNAMIC;
-        let is_alike = from.is_ranked() && to.is_ranked() && from.encoding() == to.encoding();
-        let is_safe = || is_alike && from.shape().iter().zip(to.shape()).all(keeps_dynamic);
-        from == to || (is_castable && (self == Casts::Any || (self == Casts::Safe && is_safe())))
+        from == to || (is_castable && (self == Casts::Any || (self == Casts::Safe && is_at_least_as_static(from, to))))
     }
 }
 

@@ -3,10 +3,10 @@
 mod matcher;
 mod walk;
 
-use handhold_ir::attributes::codec::{ListOf, SymbolRef};
+use handhold_ir::attributes::codec::{AttrCodec, ListOf, SymbolRef};
 use handhold_ir::interfaces::SymbolUser;
 use handhold_ir::syntax::{Draft, Hook, OpParser, OpPrinter, ResultNames};
-use handhold_ir::{Attr, AttrKind, Diagnostic, Ir, Name, OpId, Result, Type, bail, ensure, ops};
+use handhold_ir::{Attr, Diagnostic, Ir, Name, OpId, Result, Type, bail, ensure, ops};
 
 use self::matcher::Matcher;
 use super::callable::{Effect, NamedSequence};
@@ -59,7 +59,7 @@ fn print_pairs(printer: &mut OpPrinter, op: OpId) {
 }
 
 fn reference(path: &[Name]) -> Attr {
-    Attr::new(AttrKind::SymbolRef(path.into()))
+    SymbolRef::encode(path)
 }
 
 fn resolve(ir: &Ir, op: OpId, path: &[Name], role: &str) -> Result<NamedSequence> {

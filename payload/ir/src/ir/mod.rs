@@ -9,6 +9,7 @@ mod edit;
 mod journal;
 mod links;
 mod lists;
+mod marks;
 mod queries;
 mod values;
 mod walk;
@@ -22,6 +23,7 @@ pub use edit::NewOp;
 pub use journal::{Change, Transaction, Watch};
 pub use links::UseId;
 pub use lists::List;
+pub use marks::Marks;
 pub use walk::Walk;
 
 use self::links::UseLink;

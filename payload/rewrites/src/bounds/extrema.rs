@@ -79,8 +79,8 @@ impl Ranges {
 fn with_sources(ir: &Ir, values: &[ValueId]) -> IndexSet<ValueId, FxBuildHasher> {
     let mut found: IndexSet<ValueId, FxBuildHasher> = values.iter().copied().collect();
     for position in 0..MOST_VARIABLES {
-        let apply = found.get_index(position).and_then(|&value| ir.defined_by::<Apply>(value));
-        found.extend(apply.map_or(&[][..], |apply| ir.operands(apply.0)));
+        let Some(&value) = found.get_index(position) else { break };
+        found.extend(ir.defined_by::<Apply>(value).map_or(&[][..], |apply| ir.operands(apply.0)));
     }
     found
 }

@@ -2,27 +2,27 @@
 
 use std::cell::Cell;
 
-use handhold_ir::{BlockId, Ir, OpId, ValueId};
+use handhold_ir::{BlockId, Ir, Marks, OpId, ValueId};
 use smallvec::SmallVec;
 
 /// The journal must be watched while one is in use, so that no slot is reused. The IR may change only after a `pop`.
 pub(super) struct Worklist {
     pub(super) scope: OpId,
     stack: Vec<OpId>,
-    /// By slot, whether an op is on the stack.
-    is_queued: Vec<bool>,
+    /// The ops on the stack.
+    queued: Marks,
     /// A block in the scope, all of whose surrounding ops are on the stack. Ops come in runs of siblings.
     surrounded: Option<BlockId>,
 }
 
 thread_local! {
-    /// All false. Making the table anew would cost the size of the IR, however small the scope.
-    static SPARE_TABLE: Cell<Vec<bool>> = const { Cell::new(Vec::new()) };
+    /// Without a mark. Making the table anew would cost the size of the IR, however small the scope.
+    static SPARE_TABLE: Cell<Marks> = Cell::default();
 }
 
 impl Worklist {
     pub(super) fn new(scope: OpId) -> Worklist {
-        Worklist { scope, stack: Vec::new(), is_queued: SPARE_TABLE.take(), surrounded: None }
+        Worklist { scope, stack: Vec::new(), queued: SPARE_TABLE.take(), surrounded: None }
     }
 
     /// Adds `op` and the ops around it, whose patterns may look inside them.
@@ -51,23 +51,20 @@ impl Worklist {
     }
 
     fn push(&mut self, op: OpId) {
-        if op.slot() >= self.is_queued.len() {
-            self.is_queued.resize(op.slot() + 1, false);
-        }
-        if !std::mem::replace(&mut self.is_queued[op.slot()], true) {
+        if self.queued.mark(op) {
             self.stack.push(op);
         }
     }
 
     pub(super) fn pop(&mut self, ir: &Ir) -> Option<OpId> {
         self.surrounded = None;
-        let mut popped = std::iter::from_fn(|| self.stack.pop()).inspect(|op| self.is_queued[op.slot()] = false);
+        let mut popped = std::iter::from_fn(|| self.stack.pop()).inspect(|&op| self.queued.unmark(op));
         popped.find(|&op| ir.contains_op(op))
     }
 
     pub(super) fn clear(&mut self) {
         self.surrounded = None;
-        self.stack.drain(..).for_each(|op| self.is_queued[op.slot()] = false);
+        self.stack.drain(..).for_each(|op| self.queued.unmark(op));
     }
 
     pub(super) fn reverse(&mut self) {
@@ -78,6 +75,6 @@ impl Worklist {
 impl Drop for Worklist {
     fn drop(&mut self) {
         self.clear();
-        SPARE_TABLE.set(std::mem::take(&mut self.is_queued));
+        SPARE_TABLE.set(std::mem::take(&mut self.queued));
     }
 }

@@ -7,6 +7,7 @@ use handhold_ir::{Ir, OpId, Rewriter, ValueId};
 
 use super::build::BuildVector;
 use super::transfers::unmasked;
+use super::without_outer;
 use crate::Pattern;
 use crate::edit::{replace, replace_with, when};
 
@@ -49,7 +50,7 @@ fn broadcast_after_reading(rewriter: &mut Rewriter, op: OpId) -> Option<()> {
     let leading = read.map.results().iter().take_while(|result| result.as_dim().is_none()).count();
     let map = read.map.with_results(read.map.results()[leading..].iter().copied());
     when(leading > 0 && map.results().len() <= map.dims() && places(map)?.is_sorted())?;
-    let ty = with_dims(dims(read.vector_type).drain(leading..), read.vector_type.element());
+    let ty = without_outer(read.vector_type, leading);
     let new = TransferRead(op)
         .edit(rewriter)
         .permutation_map(map)
